@@ -1,0 +1,1 @@
+"""Reading and writing files the same way in every layer."""

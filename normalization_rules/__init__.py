@@ -1,0 +1,1 @@
+"""The tables that annotators edit, and the engine that applies them."""

@@ -1,0 +1,55 @@
+"""The columns of the corpus tables. Declared, never inferred, so that an empty shard has the right types."""
+
+import pyarrow as pa
+
+TEXT_FIELDS = ("name", "origin", "composition", "indication", "effect", "contraindications", "preparation", "usage")
+SPLITS = ("train", "dev", "test", "textbook")
+
+
+def _strings(*names: str) -> list[tuple[str, pa.DataType]]:
+    return [(name, pa.string()) for name in names]
+
+
+_HERBS = ("herbs", pa.list_(pa.string()))
+
+# Text exactly as extracted; a missing field is "". `path` is the place within the source, without host or
+# folder, and `position` counts from 0 on that page or in that file.
+RECORDS = pa.schema([*_strings("id", "source", "url", "path"), ("position", pa.int32()), *_strings(*TEXT_FIELDS)])
+
+PRESCRIPTIONS = pa.schema(_strings("id", "source", "url", *TEXT_FIELDS, "route"))
+
+INGREDIENTS = pa.schema(
+    [
+        ("prescription_id", pa.string()),
+        ("position", pa.int32()),
+        *_strings("raw", "name", "herb", "role", "processing", "dose"),
+        ("amount", pa.float64()),
+        ("amount_max", pa.float64()),
+        *_strings("unit", "via_formula", "rule"),
+    ]
+)
+
+# Prescriptions fit to learn from, before they are merged, grouped and split.
+PAIRS = pa.schema([*_strings("id", "source", "name", "symptoms"), _HERBS])
+
+SPLIT = pa.schema([*_strings("id", "group_id", "name", "symptoms"), _HERBS])
+
+# `id` is "" where a page or a file's row gave no record.
+REJECTS = pa.schema(_strings("source", "url", "stage", "reason", "raw", "id"))
+
+UNRESOLVED = pa.schema([("raw", pa.string()), ("count", pa.int64()), ("example", pa.string())])
+
+DUPLICATES = pa.schema(_strings("id", "kept_id"))
+
+FINDINGS = pa.schema(_strings("check", "source", "id", "detail"))
+
+VERSION_TABLES = {
+    **dict.fromkeys(SPLITS, SPLIT),
+    "records": RECORDS,
+    "prescriptions": PRESCRIPTIONS,
+    "ingredients": INGREDIENTS,
+    "rejects": REJECTS,
+    "unresolved": UNRESOLVED,
+    "duplicates": DUPLICATES,
+    "findings": FINDINGS,
+}
