@@ -1,1 +1,23 @@
-"""fangji."""
+"""Chinese-medicine prescriptions: a clean corpus, honest scores, and candidates for a practitioner to review."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fangji.files.errors import UserError as UserError
+    from fangji.normalization_rules.composition import parse_composition as parse_composition
+    from fangji.normalization_rules.rules import load_rules as load_rules
+
+# Imported on first use, so that the parser never pays for torch or Prefect.
+_HOMES = {
+    "UserError": "fangji.files.errors",
+    "load_rules": "fangji.normalization_rules.rules",
+    "parse_composition": "fangji.normalization_rules.composition",
+}
+__all__ = ["UserError", "load_rules", "parse_composition"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fangji' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)

@@ -1,0 +1,78 @@
+"""What all commands share: the workspace option, and results on stdout."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from fangji.files.errors import UserError
+from fangji.warehouse.workspace import Workspace
+
+DEFAULT_WORKSPACE = Path("workspace")
+
+WorkspaceOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--workspace",
+        "-w",
+        envvar="FANGJI_WORKSPACE",
+        help="The workspace's folder. Default: this folder if it has a fangji.toml, else ./workspace.",
+    ),
+]
+
+# Markup is off, so that crawled and typed text stays text. Piped tables are never folded.
+out = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 240)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
+
+
+def locate_workspace(folder: Path | None) -> Workspace:
+    """The workspace that the user means, whether or not it exists."""
+    here = Workspace(Path.cwd())
+    if folder is None and here.settings.exists():
+        return here
+    return Workspace((folder or DEFAULT_WORKSPACE).resolve())
+
+
+def open_workspace(folder: Path | None) -> Workspace:
+    workspace = locate_workspace(folder)
+    if not workspace.settings.exists():
+        raise UserError(f"{workspace.root} has no fangji.toml: name a workspace with -w, or run `fangji init DIR`.")
+    return workspace
+
+
+def optional_workspace(folder: Path | None) -> Workspace | None:
+    """For commands that work without a workspace. One that the user names must still exist."""
+    return open_workspace(folder) if folder or locate_workspace(None).settings.exists() else None
+
+
+def input_lines(text: str | None) -> Iterable[str]:
+    """The argument if there is one, else each line of standard input, empty ones too."""
+    if text is not None:
+        yield text
+        return
+    for number, line in enumerate(sys.stdin.buffer, 1):
+        try:
+            yield line.decode("utf-8-sig").rstrip("\r\n")
+        except UnicodeDecodeError:
+            raise UserError(f"Line {number} of the input is not UTF-8 text: save the file as UTF-8.") from None
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, ensure_ascii=False), flush=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
+    if title:
+        out.print(title, style="bold")
+    table = Table(box=box.SIMPLE_HEAD)
+    for name in header:
+        table.add_column(name, overflow="fold")
+    for row in rows:
+        table.add_row(*("" if cell is None else str(cell) for cell in row))
+    out.print(table)

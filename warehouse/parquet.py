@@ -1,0 +1,31 @@
+"""Parquet files that plain pandas and DuckDB read back."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fangji.files.atomic import replacing
+
+
+def write_parquet(path: Path, table: pa.Table) -> None:
+    with replacing(path) as partial:
+        pq.write_table(table, partial, compression="zstd")
+
+
+def write_rows(path: Path, schema: pa.Schema, rows: Iterable[Mapping[str, object]]) -> None:
+    """A key that the schema lacks is left out, and a column that a row lacks is null."""
+    write_parquet(path, pa.Table.from_pylist(list(rows), schema=schema))
+
+
+def write_parts(path: Path, schema: pa.Schema, parts: Iterable[pa.Table]) -> None:
+    """Join tables into one file, holding one of them in memory at a time."""
+    with replacing(path) as partial, pq.ParquetWriter(partial, schema, compression="zstd") as writer:
+        for part in parts:
+            writer.write_table(part)
+
+
+def read_parquet(path: Path, columns: list[str] | None = None) -> pa.Table:
+    with pq.ParquetFile(path) as file:
+        return file.read(columns)
