@@ -29,3 +29,7 @@ def write_parts(path: Path, schema: pa.Schema, parts: Iterable[pa.Table]) -> Non
 def read_parquet(path: Path, columns: list[str] | None = None) -> pa.Table:
     with pq.ParquetFile(path) as file:
         return file.read(columns)
+
+
+def count_rows(path: Path) -> int:
+    return int(pq.read_metadata(path).num_rows)

@@ -1,17 +1,21 @@
 """Immutable versions of the corpus, and the link to the current one."""
 
-import json
+import hashlib
+import io
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
 from pydantic import BaseModel
 
-from fangji.files.atomic import switch_link
 from fangji.files.errors import UserError
-from fangji.files.formats import check_format
+from fangji.files.formats import read_stored
 from fangji.warehouse.parquet import read_parquet
+from fangji.warehouse.schemas import VERSION_TABLES
 from fangji.warehouse.workspace import Workspace
 
 FORMAT = 1
@@ -61,10 +65,27 @@ class Version:
         return read_parquet(self.path(name), columns)
 
 
+def content_id(folder: Path) -> str:
+    """A hash of every table's rows. URLs are left out, since they hold a host, a port or a folder."""
+    hashed = hashlib.sha256()
+    for table, schema in VERSION_TABLES.items():
+        hashed.update(table.encode())
+        with pq.ParquetFile(folder / f"{table}.parquet") as file:
+            for batch in file.iter_batches(columns=[name for name in schema.names if name != "url"]):
+                flat = [pc.binary_join(c, "\n") if pa.types.is_list(c.type) else c for c in batch.columns]
+                text = io.BytesIO()
+                rows = pa.record_batch(flat, names=batch.schema.names)
+                pyarrow.csv.write_csv(rows, text, pyarrow.csv.WriteOptions(include_header=False))
+                hashed.update(text.getbuffer())
+    return hashed.hexdigest()[:12]
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
 def read_version(folder: Path) -> Version:
-    stored = json.loads((folder / MANIFEST).read_bytes())
-    check_format(stored["format"], FORMAT, folder / MANIFEST)
-    return Version(folder, Manifest.model_validate(stored))
+    return Version(folder, read_stored(folder / MANIFEST, Manifest, FORMAT))
 
 
 def list_versions(workspace: Workspace) -> list[Version]:
@@ -92,7 +113,3 @@ def current_version(workspace: Workspace) -> Version:
     if not has_current(workspace):
         raise UserError(f"{workspace.root} has no corpus yet: run `fangji run`, or `fangji crawl` and `fangji build`.")
     return read_version(workspace.current.resolve())
-
-
-def make_current(workspace: Workspace, version: Version) -> None:
-    switch_link(workspace.current, workspace.versions / version.id)

@@ -46,6 +46,10 @@ class Workspace:
         return self.warehouse / "current"
 
     @property
+    def history(self) -> Path:
+        return self.warehouse / "history.json"
+
+    @property
     def serving(self) -> Path:
         return self.warehouse / "serving"
 

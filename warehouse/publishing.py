@@ -1,0 +1,61 @@
+"""Moving the `current` link: forwards to a version that passed its gates, and back again."""
+
+import shutil
+from datetime import UTC, datetime
+
+from pydantic import BaseModel
+
+from fangji.files.atomic import creating_folder, replacing, switch_link
+from fangji.files.errors import UserError
+from fangji.files.formats import read_stored
+from fangji.warehouse.versions import Version, current_version, has_current, read_version, write_manifest
+from fangji.warehouse.workspace import Workspace
+
+FORMAT = 1
+
+
+class History(BaseModel):
+    format: int = FORMAT
+    published: list[str] = []  # in the order in which they last became current
+    withdrawn: list[str] = []  # rolled back, so no rebuild may bring them back
+
+
+def read_history(workspace: Workspace) -> History:
+    path = workspace.history
+    return read_stored(path, History, FORMAT) if path.exists() else History()
+
+
+def publish(workspace: Workspace, candidate: Version) -> Version:
+    """Store the candidate, unless the same rows are stored already, and make it current."""
+    folder = workspace.versions / candidate.id
+    if not folder.is_dir():
+        with creating_folder(folder) as partial:
+            for path in candidate.folder.glob("*.parquet"):
+                shutil.copyfile(path, partial / path.name)
+            write_manifest(partial, candidate.manifest.model_copy(update={"created_at": datetime.now(UTC)}))
+    version = read_version(folder)
+    _switch(workspace, version, read_history(workspace).withdrawn)
+    return version
+
+
+def roll_back(workspace: Workspace, target: Version | None = None) -> Version:
+    """Withdraw the current version in favour of `target`, or of the one that was current before it."""
+    history = read_history(workspace)
+    withdrawn = [*history.withdrawn, current_version(workspace).id] if has_current(workspace) else history.withdrawn
+    if target is None:
+        earlier = [name for name in history.published if name not in withdrawn and (workspace.versions / name).is_dir()]
+        if not earlier:
+            raise UserError(f"{workspace.root} has no earlier version to go back to: `fangji status` lists them all.")
+        target = read_version(workspace.versions / earlier[-1])
+    _switch(workspace, target, withdrawn)
+    return target
+
+
+def _switch(workspace: Workspace, version: Version, withdrawn: list[str]) -> None:
+    history = History(
+        published=[*(name for name in read_history(workspace).published if name != version.id), version.id],
+        withdrawn=sorted(set(withdrawn) - {version.id}),
+    )
+    with replacing(workspace.history) as partial:
+        partial.write_text(history.model_dump_json(indent=2) + "\n")
+    switch_link(workspace.current, version.folder)
