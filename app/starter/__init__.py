@@ -1,0 +1,1 @@
+"""A small, model-written knowledge base that lets the pipeline run with no configuration."""
