@@ -1,0 +1,1 @@
+"""Records become prescriptions, ingredients and training pairs, shard by shard."""
