@@ -1,0 +1,1 @@
+"""From sites and files to records: fetching, profiles, and extraction by shard."""

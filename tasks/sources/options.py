@@ -1,0 +1,112 @@
+"""What a workspace says about its sources, and about how to crawl them."""
+
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+FieldName = Literal["name", "origin", "composition", "indication", "effect", "contraindications", "preparation", "usage"]
+Column = str | Annotated[int, Field(ge=1)]
+
+
+def _text_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError(f"there is no encoding called {name!r}; try utf-8, gb18030 or big5") from None
+    return name
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("write a full address that starts with http:// or https://, or give a local file as `path`")
+    if parts.username:
+        raise ValueError("remove the user name and password, which would be stored with every row")
+    return url
+
+
+Encoding = Annotated[str, AfterValidator(_text_encoding)]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class CrawlOptions(Options):
+    rate: float = Field(default=1.0, ge=0)  # requests a second to one host; 0 lifts the limit
+    concurrency: int = Field(default=4, ge=1, le=64)
+    retries: int = Field(default=4, ge=0, le=10)
+    backoff: float = Field(default=0.5, ge=0)  # seconds before the first retry; doubled for each later one
+    max_wait: float = Field(default=120, ge=0)  # the longest pause before a retry, whatever Retry-After says
+    timeout: float = Field(default=30, gt=0)  # seconds for one whole page
+    max_failures: int = Field(default=25, ge=1)  # pages in a row that fail before the site counts as down
+    max_pages: int = Field(default=200_000, ge=1)
+    max_barren_pages: int = Field(default=100, ge=1)  # links in a chain that lead to no prescription
+    max_page_mb: float = Field(default=16, gt=0)  # after decompression
+    max_file_mb: float = Field(default=512, gt=0)
+    contact: str = Field(default="", pattern=r"^[ -~]*$")  # your address or URL, sent in the User-Agent
+
+
+class Shift(Options):
+    """Columns whose values sit `by` rows too low (too high, if negative), from one data row on."""
+
+    columns: tuple[str, ...] = Field(min_length=1)
+    from_row: int = Field(ge=1)  # the first data row that lacks its own values; the row under the header is 1
+    by: int = 1
+
+
+class Corrections(Options):
+    empty: tuple[str, ...] = ()  # values that mean "nothing here"
+    shift: tuple[Shift, ...] = ()
+
+
+class SourceOptions(Options):
+    """A site (`profile`, perhaps `url`), saved pages (`profile` and `path`), or tables (`path` or `url`)."""
+
+    name: str = Field(pattern=r"^\w[\w.-]*$")
+    role: Literal["corpus", "textbook"] = "corpus"
+    profile: str | None = None
+    url: WebAddress | None = None
+    path: str | None = Field(default=None, min_length=1)  # a file, a folder or a glob, relative to the workspace
+    sha256: str | None = Field(default=None, pattern=r"^[0-9a-fA-F]{64}$")
+    encoding: Encoding | None = None  # default: the profile's, or UTF-8
+    sheet: str | None = None
+    columns: dict[FieldName, Column | tuple[Column, ...]] = {}  # by header; by number, from 1, if there is none
+    corrections: Corrections = Corrections()
+    terms: str = ""
+    rate: float | None = Field(default=None, ge=0)  # these three take the place of the ones in CrawlOptions
+    concurrency: int | None = Field(default=None, ge=1, le=64)
+    max_pages: int | None = Field(default=None, ge=1)
+
+    @property
+    def is_site(self) -> bool:
+        return self.profile is not None and self.path is None
+
+    @property
+    def is_download(self) -> bool:
+        return self.profile is None and self.url is not None
+
+    def columns_of(self, field: FieldName) -> tuple[Column, ...]:
+        columns = self.columns.get(field, ())
+        return columns if isinstance(columns, tuple) else (columns,)
+
+    def crawling(self, crawl: CrawlOptions) -> CrawlOptions:
+        return crawl.model_copy(update=self.model_dump(include={"rate", "concurrency", "max_pages"}, exclude_none=True))
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if self.url and self.path:
+            raise ValueError(f"source {self.name} has both `url` and `path`: keep one")
+        if not (self.url or self.path or self.profile):
+            raise ValueError(f"source {self.name} needs a `profile` (a site), or a `path` or `url` (a file)")
+        if self.is_download and not self.sha256:
+            raise ValueError(f"source {self.name} needs a `sha256` if its url is a file, or a `profile` if it is a site")
+        if self.profile and (self.columns or self.sheet or self.corrections.shift or self.sha256):
+            raise ValueError(
+                f"source {self.name} has a `profile`, but `columns`, `sheet`, `sha256` and `shift` are for tables"
+            )
+        if len({type(column) for field in self.columns for column in self.columns_of(field)}) > 1:
+            raise ValueError(f"source {self.name} mixes headers and numbers in `columns`: use one or the other")
+        return self
