@@ -1,0 +1,1 @@
+"""The five models of Li, Sun and Yang (2018)."""

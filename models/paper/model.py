@@ -1,0 +1,94 @@
+"""What the paper's five models share: vocabularies, training, batched inference and storage."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Generic, Self, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from fangji.files.errors import UserError
+from fangji.models.base import MAX_HERBS, Example, FitContext, FitSummary, Model, Tokens
+from fangji.models.devices import pick_device, seeded
+from fangji.models.overlap import micro_f1
+from fangji.models.paper.batches import Ids, Pair, cut_batches, plan_epoch
+from fangji.models.paper.options import PaperOptions
+from fangji.models.storage import WEIGHTS, ModelRecord, load_record, load_tensors, save_record, save_tensors
+from fangji.models.trainer import train as train_network
+from fangji.models.vocabulary import Vocabulary
+
+INFERENCE_BATCH = 128
+Network = TypeVar("Network", bound=nn.Module)
+Answer = TypeVar("Answer")
+
+
+class PaperRecord(ModelRecord):
+    options: PaperOptions
+    tokens: list[str]
+    herbs: list[str]
+
+
+class PaperModel(Model, Generic[Network]):
+    Options = PaperOptions
+    options: PaperOptions
+    tokens: Vocabulary
+    herbs: Vocabulary
+    network: Network
+
+    @abstractmethod
+    def build_network(self) -> Network: ...
+
+    @abstractmethod
+    def loss(self, pairs: Sequence[Pair]) -> Tensor: ...
+
+    def prepare(self, train: Sequence[Example], seed: int) -> list[Pair]:
+        """Build the vocabularies and an untrained network, and give the examples as ids."""
+        train = [example for example in train if example.herbs]
+        if not train:
+            raise UserError("There is nothing to train on: no training prescription has any herb.")
+        self.tokens = Vocabulary.counted((example.tokens for example in train), self.options.min_token_count)
+        self.herbs = Vocabulary.counted(example.herbs[:MAX_HERBS] for example in train)
+        with seeded(seed):
+            self.network = self.build_network()
+        return [Pair(self.encode(example.tokens), self.herbs.encode(example.herbs[:MAX_HERBS])) for example in train]
+
+    def encode(self, tokens: Tokens) -> Ids:
+        """An empty text is read as one unknown token."""
+        return self.tokens.encode(tokens) or [len(self.tokens)]
+
+    def fit(self, train: Sequence[Example], dev: Sequence[Example], context: FitContext) -> FitSummary:
+        pairs = self.prepare(train, context.seed)
+        judged = dev or train
+        return train_network(
+            self.network,
+            batches=lambda generator: plan_epoch(pairs, self.options.batch_size_for(len(pairs)), generator),
+            loss=self.loss,
+            dev_f1=lambda: micro_f1(self.predict([example.tokens for example in judged]), judged),
+            schedule=self.options.schedule_for(len(pairs)),
+            context=context,
+        )
+
+    @torch.no_grad()
+    def in_batches(self, inputs: Sequence[Tokens], answer: Callable[[list[Ids]], list[Answer]]) -> list[Answer]:
+        # Ties are broken by content, so that not even rounding depends on the order of the inputs.
+        texts = [self.encode(tokens) for tokens in inputs]
+        order = sorted(range(len(texts)), key=lambda row: (len(texts[row]), texts[row]))
+        answers: dict[int, Answer] = {}
+        for rows in cut_batches(order, texts, INFERENCE_BATCH):
+            answers.update(zip(rows, answer([texts[row] for row in rows]), strict=True))
+        return [answers[row] for row in range(len(texts))]
+
+    def save(self, folder: Path) -> None:
+        save_tensors(folder / WEIGHTS, self.network.state_dict())
+        save_record(folder, PaperRecord(options=self.options, tokens=self.tokens.entries, herbs=self.herbs.entries))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        record = load_record(folder, PaperRecord)
+        model = cls(record.options)
+        model.tokens, model.herbs = Vocabulary(record.tokens), Vocabulary(record.herbs)
+        model.network = model.build_network()
+        model.network.load_state_dict(load_tensors(folder / WEIGHTS))
+        model.network.to(pick_device()).eval()
+        return model
