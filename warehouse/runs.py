@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -23,8 +23,8 @@ RUN_RECORD = "run.json"
 MODEL_RECORD = "trained.json"
 WEIGHTS = "model"
 PREDICTIONS_FILE = "predictions.parquet"
+SCORED_SPLITS = ("dev", "test", "textbook")
 
-# `herbs` is the output as the model wrote it, repeats included. Only the raw variant has a `ranking`.
 PREDICTIONS = pa.schema(
     [
         *[(name, pa.string()) for name in ("split", "variant", "id")],
@@ -47,7 +47,7 @@ class RunRecord(BaseModel):
 class CurvePoint(BaseModel):
     number: int
     seconds: float
-    loss: float | None  # None where training diverged
+    loss: float
     dev_f1: float
 
 
@@ -68,6 +68,15 @@ class ModelRecord(BaseModel):
 
 
 @dataclass(frozen=True)
+class Prediction:
+    split: str
+    variant: str
+    id: str
+    herbs: list[str]  # as the model wrote them, repeats included
+    ranking: list[str] | None = None  # the likeliest herbs, best first; for the raw variant only
+
+
+@dataclass(frozen=True)
 class StoredModel:
     folder: Path
     record: ModelRecord
@@ -77,8 +86,8 @@ class StoredModel:
         """The folder that the model saved itself into, with its vocabulary."""
         return self.folder / WEIGHTS
 
-    def predictions(self) -> pa.Table:
-        return read_parquet(self.folder / PREDICTIONS_FILE)
+    def predictions(self) -> list[Prediction]:
+        return [Prediction(**row) for row in read_parquet(self.folder / PREDICTIONS_FILE).to_pylist()]
 
 
 def new_run_id() -> str:
@@ -98,7 +107,7 @@ def list_runs(workspace: Workspace) -> list[RunRecord]:
 
 @contextmanager
 def recording(workspace: Workspace, asked: str) -> Iterator[RunRecord]:
-    """A new run, whose end is recorded however it comes. The caller holds the workspace's lock, and sets the version."""
+    """A new run, whose end is recorded however it comes. The caller holds the workspace's lock."""
     for earlier in list_runs(workspace):
         if earlier.outcome == "running":  # yet the lock was free, so it was killed
             write_run(workspace, earlier.model_copy(update={"outcome": "interrupted"}))
@@ -118,6 +127,10 @@ def recording(workspace: Workspace, asked: str) -> Iterator[RunRecord]:
         write_run(workspace, run)
 
 
+def report_path(workspace: Workspace, run_id: str) -> Path:
+    return workspace.runs / run_id / "report.html"
+
+
 def model_folder(workspace: Workspace, run_id: str, name: str, seed: int) -> Path:
     return workspace.runs / run_id / f"{name}-seed{seed}"
 
@@ -133,8 +146,8 @@ def storing_model(folder: Path, same_weights: StoredModel | None = None) -> Iter
         yield partial
 
 
-def write_results(folder: Path, record: ModelRecord, predictions: Iterable[Mapping[str, object]]) -> None:
-    write_rows(folder / PREDICTIONS_FILE, PREDICTIONS, predictions)
+def write_results(folder: Path, record: ModelRecord, predictions: Iterable[Prediction]) -> None:
+    write_rows(folder / PREDICTIONS_FILE, PREDICTIONS, map(vars, predictions))
     (folder / MODEL_RECORD).write_text(record.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 

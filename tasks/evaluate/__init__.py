@@ -1,0 +1,1 @@
+"""Scores with intervals, for our models and for outside ones alike."""

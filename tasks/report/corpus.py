@@ -1,0 +1,81 @@
+"""The sections on the data: what was kept and rejected, and how far the rules reach."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import pyarrow.compute as pc
+from matplotlib.axes import Axes
+
+from fangji.tasks.report.blocks import Block, Section, Table, Text, Tile, Tiles
+from fangji.tasks.report.material import Material
+from fangji.tasks.report.plots import GREEN, RED, plot
+from fangji.warehouse.schemas import SPLITS
+
+COMMONEST_UNRESOLVED = 15
+EXAMPLE_CHARACTERS = 60
+
+
+def funnel(material: Material) -> Section:
+    manifest = material.version.manifest
+    rejects = material.version.table("rejects", ["stage", "reason", "id"]).to_pylist()
+    reasons = Counter((row["stage"], row["reason"]) for row in rejects).most_common()
+    kept = sum(manifest.counts[split] for split in SPLITS)
+    steps = {
+        "found": manifest.counts["records"] + sum(not row["id"] for row in rejects),
+        "extracted": manifest.counts["records"],
+        "fit to learn from": kept + sum(row["stage"] == "split" for row in rejects),
+        "kept": kept,
+    }
+
+    def draw(axes: Sequence[Axes]) -> None:
+        by_reason = dict(Counter(manifest.rejects).most_common(8))
+        for axis, title, counts, tint in zip(axes, ("Rows", "Rejects"), (steps, by_reason), (GREEN, RED), strict=True):
+            bars = axis.barh([name.replace("_", " ") for name in counts], list(counts.values()), 0.62, color=tint)
+            axis.bar_label(bars, fmt="{:,.0f}", padding=4)
+            axis.set(title=title, xticks=[], xmargin=0.16)
+            axis.invert_yaxis()
+            axis.grid(False)
+
+    sources = [
+        [
+            name,
+            counts.terms or "not stated",
+            *(f"{count:,}" for count in (counts.records, counts.usable, counts.kept)),
+            f"{100 * manifest.disagreement[name]:.1f}" if name in manifest.disagreement else "",
+        ]
+        for name, counts in manifest.sources.items()
+    ]
+    blocks: list[Block] = [
+        Tiles([Tile(f"{manifest.counts[split]:,}", f"{split} rows") for split in SPLITS]),
+        plot("Every page or row that is found is either kept or rejected with a reason.", draw, 2.7, 2),
+        Table("Sources", ["Source", "Terms", "Records", "Usable", "Kept", "Disagreement, %"], sources, labels=2),
+    ]
+    if reasons:
+        rows = [[*why, f"{count:,}", f"{100 * count / steps['found']:.2f}"] for why, count in reasons]
+        blocks.append(Table("Rejects by reason", ["Stage", "Reason", "Rows", "Of all found, %"], rows, labels=2))
+    return Section("Data", blocks)
+
+
+def coverage(material: Material) -> Section:
+    version = material.version
+    herbs = version.table("ingredients", ["herb"])["herb"]
+    unresolved = version.table("unresolved").sort_by([("count", "descending")])
+    tiles = [
+        Tile(f"{len(herbs):,}", "ingredients"),
+        Tile(f"{1 - herbs.null_count / max(len(herbs), 1):.2%}", "of them known to the rules"),
+        Tile(f"{pc.count_distinct(herbs).as_py():,}", "distinct known names"),
+        Tile(f"{len(unresolved):,}", "distinct unresolved names"),
+    ]
+    blocks: list[Block] = [Tiles(tiles)]
+    if len(unresolved):
+        rows = [
+            [row["raw"], _shortened(row["example"] or ""), f"{row['count']:,}"]
+            for row in unresolved.slice(0, COMMONEST_UNRESOLVED).to_pylist()
+        ]
+        blocks.append(Text("An unresolved name never becomes a label. “fangji rules todo” lists them all."))
+        blocks.append(Table("The commonest unresolved names", ["Name", "Example", "Count"], rows, labels=2))
+    return Section("Rule coverage", blocks)
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= EXAMPLE_CHARACTERS else text[:EXAMPLE_CHARACTERS] + "…"

@@ -1,0 +1,58 @@
+"""All that the sections draw on, read once."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fangji.models.registry import MODELS
+from fangji.tasks.evaluate.headline import Scores
+from fangji.tasks.evaluate.outputs import Outputs, stored_outputs
+from fangji.tasks.evaluate.references import References, read_references
+from fangji.tasks.evaluate.run import score_outputs
+from fangji.warehouse.metrics import Metric, read_metrics
+from fangji.warehouse.runs import StoredModel, latest_models
+from fangji.warehouse.versions import Version
+from fangji.warehouse.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Material:
+    workspace: Workspace
+    version: Version
+    references: dict[str, References]
+    models: list[StoredModel]
+    outputs: list[Outputs]
+    metrics: list[Metric]
+    scores: Scores
+    history: pa.Table  # the whole metrics table, of every task
+
+    @property
+    def leader(self) -> str | None:
+        """The best of our models by dev F1."""
+        return max(self.models, key=lambda model: model.record.dev_f1).record.name if self.models else None
+
+    @property
+    def test_splits(self) -> list[str]:
+        return [split for split in self.scores.splits if split != "dev"]
+
+
+def gather(workspace: Workspace, version: Version, run_id: str) -> Material:
+    """Our models are scored afresh, so that the tables always describe the same weights as the examples."""
+    references = read_references(version)
+    order = {name: place for place, name in enumerate(MODELS)}
+    models = latest_models(workspace, version.id)
+    models.sort(key=lambda model: (order.get(model.record.name, len(order)), model.record.seed))
+    outputs = [output for model in models for output in stored_outputs(model, references)]
+    history = read_metrics(workspace)
+    metrics = score_outputs(workspace, version.id, run_id, references, outputs) + _outside_scores(history, version)
+    return Material(workspace, version, references, models, outputs, metrics, Scores(metrics), history)
+
+
+def _outside_scores(history: pa.Table, version: Version) -> list[Metric]:
+    """Each outside model's last recorded scores on each split."""
+    ours = pc.field("model").isin(list(MODELS))
+    rows = history.filter((pc.field("task") == "prescription") & (pc.field("dataset_version") == version.id) & ~ours)
+    metrics = [Metric(**row) for row in rows.to_pylist()]
+    last_run = {(metric.model, metric.split): metric.run_id for metric in metrics}
+    return [metric for metric in metrics if metric.run_id == last_run[metric.model, metric.split]]

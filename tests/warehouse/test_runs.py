@@ -1,0 +1,47 @@
+import json
+
+import pytest
+
+from fangji.files.errors import UserError
+from fangji.warehouse.runs import list_runs, recording, write_run
+from fangji.warehouse.workspace import Workspace
+
+
+def test_a_run_is_on_record_from_its_start_to_its_end(tmp_path):
+    workspace = Workspace(tmp_path)
+    with recording(workspace, "build") as run:
+        assert [(found.outcome, found.ended_at) for found in list_runs(workspace)] == [("running", None)]
+        run.version_id = "abc"
+    [found] = list_runs(workspace)
+    assert (found.id, found.asked, found.outcome, found.version_id) == (run.id, "build", "succeeded", "abc")
+    assert found.ended_at >= found.started_at
+
+
+@pytest.mark.parametrize(
+    ("fault", "outcome", "error"),
+    [(UserError("No rows."), "failed", "No rows."), (KeyboardInterrupt(), "interrupted", "")],
+)
+def test_a_bad_end_is_recorded_and_passed_on(tmp_path, fault, outcome, error):
+    with pytest.raises(type(fault)), recording(Workspace(tmp_path), "train"):
+        raise fault
+    assert [(run.outcome, run.error) for run in list_runs(Workspace(tmp_path))] == [(outcome, error)]
+
+
+def test_the_next_run_marks_a_killed_one(tmp_path):
+    workspace = Workspace(tmp_path)
+    with recording(workspace, "killed") as run:
+        as_left = run.model_copy()
+    write_run(workspace, as_left)
+    with recording(workspace, "next"):
+        pass
+    assert [(run.asked, run.outcome) for run in list_runs(workspace)] == [
+        ("killed", "interrupted"),
+        ("next", "succeeded"),
+    ]
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "runs/one").mkdir(parents=True)
+    (tmp_path / "runs/one/run.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(UserError, match="upgrade fangji"):
+        list_runs(Workspace(tmp_path))
