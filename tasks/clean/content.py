@@ -1,0 +1,73 @@
+"""Checks of one prescription against itself. They report; only a missing potent drug also rejects."""
+
+import re
+from collections.abc import Iterator
+from statistics import median
+
+from fangji.normalization_rules.composition import Composition
+from fangji.tasks.clean.fields import Prescription
+from fangji.tasks.clean.record_rules import Mention, RecordRules
+
+DOSE_RATIO = 100  # times the median of the other doses in that unit
+DECOCTION_GRAMS = 500
+
+_COATING = re.compile(r"[^，。；]{0,12}(?:为衣|衣之|上衣|挂衣)")
+_LEFT_OUT = re.compile(r"[去减代无][^加]{0,6}$")
+
+
+def drugs_only_in_method(prescription: Prescription, composition: Composition, rules: RecordRules) -> dict[str, bool]:
+    """Potent drugs that the preparation adds to the composition, and whether each is only a pill's coating."""
+    method = prescription.preparation
+    added: dict[str, bool] = {}
+    for mention in rules.finder.longest(method):
+        if mention.herb in rules.potent and not _is_listed(mention, prescription, composition):
+            added[mention.herb] = added.get(mention.herb, True) and bool(_COATING.match(method, mention.end))
+    return added
+
+
+def promised_herbs(prescription: Prescription, composition: Composition, rules: RecordRules) -> list[str]:
+    """Herbs in the name that are neither in the composition nor in the directions."""
+    if composition.unresolved or not composition.herbs:
+        return []
+    name, directions = prescription.name, prescription.preparation + prescription.usage
+    return [
+        mention.spelling
+        for mention in rules.finder.longest(name)
+        if mention.spelling == mention.herb  # an alias in a name is mostly a figure of speech: 将军散, 神草汤
+        and rules.names.herbs[mention.herb].role == "herb"
+        and mention.spelling not in directions
+        and not _LEFT_OUT.search(name[: mention.start])
+        and not _is_listed(mention, prescription, composition)
+    ]
+
+
+def implausible_doses(prescription: Prescription, composition: Composition) -> Iterator[str]:
+    dosed = [
+        (item, item.amount) for item in composition.ingredients if item.amount is not None and not item.via_formula
+    ]
+    by_unit: dict[str | None, list[float]] = {}
+    for item, amount in dosed:
+        by_unit.setdefault(item.unit, []).append(amount)
+    usual = {unit: median(amounts) for unit, amounts in by_unit.items() if len(amounts) > 3}
+    for item, amount in dosed:
+        if amount <= 0:
+            yield f"{item.raw}: the dose is nothing"
+        elif item.role != "herb":
+            continue
+        elif item.unit in ("g", "两", "钱", "分", "斤") and amount >= DOSE_RATIO * usual.get(item.unit, amount) > 0:
+            yield f"{item.raw}: {amount / usual[item.unit]:.0f} times the median dose beside it"
+        elif item.unit == "g" and amount > DECOCTION_GRAMS and _is_decoction(prescription):
+            yield f"{item.raw}: over {DECOCTION_GRAMS} g in one decoction"
+
+
+def _is_decoction(prescription: Prescription) -> bool:
+    in_bulk = prescription.preparation or "每" in prescription.usage
+    return prescription.name.endswith("汤") and prescription.route == "oral" and not in_bulk
+
+
+def _is_listed(mention: Mention, prescription: Prescription, composition: Composition) -> bool:
+    """Generously, since a name or a method says 地黄 for 熟地黄, and 乌头 for 川乌."""
+    listed = {name for item in composition.ingredients for name in (item.herb, item.name) if name}
+    return mention.spelling in prescription.composition or any(
+        name in mention.herb or mention.herb in name or mention.spelling in name for name in listed if len(name) > 1
+    )

@@ -1,0 +1,104 @@
+"""A record's raw text becomes a prescription: every field but the composition is cleaned."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+from fangji.normalization_rules.boilerplate import tidy
+from fangji.tasks.clean.record_rules import RecordRules
+from fangji.warehouse.schemas import TEXT_FIELDS
+
+_BOOK_IN_NAME = re.compile(r"[（(]([^（()）]*《.*)$|(《[^《》]*》)")
+_SERIAL_NUMBER = re.compile(r"(?<=[汤散丸丹膏饮])\d{4,}$")
+_PILL = re.compile(r"(?<=.)(?<![桂杞归汤])圆(?=子?$)")  # 桂圆 is longan
+_EFFECT_IN_ORIGIN = re.compile(r"(?:功效|功用|功能)[:：]")
+_ABOVE = re.compile(r"\s*(?:以上|上|右|共|将上|诸药)")
+_AT_EACH_USE = re.compile(r"每|用时|临用|[煎煮]")
+_CLAUSES = re.compile(r"(?<=[，,。；;])")
+
+
+@dataclass(frozen=True)
+class Prescription:
+    """A row of `records` (raw, and with no route yet) or of `prescriptions`."""
+
+    id: str = ""
+    source: str = ""
+    url: str = ""
+    name: str = ""
+    origin: str = ""
+    composition: str = ""
+    indication: str = ""
+    effect: str = ""
+    contraindications: str = ""
+    preparation: str = ""
+    usage: str = ""
+    route: str = ""
+
+
+def read_records(path: Path) -> Iterator[Prescription]:
+    with pq.ParquetFile(path) as file:
+        for batch in file.iter_batches(2000, columns=["id", "source", "url", *TEXT_FIELDS]):
+            yield from (Prescription(**row) for row in batch.to_pylist())
+
+
+def corrected(record: Prescription, rules: RecordRules) -> Prescription:
+    correction = rules.corrections.get(record.id)
+    return replace(record, **correction.texts, route=correction.route) if correction else record
+
+
+def clean_heading(record: Prescription, rules: RecordRules) -> tuple[str, str]:
+    """The name and the origin."""
+    name, citation = _plain(record.name, rules), _EFFECT_IN_ORIGIN.split(_plain(record.origin, rules))[0]
+    if (book := _BOOK_IN_NAME.search(name)) and (rest := (name[: book.start()] + name[book.end() :]).strip()):
+        name, citation = rest, citation or book[1] or book[2]
+    return _PILL.sub("丸", _SERIAL_NUMBER.sub("", name.strip("。 "))), rules.books.origin(citation)
+
+
+def clean_fields(record: Prescription, rules: RecordRules) -> Prescription:
+    name, origin = clean_heading(record, rules)
+    effect, indication = _effect_and_indication(record, rules)
+    preparation, usage = _preparation_and_usage(record, rules)
+    hints = {"name": name, "indication": indication, "composition": record.composition}
+    return replace(
+        record,
+        name=name,
+        origin=origin,
+        indication=indication,
+        effect=effect,
+        contraindications=_plain(record.contraindications, rules),
+        preparation=preparation,
+        usage=usage,
+        route=record.route or rules.routes.directed(usage) or rules.routes.hinted(hints),
+    )
+
+
+def _plain(text: str, rules: RecordRules) -> str:
+    return rules.boilerplate.strip_field(rules.names.simplify(text).strip()) if text else ""
+
+
+def _effect_and_indication(record: Prescription, rules: RecordRules) -> tuple[str, str]:
+    mixed, indication = rules.wording.separate(rules.boilerplate.strip_indication(_plain(record.indication, rules)))
+    hidden = _EFFECT_IN_ORIGIN.split(_plain(record.origin, rules))[1:] if "功" in record.origin else []
+    effects = dict.fromkeys(filter(None, [_plain(record.effect, rules), mixed, *hidden]))
+    return tidy("。".join(effects)), indication
+
+
+def _preparation_and_usage(record: Prescription, rules: RecordRules) -> tuple[str, str]:
+    """上为细末，每服3克: what is done once, before the first direction for a dose, is preparation."""
+    preparation, usage = _plain(record.preparation, rules), _plain(record.usage, rules)
+    if not _ABOVE.match(usage):
+        return preparation, usage
+    clauses, moved = _CLAUSES.split(usage), 0
+    for number, clause in enumerate(clauses, 1):
+        if _AT_EACH_USE.search(clause) or rules.routes.directed(clause):
+            break
+        finishes_sentence = moved and clause.endswith("。") and "。" not in "".join(clauses[moved - 1 : number - 1])
+        if rules.wording.making.search(clause) or finishes_sentence:
+            moved = number
+    making = "".join(clauses[:moved]).rstrip("，,。；;")
+    if making and making not in preparation:
+        preparation = tidy(f"{preparation}。{making}。")
+    return preparation, "".join(clauses[moved:]).strip()

@@ -1,0 +1,98 @@
+"""The index by which a composition finds a formula of its own book.
+
+It holds only formulas that some composition names, so that most edits to a page leave it, and so the other
+shards, untouched.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from fangji.files.digest import code_digest, digest
+from fangji.normalization_rules.formula_index import FormulaEntry, FormulaIndex
+from fangji.tasks.clean.fields import Prescription, clean_heading, corrected, read_records
+from fangji.tasks.clean.record_rules import RecordRules, load_record_rules
+from fangji.warehouse.parquet import read_parquet, write_rows
+from fangji.warehouse.stages import cached_stage
+from fangji.warehouse.workspace import Workspace
+
+LONGEST_NAME = 14
+
+_ENTRIES = pa.schema([(column, pa.string()) for column in ("name", "book", "composition")])
+_NAME_END = re.compile(r"[汤散丸丹膏饮煎]|(?<=[饮丸])子")
+_NAMING = re.compile(r"\w{2,}")
+_CITED = re.compile(r"《([^《》]+)》")
+
+Entry = tuple[str, str, str]  # name, book, composition; with no composition, words that may end in a formula's name
+
+
+def code_fingerprint() -> str:
+    return code_digest("fangji.tasks.clean", "fangji.normalization_rules", "fangji.warehouse.schemas")
+
+
+def index_formulas(workspace: Workspace, extracted: list[Path]) -> Path:
+    rules = load_record_rules(workspace.rules)
+
+    def survey(shard: Path, folder: Path) -> None:
+        _write(folder, survey_records(read_records(shard / "records.parquet"), rules))
+
+    surveys = [
+        cached_stage(
+            workspace, "survey", digest(shard.name, rules.fingerprint, code_fingerprint()), partial(survey, shard)
+        )
+        for shard in extracted
+    ]
+    entries = named_entries(lambda: (entry for folder in surveys for entry in _read(folder)))
+    return cached_stage(workspace, "formulas", digest(entries), lambda folder: _write(folder, entries))
+
+
+def open_index(folder: Path, rules: RecordRules) -> FormulaIndex:
+    return build_index(_read(folder), rules)
+
+
+def build_index(entries: Iterable[Entry], rules: RecordRules) -> FormulaIndex:
+    return FormulaIndex((FormulaEntry(*entry) for entry in entries), rules.books.title)
+
+
+def survey_records(records: Iterable[Prescription], rules: RecordRules) -> Iterator[Entry]:
+    """What each record offers to the index, and what it may ask of it."""
+    for raw in records:
+        record = corrected(raw, rules)
+        name, book = clean_heading(record, rules)
+        excluded = raw.id in rules.corrections and rules.corrections[raw.id].excluded_because
+        if name and record.composition and not excluded:
+            yield rules.names.fold(name), book, record.composition
+        text = rules.names.fold(record.composition)
+        books = (
+            sorted({book, *map(rules.books.title, _CITED.findall(rules.names.simplify(record.composition)))})
+            if "《" in record.composition
+            else [book]
+        )
+        for run in _NAMING.findall(text.replace("圆", "丸")):
+            for stop in (end.end() for end in _NAME_END.finditer(run)):
+                yield from ((run[max(stop - LONGEST_NAME, 0) : stop], cited, "") for cited in books)
+
+
+def named_entries(surveyed: Callable[[], Iterable[Entry]]) -> list[Entry]:
+    """Of another book's formula only the name is kept, which tells an ambiguous name from an unknown one."""
+    phrases = {(text, book) for text, book, composition in surveyed() if not composition}
+    asked = {(text[start:], book) for text, book in phrases for start in range(len(text) - 1)}
+    names = {name for name, _ in asked}
+    return sorted(
+        {
+            (name, book, composition) if book and (name, book) in asked else (name, "", "")
+            for name, book, composition in surveyed()
+            if composition and name in names
+        }
+    )
+
+
+def _write(folder: Path, entries: Iterable[Entry]) -> None:
+    write_rows(folder / "formulas.parquet", _ENTRIES, (dict(zip(_ENTRIES.names, e, strict=True)) for e in entries))
+
+
+def _read(folder: Path) -> Iterator[Entry]:
+    yield from zip(*read_parquet(folder / "formulas.parquet").to_pydict().values(), strict=True)

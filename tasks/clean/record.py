@@ -1,0 +1,82 @@
+"""One record, cleaned and judged."""
+
+from dataclasses import dataclass
+
+from fangji.normalization_rules.composition import Composition, parse_composition
+from fangji.normalization_rules.formula_index import FormulaIndex
+from fangji.tasks.clean.content import drugs_only_in_method
+from fangji.tasks.clean.fields import Prescription, clean_fields, corrected
+from fangji.tasks.clean.options import CleanOptions
+from fangji.tasks.clean.record_rules import RecordRules
+from fangji.tasks.clean.symptoms import symptoms_of
+
+
+@dataclass(frozen=True)
+class Rejection:
+    reason: str
+    raw: str
+
+
+@dataclass(frozen=True)
+class CleanedRecord:
+    prescription: Prescription
+    composition: Composition
+    symptoms: str
+    herbs: list[str]
+    unlisted: dict[str, bool]  # see drugs_only_in_method
+    rejection: Rejection | None
+
+
+def clean_record(
+    record: Prescription, rules: RecordRules, formulas: FormulaIndex | None, options: CleanOptions, textbook: bool
+) -> CleanedRecord:
+    prescription = clean_fields(corrected(record, rules), rules)
+    composition = parse_composition(
+        prescription.composition if rules.boilerplate.strip_field(prescription.composition) else "",
+        rules.names,
+        source=prescription.source,
+        book=prescription.origin,
+        formulas=formulas,
+        name=prescription.name,
+    )
+    symptoms = symptoms_of(prescription.indication, prescription.name, composition, rules.finder)
+    herbs = _expected_herbs(composition) if textbook else list(composition.herbs)
+    unlisted = drugs_only_in_method(prescription, composition, rules)
+
+    correction = rules.corrections.get(record.id)
+    rejection = None
+    if correction and correction.excluded_because:
+        rejection = Rejection("excluded", correction.excluded_because)
+    elif not (composition.ingredients or composition.references):
+        rejection = Rejection("no_composition", prescription.composition or prescription.name)
+    elif not textbook and (reason := _fault_of(composition, options)):
+        rejection = Rejection(reason, prescription.composition)
+    elif not herbs:
+        rejection = Rejection("no_herbs", prescription.composition)
+    elif not any(character.isalpha() for character in symptoms):
+        rejection = Rejection("no_indication", record.indication or prescription.name)
+    elif not textbook and not all(unlisted.values()):
+        rejection = Rejection("incomplete_composition", prescription.preparation)
+    elif not textbook and prescription.route == "external" and not options.keep_external:
+        rejection = Rejection("external_use", prescription.usage or prescription.name)
+    return CleanedRecord(prescription, composition, symptoms, herbs, unlisted, rejection)
+
+
+def _expected_herbs(composition: Composition) -> list[str]:
+    """A textbook's unknown herb keeps its written name, so that it counts as missed and flatters no model."""
+    names = (item.herb or item.name for item in composition.ingredients if item.role == "herb" or not item.herb)
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def _fault_of(composition: Composition, options: CleanOptions) -> str:
+    outcomes = {reference.outcome for reference in composition.references}
+    for outcome, reason in (
+        ("cycle", "formula_cycle"),
+        ("ambiguous", "ambiguous_formula"),
+        ("unknown", "unknown_formula"),
+    ):
+        if outcome in outcomes:
+            return reason
+    unknown = sum(not item.herb for item in composition.ingredients)
+    known = len(composition.herbs)
+    return "unresolved_herbs" if unknown and known / (known + unknown) < options.min_resolved else ""

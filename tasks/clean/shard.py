@@ -1,0 +1,80 @@
+"""The clean stage: a shard of records becomes prescriptions, ingredients, pairs and rejects."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from fangji.files.digest import digest
+from fangji.tasks.clean.content import implausible_doses, promised_herbs
+from fangji.tasks.clean.coverage import tally
+from fangji.tasks.clean.fields import read_records
+from fangji.tasks.clean.formulas import code_fingerprint, open_index
+from fangji.tasks.clean.options import CleanOptions
+from fangji.tasks.clean.record import CleanedRecord, clean_record
+from fangji.tasks.clean.record_rules import RecordRules, load_record_rules
+from fangji.warehouse import schemas
+from fangji.warehouse.parquet import write_rows
+from fangji.warehouse.stages import cached_stage
+from fangji.warehouse.workspace import Workspace
+
+COUNTS = "counts.json"
+
+Row = dict[str, object]
+
+
+def clean_shard(workspace: Workspace, extracted: Path, formulas: Path, options: CleanOptions, textbook: bool) -> Path:
+    """Every record is in prescriptions and ingredients, and in exactly one of pairs and rejects."""
+    rules = load_record_rules(workspace.rules)
+
+    def produce(folder: Path) -> None:
+        index = open_index(formulas, rules)
+        records = read_records(extracted / "records.parquet")
+        _write(folder, [clean_record(record, rules, index, options, textbook) for record in records], rules)
+
+    inputs = extracted.name, formulas.name, rules.fingerprint, options.model_dump(mode="json"), textbook
+    return cached_stage(workspace, "clean", digest(inputs, code_fingerprint()), produce)
+
+
+def _write(folder: Path, records: Sequence[CleanedRecord], rules: RecordRules) -> None:
+    pairs = (
+        vars(record.prescription) | {"symptoms": record.symptoms, "herbs": record.herbs}
+        for record in records
+        if not record.rejection
+    )
+    rejects = (
+        vars(record.prescription) | vars(record.rejection) | {"stage": "clean"}
+        for record in records
+        if record.rejection
+    )
+    write_rows(folder / "prescriptions.parquet", schemas.PRESCRIPTIONS, (vars(r.prescription) for r in records))
+    write_rows(folder / "ingredients.parquet", schemas.INGREDIENTS, (row for r in records for row in _ingredients(r)))
+    write_rows(folder / "pairs.parquet", schemas.PAIRS, pairs)
+    write_rows(folder / "rejects.parquet", schemas.REJECTS, rejects)
+    write_rows(folder / "findings.parquet", schemas.FINDINGS, (row for r in records for row in _findings(r, rules)))
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for record in records:
+        counts[record.prescription.source].update(tally(record.composition))
+    (folder / COUNTS).write_text(json.dumps(counts), encoding="utf-8")
+
+
+def _ingredients(record: CleanedRecord) -> Iterator[Row]:
+    columns = schemas.INGREDIENTS.names[1:]
+    for item in record.composition.ingredients:
+        yield {"prescription_id": record.prescription.id} | {column: getattr(item, column) for column in columns}
+
+
+def _findings(record: CleanedRecord, rules: RecordRules) -> Iterator[Row]:
+    prescription, composition = record.prescription, record.composition
+    details = {
+        "incomplete_composition": [
+            f"{herb} is named only in the preparation{', as a coating' * coating}"
+            for herb, coating in record.unlisted.items()
+        ],
+        "implausible_dose": list(implausible_doses(prescription, composition)),
+        "promised_herb_absent": [f"it holds no {herb}" for herb in promised_herbs(prescription, composition, rules)],
+    }
+    for check, found in details.items():
+        for detail in found:
+            named = f"{prescription.name}: {detail}" if prescription.name else detail
+            yield {"check": check, "source": prescription.source, "id": prescription.id, "detail": named}

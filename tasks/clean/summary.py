@@ -1,0 +1,78 @@
+"""What a build reports about its cleaned shards: unknown names, coverage and content checks."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fangji.files.digest import digest
+from fangji.tasks.clean.coverage import shares
+from fangji.tasks.clean.disagreement import Witness, compare_sources
+from fangji.tasks.clean.shard import COUNTS
+from fangji.warehouse import schemas
+from fangji.warehouse.parquet import read_parquet
+
+EXAMPLE_REACH = 30  # characters on either side of the name
+
+
+@dataclass(frozen=True)
+class Summary:
+    unresolved: pa.Table
+    findings: pa.Table
+    figures: dict[str, float]  # "mention_coverage" overall, "mention_coverage/<source>" for one source
+    disagreement: dict[str, float]
+
+
+def summarize(cleaned: list[Path], extracted: list[Path]) -> Summary:
+    """Counted over all records, rejected ones too. The two lists are in step."""
+    witnesses = (row for pair in zip(cleaned, extracted, strict=True) for row in _witnesses(*pair))
+    contradictions, disagreement = compare_sources(witnesses)
+    findings = [pa.Table.from_pylist([vars(finding) for finding in contradictions], schemas.FINDINGS)]
+    findings += [read_parquet(folder / "findings.parquet") for folder in cleaned]
+    return Summary(_unresolved(cleaned), pa.concat_tables(findings), _figures(cleaned), disagreement)
+
+
+def excerpt(composition: str, raw: str) -> str:
+    """The part of a composition around one ingredient."""
+    start = max(composition.find(raw), 0)
+    return composition[max(start - EXAMPLE_REACH, 0) : start + len(raw) + EXAMPLE_REACH]
+
+
+def _figures(cleaned: list[Path]) -> dict[str, float]:
+    by_source: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for folder in cleaned:
+        for source, counts in json.loads((folder / COUNTS).read_text(encoding="utf-8")).items():
+            by_source[source].update(counts)
+    total = sum(by_source.values(), Counter[str]())
+    figures = shares(total) | {name: float(total[name]) for name in ("mentions", "references")}
+    for source in sorted(by_source):
+        figures |= {f"{name}/{source}": share for name, share in shares(by_source[source]).items()}
+    return figures
+
+
+def _unresolved(cleaned: list[Path]) -> pa.Table:
+    counts: Counter[str] = Counter()
+    examples: dict[str, str] = {}
+    for folder in cleaned:
+        ingredients = read_parquet(folder / "ingredients.parquet", ["prescription_id", "raw", "name", "herb"])
+        texts = read_parquet(folder / "prescriptions.parquet", ["id", "composition"]).to_pydict()
+        compositions = dict(zip(*texts.values(), strict=True))
+        for row in ingredients.filter(pc.is_null(ingredients["herb"])).to_pylist():
+            counts[row["name"]] += 1
+            examples.setdefault(row["name"], excerpt(compositions[row["prescription_id"]], row["raw"]))
+    names = sorted(counts, key=lambda name: (-counts[name], name))
+    rows = [{"raw": name, "count": counts[name], "example": examples[name]} for name in names]
+    return pa.Table.from_pylist(rows, schemas.UNRESOLVED)
+
+
+def _witnesses(cleaned: Path, extracted: Path) -> Iterator[Witness]:
+    herbs = dict(zip(*read_parquet(cleaned / "pairs.parquet", ["id", "herbs"]).to_pydict().values(), strict=True))
+    places = read_parquet(extracted / "records.parquet", ["path", "position"]).to_pylist()
+    rows = read_parquet(cleaned / "prescriptions.parquet", ["id", "source", "name", "indication"]).to_pylist()
+    for row, place in zip(rows, places, strict=True):
+        key = digest(row["name"], sorted(herbs[row["id"]])) if row["name"] and row["id"] in herbs else ""
+        yield Witness(**row, **place, key=key)
