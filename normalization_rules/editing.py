@@ -1,0 +1,34 @@
+"""New rows for a workspace's rule tables, checked against all the other rules before they are written."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from fangji.files.errors import UserError
+from fangji.normalization_rules.checks import find_problems
+from fangji.normalization_rules.rule_tables import RuleRow, append_rules
+from fangji.normalization_rules.rules import Rules, read_tables
+from fangji.normalization_rules.specs import SPECS
+
+
+def add_rule(overlay: Path, table: str, cells: Mapping[str, str]) -> RuleRow:
+    return add_rules(overlay, table, [cells])[0]
+
+
+def add_rules(overlay: Path, table: str, additions: Iterable[Mapping[str, str]]) -> list[RuleRow]:
+    """Write all the rows, or raise a UserError for the first fault that they would bring and write none."""
+    if table not in SPECS:
+        raise UserError(f"There is no rule table called {table}: use one of {', '.join(SPECS)}.")
+
+    def check(new: list[RuleRow]) -> None:
+        tables = read_tables(overlay)
+        before = set(find_problems(Rules(tables), builtin=False))
+        after = find_problems(Rules({**tables, table: [*tables[table], *new]}), builtin=False)
+        brought = [problem for problem in after if problem not in before]
+        if brought:
+            # Why two herbs stay apart says more than that one of them is canonical.
+            where, message = min(brought, key=lambda problem: "must stay distinct" not in problem.message)
+            place = "" if where.endswith(", row 0") else f"{where}: "
+            raise UserError(f"No rule was added: {place}{message}")
+
+    fold = str if table == "characters" else Rules(read_tables(overlay)).fold
+    return append_rules(SPECS[table], overlay, additions, check, fold)

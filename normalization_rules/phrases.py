@@ -1,0 +1,57 @@
+"""The words of a composition that name no drug: preparation, instructions and joining words."""
+
+import re
+
+_VERBS = "炒炙焙炮煨煅烧熬煮蒸浸泡渍洗淘拌制切锉挫剉捣杵研碾磨镑擘劈破碎飞淬晒曝烘燂煎烊溶熔化冲包刮削剥筛罗淋炼炸酿醒润漂腌醃裹涂捶槌搥打敲绞汗熁爁㕮咀"
+_MEDIA = (
+    "(?:[好温热冷陈黄白米无灰]{0,2}[酒醋]|生?姜(?:自然)?汁?|青?盐|[白生炼]?蜜|麦?麸|[陈东]?壁?黄?土|面|酥|[麻香清]?油|童子?小?便|小便"
+    "|[粳糯]?米泔?|泔|[沸温热滚]?汤|[新清井河温冷浆]?水|[人牛]?乳汁?|蛤粉|[慢猛炭文武]?火|砂|沙|[湿隔]?纸|瓦上|新瓦上?|布|绢|灰)[水汁汤]?中?"
+)
+_MANNER = (
+    "微略细粗薄轻另别先后同再久曾并俱皆各共生熟干净炭焦黄黑赤香紫末粉霜片块泥灰汁尽透烂软热温冷过令为作成取用研下入服"
+    "匀裂存性断丝珠色度极阴日半如法出烟红焦脆燥老嫩两二三四五六七八九十一数次遍宿夜时之了讫兑调"
+)
+# 去粗皮, 姜汁炒, 微炒黄, 生用, 通明者: what is done to a drug, or which kind to take.
+PREPARATION = re.compile(
+    f"(?:{_MEDIA}|[{_VERBS}{_MANNER}\\d])*?(?:(?:不?去|连|留|带)[^加合]{{1,9}}|[{_VERBS}][{_VERBS}{_MANNER}\\d]*+"
+    f"(?:{_MEDIA}|[{_VERBS}{_MANNER}\\d])*+)"
+    "|(?:[并俱皆各]?[生熟鲜干]用?|净|[为取作用].{0,2}[末粉霜汁肉仁心皮净衣引]|后[下入]|[另别]入|[阴日风]干|存性|炭|末|霜|.{1,7}者佳?|.{0,4}为[度佳衣引])"
+)
+MEDIUM = re.compile(f"(?:{_MEDIA}|.{{1,4}}[汁水汤])+[同拌]?[浸泡渍洗拌制炒炙煮蒸淬煨裹飞涂]")
+PROCESSING = re.compile(f"[{_VERBS}去炭霜汁末粉衣]|^[并俱皆各用]?[生熟鲜干]|后[下入]|[阴日]干|[另别]入|^[连带留]|^[酒醋盐蜜姜焦]$")
+# What another edition has, or what may stand in: all that follows is about other drugs.
+VARIANT = re.compile(
+    r"[一1又别古原他]方|[一1]本|[一1][作云法名]|又[名云]|或|如无|若无|无则|如不|原书|本方|按|[\(].{1,12}\)(?:有|无|作|用|加)|.{0,8}代之?$"
+)
+# The list is over, unless a later clause weighs out another drug.
+INSTRUCTION = re.compile(
+    r"[上右](?:件|药|为|\d|[一二三四五六七八九十]+味|[各并同共用以将先除细捣锉研㕮咀杵切方诸])|[以已]上|[上前]述|以下"
+    r"|共[为研捣碾制熬煎]|[将先][上前诸]|诸药|[\d一二三四五六七八九十]+味|制[成法]|[炼和]蜜|.{0,4}糊为?丸|.{0,3}为丸"
+)
+# How to take it, or what to add for some patients: none of it is in the list.
+USAGE = re.compile(
+    r"每[服次日用晚]|水煎|[煎温顿分]服|用法|[空食][心腹前后远]|日[\d一二三]|临[卧睡]|.{0,8}送[下服]|[一1又]方[加有无去用]|[一1]本"
+    r"|或加|[如若]有?.{1,8}加|.{1,8}[者甚盛]加|[春夏秋冬]月?加|随[证症]|加减法?$"
+)
+PROSE = re.compile(
+    f"[{_VERBS}].*[至令为候于以入取去成用干尽出]|[至令为候于以入取将待俟每].*[{_VERBS}]|^[用以于候待俟将取入放置令搅每勿宜但其此即如若不无再次又更却然至滤过量看]"
+    "|[为成]度|[之也矣]$|备用|[细粗]末|去[滓渣]|为[末丸]|[过再]罗|[均搅和调]匀|[下后]项?药"
+)
+SEASON = re.compile("[春夏秋冬]{1,2}[月季天]?[用各]?")
+HEADING = re.compile(r"(?:[处组药]方|组成|药物(?:组成)?|[主辅]料为?|成分|方[\d一二三四五六]|[上中下]品)")
+
+ADD = "(?:[再另更仍外又倍]?加入?|[再次后却另别兑]?入|兑|[配佐]以?)"
+REMOVE = "(?:[减除]去|去|除|减|无)"
+DOUBLE = "(?:倍[加用]?|重用)"
+AND = "(?:以?及|与|和|并|暨)"
+OPERATOR = re.compile(
+    f"(?P<double>{DOUBLE})|(?P<add>{ADD})|(?P<remove>{REMOVE})|(?P<join>合)|(?P<alternative>或[用以]?)"
+    f"|(?P<also>{AND})|(?P<using>[再另外次先]?[用以])|(?P<same>即)"
+)
+
+FORMULA_ENDING = re.compile(r"(?:[汤散丸丹膏煎圆]|饮子?)$")
+SURE_FORMULA = re.compile(r".{2,}(?:[汤散丸]|饮子?)")
+# 即原书卷一香苏散: the words before the name.
+FORMULA_LEAD = re.compile(r"即?(?:[原本同该]书|本方即?|[前上]方)?(?:卷[\d一二三四五六七八九十百上中下]+)?之?")
+FORMULA_TAIL = re.compile("(?:[原本全]方|方中|方内|[内中方料])$")
+CONCENTRATION = re.compile(r"\d[\d.\-]{0,10} ?[%°度]的?|[①-⑳]|\d{1,2}[.、](?=\D)")

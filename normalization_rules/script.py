@@ -1,0 +1,86 @@
+"""Traditional, variant, full-width and private-use characters, brought to one spelling."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+# Stands where a character was dropped, so that folded text lines up with the raw text.
+GAP = "\u200b"
+OPENERS = "(（<＜[［〔【《〈{｛"
+CLOSERS = ")）>＞]］〕】》〉}｝"
+_PUNCTUATION = {
+    **dict.fromkeys(OPENERS, "("),
+    **dict.fromkeys(CLOSERS, ")"),
+    **dict.fromkeys("~～〜—–―−－", "-"),
+    **dict.fromkeys("\u200c\u200d\u2060\ufeff\xad\"'“”‘’「」*", GAP),
+    "·": ".",
+}
+
+
+@cache
+def _converter() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")
+
+
+class _Folding(dict[int, str]):
+    """A table for str.translate that fills itself as characters turn up."""
+
+    def __init__(self, variants: Mapping[str, str]) -> None:
+        self.variants = variants
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        for _ in range(4):
+            character = self._step(character)
+        self[code] = character
+        return character
+
+    def _step(self, character: str) -> str:
+        if known := self.variants.get(character) or _PUNCTUATION.get(character):
+            return known
+        category = unicodedata.category(character)
+        plain = unicodedata.normalize("NFKC", character).lower()
+        if len(plain) != 1 or category == "No":
+            return character
+        simple: str = _converter().convert(plain) if category == "Lo" else plain
+        return simple if len(simple) == 1 else plain
+
+
+class Script:
+    """`variants` maps a character, or its parts in brackets as in （庶虫）, to one standard character."""
+
+    def __init__(self, variants: Mapping[str, str]) -> None:
+        self._single = {old: new for old, new in variants.items() if len(old) == len(new) == 1}
+        self._folding = _Folding(self._single)
+        self._spelled = {
+            old.translate(self._folding): new.translate(self._folding)
+            for old, new in variants.items()
+            if len(old) > 1 == len(new)
+        }
+        self._parts = re.compile("|".join(map(re.escape, self._spelled)) or "(?!)")
+
+    def align(self, text: str) -> str:
+        """The text as the parser reads it, character for character."""
+        folded = text.translate(self._folding)
+        return self._parts.sub(self._joined, folded) if "(" in folded else folded
+
+    def fold(self, text: str) -> str:
+        """What all spellings of a name share. It needs no context, and folding twice changes nothing."""
+        return "".join(self.align(text).replace(GAP, "").split()) if text else ""
+
+    def simplify(self, text: str) -> str:
+        """Running text in Simplified characters. OpenCC reads the context (乾坤, 乾薑); the table overrules it."""
+        text = re.sub("[\0\ud800-\udfff]", "\ufffd", text)
+        simple: str = _converter().convert(text)
+        if self._single.keys().isdisjoint(text + simple):
+            return simple
+        written = text if len(text) == len(simple) else simple
+        standard = self._single.get
+        return "".join(standard(old) or standard(new, new) for old, new in zip(written, simple, strict=True))
+
+    def _joined(self, parts: re.Match[str]) -> str:
+        return self._spelled[parts[0]].ljust(len(parts[0]), GAP)

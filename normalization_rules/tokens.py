@@ -1,0 +1,143 @@
+"""A composition's raw text as tokens: names, doses, notes and the words between them."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from fangji.normalization_rules import phrases
+from fangji.normalization_rules.doses import DOSE, Dose, read_dose
+from fangji.normalization_rules.names import Names, Resolution
+from fangji.normalization_rules.notes import Note, read_note
+from fangji.normalization_rules.script import CLOSERS, GAP, OPENERS, Script
+from fangji.normalization_rules.words import Kind, read_words
+
+
+def _bracket(openers: str, closers: str) -> str:
+    pattern = "(?!)"
+    for _ in range(4):
+        pattern = f"[{openers}](?:[^{openers}{closers}]++|{pattern})*+[{closers}]"
+    return pattern
+
+
+_OPEN, _CLOSE = re.escape(OPENERS), re.escape(CLOSERS)
+# A bracket with no partner is a separator like the others, so what it held is read as a clause.
+_SEPARATORS = rf"，,、﹑；;。．.｡：:！!…+＋/／|·•\s\x00-\x1f{_OPEN}{_CLOSE}"
+_INSIDE_A_DOSE = (
+    r"[.．·](?<=[\dOoIl].)(?=[\dOl])|/(?<=\d.)(?=\d)|[，,。、](?<=\d.)(?=\d\d?[克g])"
+    r"| (?<=\d.)(?=[克gG两钱分斤枚个片\-～~]|[mk][lLg])| (?<=[\-～~].)(?=\d)"
+)
+PIECE = re.compile(f"([{_SEPARATORS}]*?)((?:[^{_SEPARATORS}]++|{_bracket(_OPEN, _CLOSE)}|{_INSIDE_A_DOSE})++|$)")
+_BRACKET = re.compile("(" + _bracket(r"\(", r"\)") + ")")
+_PLAIN = re.compile(r"([^\d各]+?)(各?)(\d.*|半.)?")
+_EDITORS_VARIANT = re.compile(r"(?<=[\d一二三四五六七八九十半])\([\d一二三四五六七八九十半]{1,3}\)(?=[两钱分斤升合枚个克])")
+_MULTIPLE_OF_SEVEN = re.compile("[二三]七[枚粒个茎寸颗]")
+
+
+class Token(NamedTuple):
+    kind: Kind
+    raw: str
+    text: str  # folded
+    resolution: Resolution | None = None
+    dose: Dose | None = None
+    note: Note | None = None
+
+
+class Lexer:
+    """Pieces such as 甘草（炙）1两 recur so often that each is read once."""
+
+    def __init__(self, names: Names, script: Script) -> None:
+        self.names = names
+        self.script = script
+        self.read = lru_cache(1 << 17)(self._read_piece)
+        self._run = lru_cache(1 << 16)(self._read_run)
+        self._note = lru_cache(1 << 15)(self._read_bracket)
+
+    def _read_piece(self, raw: str) -> tuple[Token, ...]:
+        text = self.script.align(raw)
+        if "(" not in text:
+            return self._run(raw, text)
+        text = _EDITORS_VARIANT.sub(lambda found: GAP * len(found[0]), text)
+        whole = text.replace(GAP, "")
+        if whole in self.names.tables.words:
+            return (Token(Kind.NAME, raw, whole, self.names.resolve(whole)),)
+        tokens: list[Token] = []
+        start = 0
+        for place, part in enumerate(_BRACKET.split(text)):
+            if part:
+                written = raw[start : start + len(part)]
+                tokens += (self._note(written, part),) if place % 2 else self._run(written, part)
+                start += len(part)
+        return tuple(tokens)
+
+    def _read_bracket(self, raw: str, aligned: str) -> Token:
+        text = aligned[1:-1].replace(GAP, "").strip()
+        return Token(Kind.NOTE, raw, text, note=read_note(text))
+
+    def _read_run(self, raw: str, aligned: str) -> tuple[Token, ...]:
+        """Text between brackets."""
+        if GAP not in aligned and (plain := _PLAIN.fullmatch(aligned)):
+            name, each, wording = plain.groups("")
+            dose = read_dose(wording) if wording else None
+            if (dose or not wording) and (resolution := self.names.resolve(name)):
+                found = [Token(Kind.NAME, raw[: len(name)], name, resolution)]
+                if each:
+                    found.append(Token(Kind.EACH, each, each))
+                if dose:
+                    found.append(Token(Kind.DOSE, raw[-len(wording) :], wording, None, dose))
+                return tuple(found)
+        aligned = phrases.CONCENTRATION.sub(lambda found: GAP * len(found[0]), aligned)
+        text = aligned.replace(GAP, "")
+        # Where each character of `text` begins in `raw`.
+        places = [0, *[place for place, character in enumerate(aligned) if character != GAP][1:], len(raw)]
+        tokens = []
+        start = 0
+        for kind, part in self._parts(text):
+            written = raw[places[start] : places[start + len(part)]]
+            start += len(part)
+            tokens.append(
+                Token(
+                    kind,
+                    written,
+                    part,
+                    self.names.resolve(part) if kind is Kind.NAME else None,
+                    read_dose(part) if kind is Kind.DOSE else None,
+                    read_note(part) if kind is Kind.NOTE else None,
+                )
+            )
+        return tuple(tokens)
+
+    def _parts(self, text: str) -> Iterator[tuple[Kind, str]]:
+        if text in self.names.tables.ignored or self.names.resolve(text):
+            yield from read_words(text, self.names)
+            return
+        start = search = 0
+        while found := DOSE.search(text, search):
+            search = self._end_of_name(text, start, found)
+            if not search:
+                yield from self._words(text[start : found.start()])
+                yield Kind.DOSE, found[0]
+                start = search = found.end()
+        yield from self._words(text[start:])
+
+    def _words(self, text: str) -> Iterator[tuple[Kind, str]]:
+        if phrases.INSTRUCTION.match(text) and not text.endswith("各"):
+            yield from read_words(text, self.names)
+            return
+        for part in re.split("(各)", text):
+            yield from [(Kind.EACH, part)] if part == "各" else read_words(part, self.names)
+
+    def _end_of_name(self, text: str, start: int, dose: re.Match[str]) -> int:
+        """Where the name ends that holds what looked like a dose (百合, 三七, 七叶一枝花); 0 if none does."""
+        at = dose.start()
+        if text[at].isdecimal() or (at > start and _MULTIPLE_OF_SEVEN.match(text, at)):
+            return 0
+        for left in range(max(start, at - 6), at + 1):
+            for right in range(min(len(text), at + 8), max(at, left + 1), -1):
+                if self.names.listed(text[left:right]):
+                    return right
+        # A name comes before its dose, so 九节某 is an unknown name and not nine of something.
+        rest = text[dose.end() :]
+        if at == 0 and dose["span"] and dose[0][-1] not in "两钱分斤克升合枚个半" and rest[:1].isalpha():
+            return 0 if phrases.PREPARATION.fullmatch(rest) else dose.end()
+        return 0
