@@ -1,5 +1,6 @@
 """What a workspace says about its sources, and about how to crawl them."""
 
+import codecs
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
@@ -11,10 +12,11 @@ Column = str | Annotated[int, Field(ge=1)]
 
 def _text_encoding(name: str) -> str:
     try:
-        "".encode(name)
+        "a".encode(name)
     except LookupError:
         raise ValueError(f"there is no encoding called {name!r}; try utf-8, gb18030 or big5") from None
-    return name
+    # What is labelled gb2312 or GBK is often GB18030, which holds both.
+    return "gb18030" if codecs.lookup(name).name in ("gb2312", "gbk") else name
 
 
 def _web_address(url: str) -> str:
@@ -24,6 +26,10 @@ def _web_address(url: str) -> str:
     if parts.username:
         raise ValueError("remove the user name and password, which would be stored with every row")
     return url
+
+
+def _several(columns: Column | tuple[Column, ...]) -> tuple[Column, ...]:
+    return columns if isinstance(columns, tuple) else (columns,)
 
 
 Encoding = Annotated[str, AfterValidator(_text_encoding)]
@@ -38,14 +44,16 @@ class CrawlOptions(Options):
     rate: float = Field(default=1.0, ge=0)  # requests a second to one host; 0 lifts the limit
     concurrency: int = Field(default=4, ge=1, le=64)
     retries: int = Field(default=4, ge=0, le=10)
-    backoff: float = Field(default=0.5, ge=0)  # seconds before the first retry; doubled for each later one
-    max_wait: float = Field(default=120, ge=0)  # the longest pause before a retry, whatever Retry-After says
+    backoff: float = Field(default=0.5, ge=0)  # retries wait 0, 2, 4, 8... times this many seconds
+    max_wait: int = Field(default=120, ge=0, le=3600)  # the longest pause, whatever Retry-After says
     timeout: float = Field(default=30, gt=0)  # seconds for one whole page
-    max_failures: int = Field(default=25, ge=1)  # pages in a row that fail before the site counts as down
-    max_pages: int = Field(default=200_000, ge=1)
-    max_barren_pages: int = Field(default=100, ge=1)  # links in a chain that lead to no prescription
+    file_timeout: float = Field(default=600, gt=0)
     max_page_mb: float = Field(default=16, gt=0)  # after decompression
-    max_file_mb: float = Field(default=512, gt=0)
+    max_file_mb: float = Field(default=200, gt=0)
+    max_pages: int = Field(default=200_000, ge=1)
+    max_barren_depth: int = Field(default=20, ge=1)  # links in a chain that lead to no new prescription
+    max_failures: int = Field(default=25, ge=1)  # pages in a row that fail before the site counts as down
+    max_loss: float = Field(default=0.5, ge=0, le=1)  # share of a site's prescription pages that one crawl may lose
     contact: str = Field(default="", pattern=r"^[ -~]*$")  # your address or URL, sent in the User-Agent
 
 
@@ -63,7 +71,7 @@ class Corrections(Options):
 
 
 class SourceOptions(Options):
-    """A site (`profile`, perhaps `url`), saved pages (`profile` and `path`), or tables (`path` or `url`)."""
+    """A site (`profile`, perhaps `url`), or files (`path`, or `url` and `sha256`): pages if there is a `profile`."""
 
     name: str = Field(pattern=r"^\w[\w.-]*$")
     role: Literal["corpus", "textbook"] = "corpus"
@@ -82,15 +90,20 @@ class SourceOptions(Options):
 
     @property
     def is_site(self) -> bool:
-        return self.profile is not None and self.path is None
+        return self.path is None and self.sha256 is None
 
     @property
     def is_download(self) -> bool:
-        return self.profile is None and self.url is not None
+        return self.url is not None and self.sha256 is not None
 
-    def columns_of(self, field: FieldName) -> tuple[Column, ...]:
-        columns = self.columns.get(field, ())
-        return columns if isinstance(columns, tuple) else (columns,)
+    @property
+    def labels(self) -> dict[FieldName, tuple[str, ...]]:
+        """`columns`, with a column's number as its label."""
+        return {field: tuple(map(str, _several(columns))) for field, columns in self.columns.items()}
+
+    @property
+    def is_headerless(self) -> bool:
+        return any(isinstance(column, int) for columns in self.columns.values() for column in _several(columns))
 
     def crawling(self, crawl: CrawlOptions) -> CrawlOptions:
         return crawl.model_copy(update=self.model_dump(include={"rate", "concurrency", "max_pages"}, exclude_none=True))
@@ -101,12 +114,12 @@ class SourceOptions(Options):
             raise ValueError(f"source {self.name} has both `url` and `path`: keep one")
         if not (self.url or self.path or self.profile):
             raise ValueError(f"source {self.name} needs a `profile` (a site), or a `path` or `url` (a file)")
-        if self.is_download and not self.sha256:
-            raise ValueError(f"source {self.name} needs a `sha256` if its url is a file, or a `profile` if it is a site")
-        if self.profile and (self.columns or self.sheet or self.corrections.shift or self.sha256):
-            raise ValueError(
-                f"source {self.name} has a `profile`, but `columns`, `sheet`, `sha256` and `shift` are for tables"
-            )
-        if len({type(column) for field in self.columns for column in self.columns_of(field)}) > 1:
+        if self.url and not (self.sha256 or self.profile):
+            raise ValueError(f"source {self.name} needs a `sha256` if its url is a file, or a `profile` if a site")
+        if self.sha256 and not (self.url or self.path):
+            raise ValueError(f"source {self.name} has a `sha256` but no file: add its `url` or `path`")
+        if self.profile and (self.is_headerless or self.sheet or self.corrections.shift):
+            raise ValueError(f"source {self.name} has a `profile`, but column numbers, `sheet` and `shift` need none")
+        if len({type(column) for columns in self.columns.values() for column in _several(columns)}) > 1:
             raise ValueError(f"source {self.name} mixes headers and numbers in `columns`: use one or the other")
         return self

@@ -1,0 +1,90 @@
+"""Where a source's files lie: in the user's folders, or in the archive after a download."""
+
+import glob
+import zipfile
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from fangji.files.digest import file_digest
+from fangji.files.errors import UserError
+from fangji.tasks.sources.options import SourceOptions
+from fangji.warehouse.archive import download_path
+from fangji.warehouse.stages import cached_stage
+from fangji.warehouse.workspace import Workspace
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods")
+PAGE_SUFFIXES = (".html", ".htm", ".shtml", ".xhtml")
+MAX_UNPACKED_BYTES = 2**31
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    file: Path
+    path: str  # within the source
+    url: str  # where a download came from; a local file's path stands in
+
+
+def downloaded_file(workspace: Workspace, source: SourceOptions) -> Path:
+    name = PurePosixPath(unquote(urlsplit(source.url or "").path)).name.lstrip(".") or "file"
+    return download_path(workspace, source.name, (source.sha256 or "").lower(), name)
+
+
+def source_files(workspace: Workspace, source: SourceOptions) -> list[SourceFile]:
+    """In the order of their paths."""
+    if source.path is None:
+        location = downloaded_file(workspace, source)
+        if not location.is_file():
+            raise UserError(f"Source {source.name} has not been downloaded: run `fangji crawl`.")
+    else:
+        location = workspace.root / Path(source.path).expanduser()
+    if source.sha256 and not (location.is_file() and file_digest(location) == source.sha256.lower()):
+        raise UserError(f"{location} is not the file whose `sha256` source {source.name} gives: correct one of them.")
+    if location.is_file() and location.suffix.lower() == ".zip":
+        location = _unpacked(workspace, location)
+    if location.is_file():
+        return [SourceFile(location, location.name, source.url or location.name)]
+
+    suffixes = PAGE_SUFFIXES if source.profile else TABLE_SUFFIXES
+    if location.is_dir():
+        base, files = location, files_under(location, suffixes)
+    else:
+        pattern = Path(source.path or "").expanduser()
+        base = workspace.root.joinpath(*takewhile(lambda part: not _is_pattern(workspace, pattern, part), pattern.parts))
+        matches = glob.glob(str((workspace.root / pattern).relative_to(base)), root_dir=base, recursive=True)  # noqa: PTH207
+        files = [base / match for match in matches if _is_data(base / match, base)]
+    if not files:
+        kinds = f" ({', '.join(suffixes)})" if location.is_dir() else ""
+        raise UserError(f"Source {source.name} has no file{kinds} at {location}: check its `path`.")
+    paths = sorted(file.relative_to(base).as_posix() for file in files)
+    return [SourceFile(base / path, path, f"{source.url}#{path}" if source.url else path) for path in paths]
+
+
+def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    return sorted(file for file in folder.rglob("*") if file.suffix.lower() in suffixes and _is_data(file, folder))
+
+
+def _is_pattern(workspace: Workspace, pattern: Path, part: str) -> bool:
+    """A folder that is really called `data [2024]` is no pattern."""
+    literal = workspace.root.joinpath(*pattern.parts[: pattern.parts.index(part) + 1])
+    return glob.has_magic(part) and not literal.exists()
+
+
+def _is_data(file: Path, base: Path) -> bool:
+    """Hidden files, Excel's lock files and macOS's resource forks are not."""
+    return file.is_file() and not any(part.startswith((".", "~$", "__MACOSX")) for part in file.relative_to(base).parts)
+
+
+def _unpacked(workspace: Workspace, file: Path) -> Path:
+    def unpack(folder: Path) -> None:
+        try:
+            with zipfile.ZipFile(file) as packed:
+                if sum(member.file_size for member in packed.infolist()) > MAX_UNPACKED_BYTES:
+                    raise UserError(f"{file} holds more than 2 GiB: unpack it yourself, and give the folder as `path`.")
+                packed.extractall(folder)
+        except (zipfile.BadZipFile, RuntimeError) as error:
+            raise UserError(f"{file} cannot be unpacked ({error}): pack it again as a plain zip file.") from None
+
+    return cached_stage(workspace, "unpacked", file_digest(file)[:16], unpack)

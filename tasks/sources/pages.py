@@ -1,0 +1,60 @@
+"""From a page's bytes to its links and prescriptions, in one parse."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bs4 import BeautifulSoup
+
+from fangji.tasks.sources.labels import Entry, Labels
+from fangji.tasks.sources.layouts import entries_in, selected
+from fangji.tasks.sources.profile import Profile
+from fangji.tasks.sources.records import Record, Reject
+
+
+@dataclass(frozen=True)
+class Reading:
+    entries: list[Entry]
+    links: list[str]  # as written
+    base: str = ""  # the page's <base href>
+    garbled: bool = False  # some bytes are not of the profile's encoding
+
+    def is_sound(self, entry: Entry) -> bool:
+        """A stray byte in an advert costs nothing; one in a prescription costs that prescription."""
+        return not self.garbled or not any("\ufffd" in text for text in entry.values())
+
+    @property
+    def has_prescription(self) -> bool:
+        return any(map(self.is_sound, self.entries))
+
+
+def read_page(body: bytes, profile: Profile, labels: Labels) -> Reading:
+    text = body.decode(profile.encoding, errors="replace")
+    garbled = "\ufffd" in text and len(body.decode(profile.encoding, errors="ignore")) != len(text)
+    page = BeautifulSoup(text.removeprefix("\ufeff"), "lxml")
+    for element in page.select(profile.ignore) if profile.ignore else ():
+        element.extract()
+    entries = [
+        entry
+        for layout in profile.records
+        for block in page.select(layout.block)
+        for entry in entries_in(block, layout, labels)
+        if entry
+    ]
+    lacking = {field: css for field, css in profile.page_fields.items() if any(field not in entry for entry in entries)}
+    shared = selected(page, lacking)
+    links = [str(link["href"]).strip() for link in page.select(profile.links.selector) if link.has_attr("href")]
+    base = page.head.find("base", href=True) if page.head else None
+    return Reading(
+        [shared | entry for entry in entries], list(dict.fromkeys(links)), str(base["href"]) if base else "", garbled
+    )
+
+
+def outcomes_of(reading: Reading, url: str, path: str) -> Iterator[Record | Reject]:
+    """At least one for every page."""
+    for position, entry in enumerate(reading.entries):
+        if reading.is_sound(entry):
+            yield Record(url, path, position, entry)
+        else:
+            yield Reject(url, "wrong_encoding", "\n".join([path, *entry.values()]))
+    if not reading.entries:
+        yield Reject(url, "wrong_encoding" if reading.garbled else "no_prescription", path)

@@ -1,0 +1,142 @@
+"""A site's profile: where to start, which links to follow, and where a page keeps its prescriptions."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+import jmespath
+import soupsieve
+from jmespath.exceptions import JMESPathError
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from fangji.files.documents import read_toml
+from fangji.files.errors import UserError
+from fangji.files.formats import check_format
+from fangji.tasks.sources.options import Encoding, FieldName, Options, SourceOptions, WebAddress
+from fangji.warehouse.workspace import Workspace
+
+FORMAT = 1
+BUILT_IN = Path(__file__).with_name("profiles")
+
+
+def _selector(text: str) -> str:
+    try:
+        soupsieve.compile(text)
+    except (soupsieve.SelectorSyntaxError, NotImplementedError):
+        raise ValueError(f"{text!r} is not a CSS selector") from None
+    return text
+
+
+def _query(text: str) -> str:
+    try:
+        jmespath.compile(text)
+    except JMESPathError:
+        raise ValueError(f"{text!r} is not a JMESPath expression") from None
+    return text
+
+
+_Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Selector = Annotated[str, AfterValidator(_selector)]
+Query = Annotated[str, AfterValidator(_query)]
+Patterns = Annotated[tuple[re.Pattern[str], ...], _Listed]
+
+
+class Blocks(Options):
+    """One element for each prescription. Its fields have selectors of their own, or are labelled items."""
+
+    layout: Literal["blocks"]
+    block: Selector
+    fields: dict[FieldName, Selector] = {}
+    label: Selector | None = None  # an item's text is what follows its label, up to the next label or its parent's end
+
+
+class Paragraphs(Options):
+    """Lines that start with a label, under a heading for each prescription."""
+
+    layout: Literal["paragraphs"]
+    block: Selector
+    heading: Selector = "h2"
+    heading_pattern: re.Pattern[str] = re.compile("(?P<name>.+)")  # its groups are named for fields
+    label_pattern: re.Pattern[str] = re.compile("【[^】]{1,12}】")
+
+
+class Tables(Options):
+    """Tables with a header row."""
+
+    layout: Literal["table"]
+    block: Selector = "table"
+
+
+class Json(Options):
+    """JSON in an element of the page."""
+
+    layout: Literal["json"]
+    block: Selector
+    each: Query = "@"  # gives one prescription, or a list of them
+    fields: dict[FieldName, Query]
+
+
+Layout = Blocks | Paragraphs | Tables | Json
+
+
+class Links(Options):
+    selector: Selector = "a[href]"
+    lists: Patterns = ()  # both match a link's whole path, with its query
+    prescriptions: Patterns = ()
+
+
+class Profile(Options):
+    format: int = FORMAT
+    start: Annotated[tuple[WebAddress, ...], _Listed] = ()
+    hosts: Annotated[tuple[str, ...], _Listed] = ()  # other names of the same site
+    encoding: Encoding = "utf-8"
+    links: Links = Links()
+    ignore: Selector | None = None  # adverts and the like
+    page_fields: dict[FieldName, Selector] = {}  # for each prescription on the page that lacks them
+    labels: dict[FieldName, Annotated[tuple[str, ...], _Listed]] = {}  # in the place of the usual ones
+    records: tuple[Annotated[Layout, Field(discriminator="layout")], ...] = Field(min_length=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_readable(cls, data: object) -> object:
+        if isinstance(data, dict) and isinstance(found := data.get("format"), int):
+            check_format(found, FORMAT, "The profile")
+        return data
+
+    @model_validator(mode="after")
+    def _is_one_site(self) -> Self:
+        if len({urlsplit(url).netloc for url in self.start}) > 1:
+            raise ValueError("the `start` URLs are on several hosts: make one profile for each site")
+        if any("/" in host for host in self.hosts):
+            raise ValueError("`hosts` takes names such as www.example.org, without http:// or a path")
+        return self
+
+
+def load_profile(name: str, workspace: Workspace | None = None) -> Profile:
+    """A TOML file by its path, or a profile by name: the workspace's own before the built-in one."""
+    if name.endswith(".toml"):
+        return read_toml((workspace.root if workspace else Path()) / name, Profile)
+    folders = [BUILT_IN, workspace.profiles] if workspace else [BUILT_IN]
+    files = {file.stem: file for folder in folders for file in sorted(folder.glob("[!.]*.toml"))}
+    if name not in files:
+        raise UserError(
+            f"There is no profile called {name}: choose one of {', '.join(files)}, "
+            f"or write profiles/{name}.toml in the workspace."
+        )
+    return read_toml(files[name], Profile)
+
+
+def profile_of(workspace: Workspace | None, source: SourceOptions) -> Profile:
+    """The source's profile, with what the source says laid over it."""
+    profile = load_profile(source.profile or "", workspace)
+    changes: dict[str, object] = {
+        "encoding": source.encoding or profile.encoding,
+        "labels": profile.labels | source.labels,
+    }
+    if source.url:
+        hosts = (*profile.hosts, *(urlsplit(url).netloc for url in profile.start))
+        changes |= {"start": (source.url,), "hosts": hosts if urlsplit(source.url).netloc in hosts else ()}
+    elif source.is_site and not profile.start:
+        raise UserError(f"Source {source.name} needs a `url`, since the profile {source.profile} has no `start`.")
+    return profile.model_copy(update=changes)

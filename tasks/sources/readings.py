@@ -1,0 +1,68 @@
+"""What each body was read as, kept so that the crawl and the extraction together parse it once."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from fangji.files.digest import code_digest, digest
+from fangji.tasks.sources.labels import Labels
+from fangji.tasks.sources.pages import Reading, read_page
+from fangji.tasks.sources.profile import Profile
+from fangji.warehouse.database import open_database
+from fangji.warehouse.stages import cached_stage
+from fangji.warehouse.workspace import Workspace
+
+_BATCH = 500
+_PARSING = [f"fangji.tasks.sources.{name}" for name in ("labels", "layouts", "markup", "pages")]
+
+
+def parser_fingerprint(profile: Profile) -> str:
+    """Covers all that a reading depends on, which no host or port is part of."""
+    described = profile.model_dump(mode="json", exclude={"start": True, "hosts": True, "links": {"lists", "prescriptions"}})
+    return digest(described, code_digest(*_PARSING), version("beautifulsoup4"), version("lxml"))
+
+
+class Readings:
+    def __init__(self, database: sqlite3.Connection, profile: Profile) -> None:
+        self._database, self._profile, self._labels = database, profile, Labels(profile.labels)
+        self._unsaved: dict[str, Reading] = {}
+        self.parsed = 0
+
+    def of(self, sha256: str, load: Callable[[str], bytes]) -> Reading:
+        if sha256 in self._unsaved:
+            return self._unsaved[sha256]
+        for (stored,) in self._database.execute("SELECT reading FROM readings WHERE sha256 = ?", (sha256,)).fetchall():
+            return Reading(**json.loads(stored))
+        reading = self._unsaved[sha256] = read_page(load(sha256), self._profile, self._labels)
+        self.parsed += 1
+        if len(self._unsaved) >= _BATCH:
+            self.save()
+        return reading
+
+    def save(self) -> None:
+        rows = [(sha256, json.dumps(vars(reading), ensure_ascii=False)) for sha256, reading in self._unsaved.items()]
+        with self._database:
+            self._database.executemany("INSERT OR IGNORE INTO readings VALUES (?, ?)", rows)
+        self._unsaved.clear()
+
+    def keep_only(self, wanted: Iterable[str]) -> None:
+        unwanted = {sha256 for (sha256,) in self._database.execute("SELECT sha256 FROM readings")}.difference(wanted)
+        with self._database:
+            self._database.executemany("DELETE FROM readings WHERE sha256 = ?", zip(unwanted))
+
+
+@contextmanager
+def open_readings(workspace: Workspace, source: str, profile: Profile) -> Iterator[Readings]:
+    folder = cached_stage(workspace, "readings", digest(source, parser_fingerprint(profile)), _create)
+    with open_database(folder / "readings.sqlite") as database:
+        readings = Readings(database, profile)
+        yield readings
+        readings.save()
+
+
+def _create(folder: Path) -> None:
+    with open_database(folder / "readings.sqlite") as database:
+        database.execute("CREATE TABLE readings (sha256 TEXT PRIMARY KEY, reading TEXT NOT NULL)")

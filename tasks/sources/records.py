@@ -1,0 +1,39 @@
+"""The two things that a row or a page can become."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from fangji.files.digest import digest
+from fangji.tasks.sources.labels import Entry
+from fangji.warehouse.parquet import write_rows
+from fangji.warehouse.schemas import RECORDS, REJECTS, TEXT_FIELDS
+
+
+@dataclass(frozen=True)
+class Record:
+    url: str
+    path: str
+    position: int
+    entry: Entry
+
+    def row(self, source: str, empty: Collection[str] = ()) -> dict[str, object]:
+        place = {"source": source, "url": self.url, "path": self.path, "position": self.position}
+        texts = {field: text for field, text in self.entry.items() if text not in empty}
+        return {"id": digest(source, self.path, self.position), **place, **dict.fromkeys(TEXT_FIELDS, ""), **texts}
+
+
+@dataclass(frozen=True)
+class Reject:
+    url: str
+    reason: str
+    raw: str  # holds no host or folder, since it goes into the version's id
+    stage: str = "extract"
+
+
+def write_extracted(folder: Path, source: str, empty: Collection[str], outcomes: Iterable[Record | Reject]) -> None:
+    outcomes = list(outcomes)
+    records = (outcome.row(source, empty) for outcome in outcomes if isinstance(outcome, Record))
+    rejects = ({"source": source, "id": "", **vars(outcome)} for outcome in outcomes if isinstance(outcome, Reject))
+    write_rows(folder / "records.parquet", RECORDS, records)
+    write_rows(folder / "rejects.parquet", REJECTS, rejects)

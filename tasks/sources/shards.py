@@ -1,0 +1,153 @@
+"""Extraction, one shard at a time. Nothing here touches the network."""
+
+import shutil
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from fangji.files.digest import code_digest, digest, file_digest
+from fangji.files.errors import UserError
+from fangji.tasks.sources.locations import SourceFile, source_files
+from fangji.tasks.sources.options import SourceOptions
+from fangji.tasks.sources.pages import outcomes_of
+from fangji.tasks.sources.profile import Profile, profile_of
+from fangji.tasks.sources.readings import Readings, open_readings, parser_fingerprint
+from fangji.tasks.sources.records import Record, Reject, write_extracted
+from fangji.tasks.sources.rows import read_rows
+from fangji.tasks.sources.site import Site
+from fangji.warehouse.archive import Archive, Copy, Page, has_archive, open_archive
+from fangji.warehouse.stages import cached_stage
+from fangji.warehouse.workspace import Workspace
+
+SHARD_SIZE = 2000
+_WRITING = ("fangji.tasks.sources.shards", "fangji.tasks.sources.records", "fangji.warehouse.schemas")
+_ROW_READING = ("fangji.tasks.sources.rows", "fangji.tasks.sources.labels", "fangji.files.tables")
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Shard:
+    source: SourceOptions
+    number: int
+    first: str = ""  # the paths of its first and last page
+    last: str = ""
+    rows: Path | None = None  # in their place, the folder of a file's rows
+
+
+@dataclass(frozen=True)
+class Extracted:
+    folder: Path  # holds records.parquet and rejects.parquet
+    parsed: int  # pages that neither a crawl nor an earlier extraction had parsed
+
+
+def plan_shards(workspace: Workspace, source: SourceOptions) -> list[Shard]:
+    if source.profile is None:
+        parts = sorted(_split_rows(workspace, source).iterdir())
+        return [Shard(source, number, rows=part) for number, part in enumerate(parts)]
+    if source.is_site:
+        paths = _crawled_paths(workspace, source)
+    else:
+        paths = [found.path for found in source_files(workspace, source)]
+    return [Shard(source, number, chunk[0], chunk[-1]) for number, chunk in enumerate(_chunks(paths, str))]
+
+
+def extract_shard(workspace: Workspace, shard: Shard) -> Extracted:
+    if (rows := shard.rows) is not None:
+        content = digest([file_digest(file) for file in sorted(rows.iterdir())])
+        folder = cached_stage(workspace, "extract", content, lambda to: shutil.copytree(rows, to, dirs_exist_ok=True))
+        return Extracted(folder, 0)
+    source, profile = shard.source, profile_of(workspace, shard.source)
+    with open_readings(workspace, source.name, profile) as readings:
+        extract = _extract_crawled if source.is_site else _extract_saved
+        return Extracted(extract(workspace, shard, profile, readings), readings.parsed)
+
+
+def _chunks(items: Iterable[Item], key: Callable[[Item], str]) -> Iterator[list[Item]]:
+    """Cut after an item whose own hash says so, which an item added elsewhere seldom changes."""
+    chunk: list[Item] = []
+    for item in items:
+        chunk.append(item)
+        is_boundary = zlib.crc32(key(item).encode()) % (SHARD_SIZE // 2) == 0
+        if (is_boundary and len(chunk) >= SHARD_SIZE // 2) or len(chunk) >= SHARD_SIZE * 3:
+            yield chunk
+            chunk = []
+    if chunk:
+        yield chunk
+
+
+def _split_rows(workspace: Workspace, source: SourceOptions) -> Path:
+    """A file can only be read from its start, so it is read once, here, into a folder for each shard."""
+    files = source_files(workspace, source)
+    if source.corrections.shift and len(files) > 1:
+        raise UserError(f"Source {source.name} has a `shift` and {len(files)} files: make that file its own source.")
+
+    def split(folder: Path) -> None:
+        outcomes = (outcome for found in files for outcome in read_rows(found, source))
+        for number, chunk in enumerate(_chunks(outcomes, _place)):
+            write_extracted(folder / f"{number:06}", source.name, source.corrections.empty, chunk)
+        if not any(folder.iterdir()):
+            raise UserError(f"{files[0].file} has no rows under a header: fill it, or remove source {source.name}.")
+
+    options = source.model_dump(mode="json", include={"name", "encoding", "sheet", "columns", "corrections"})
+    contents = [(found.path, found.url, file_digest(found.file)) for found in files]
+    return cached_stage(workspace, "rows", digest(options, contents, code_digest(*_WRITING, *_ROW_READING)), split)
+
+
+def _place(outcome: Record | Reject) -> str:
+    return f"{outcome.path} {outcome.position}" if isinstance(outcome, Record) else outcome.raw
+
+
+def _crawled_paths(workspace: Workspace, source: SourceOptions) -> list[str]:
+    if has_archive(workspace, source.name):
+        with open_archive(workspace, source.name) as archive:
+            if archive.last_summary() is not None:
+                return [page.path for page in archive.pages() if page.standing != "unlinked"]
+    raise UserError(f"Source {source.name} has not been crawled to the end: run `fangji crawl`.")
+
+
+def _stage(
+    workspace: Workspace, source: SourceOptions, profile: Profile, contents: object, outcomes: Iterable[Record | Reject]
+) -> Path:
+    empty = source.corrections.empty
+    fingerprint = digest(source.name, empty, parser_fingerprint(profile), contents, code_digest(*_WRITING))
+    return cached_stage(workspace, "extract", fingerprint, lambda to: write_extracted(to, source.name, empty, outcomes))
+
+
+def _extract_saved(workspace: Workspace, shard: Shard, profile: Profile, readings: Readings) -> Path:
+    def outcomes(found: SourceFile, sha256: str) -> Iterator[Record | Reject]:
+        return outcomes_of(readings.of(sha256, lambda _: found.file.read_bytes()), found.url, found.path)
+
+    files = [found for found in source_files(workspace, shard.source) if shard.first <= found.path <= shard.last]
+    hashed = [(found, file_digest(found.file)) for found in files]
+    contents = [(found.path, found.url, sha256) for found, sha256 in hashed]
+    return _stage(workspace, shard.source, profile, contents, (each for pair in hashed for each in outcomes(*pair)))
+
+
+def _extract_crawled(workspace: Workspace, shard: Shard, profile: Profile, readings: Readings) -> Path:
+    site = Site(profile)
+    with open_archive(workspace, shard.source.name) as archive:
+        pages = [page for page in archive.pages(shard.first, shard.last) if page.standing != "unlinked"]
+        contents = [
+            (page.path, site.is_list(page.path), [(copy.url, copy.sha256) for copy in _copies(page)] or page.failure)
+            for page in pages
+        ]
+        outcomes = (outcome for page in pages for outcome in _crawled_outcomes(page, site, archive, readings))
+        return _stage(workspace, shard.source, profile, contents, outcomes)
+
+
+def _copies(page: Page) -> list[Copy]:
+    """Newest first: a new profile may read what the old one could not."""
+    return [copy for copy in (page.newer, page.good) if copy and page.standing == "kept"]
+
+
+def _crawled_outcomes(page: Page, site: Site, archive: Archive, readings: Readings) -> Iterator[Record | Reject]:
+    read = [(readings.of(copy.sha256, archive.body), copy) for copy in _copies(page)]
+    if not read:
+        yield Reject(page.url, page.failure, page.path, stage="crawl")
+        return
+    reading, copy = next((pair for pair in read if pair[0].has_prescription), read[0])
+    if reading.entries or not site.is_list(page.path):
+        yield from outcomes_of(reading, copy.url, page.path)

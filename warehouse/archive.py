@@ -1,0 +1,163 @@
+"""Every body that a source gave us, and which copy of each page the corpus is made from.
+
+A site has one SQLite file, keyed by path, so a new host or port changes nothing. Only `prune_archives` deletes.
+"""
+
+import hashlib
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from fangji.files.atomic import replacing
+from fangji.files.formats import check_format
+from fangji.warehouse.database import open_database
+from fangji.warehouse.workspace import Workspace
+
+FORMAT = 1
+FILE_NAME = "pages.sqlite"
+COMMIT_EVERY_SECONDS = 1.0
+
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS bodies (sha256 TEXT PRIMARY KEY, deflated BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS copies (
+    id INTEGER PRIMARY KEY, sha256 TEXT, url TEXT, fetched_at TEXT, etag TEXT, last_modified TEXT, path TEXT);
+CREATE TABLE IF NOT EXISTS pages (
+    path TEXT PRIMARY KEY, url TEXT, good INTEGER, newer INTEGER, crawl INTEGER, failure TEXT, standing TEXT);
+CREATE TABLE IF NOT EXISTS crawls (number INTEGER PRIMARY KEY, finished INTEGER, summary TEXT);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    id: int
+    sha256: str
+    url: str  # after redirects
+    fetched_at: str
+    etag: str
+    last_modified: str
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    path: str
+    url: str
+    good: Copy | None = None  # the last copy that gave prescriptions or, for a list, links
+    newer: Copy | None = None  # a later one that gave none: a login page, or a design that needs a new profile
+    crawl: int = 0  # the last one that asked for it
+    failure: str = ""  # why that crawl got no good copy
+    standing: Literal["kept", "gone", "unlinked"] = "kept"
+
+
+class Archive:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database, self._committed = database, time.monotonic()
+
+    def pages(self, first: str = "", last: str = "\U0010ffff") -> Iterator[Page]:
+        """In the order of their paths."""
+        rows = self._database.execute(
+            "SELECT p.path, p.url, crawl, failure, standing, g.*, n.* FROM pages p "
+            "LEFT JOIN copies g ON g.id = good LEFT JOIN copies n ON n.id = newer "
+            "WHERE p.path BETWEEN ? AND ? ORDER BY p.path",
+            (first, last),
+        )
+        for row in rows.fetchall():
+            good, newer = (Copy(*row[start : start + 6]) if row[start] else None for start in (5, 12))
+            yield Page(row[0], row[1], good, newer, *row[2:5])
+
+    def body(self, sha256: str) -> bytes:
+        (deflated,) = self._database.execute("SELECT deflated FROM bodies WHERE sha256 = ?", (sha256,)).fetchone()
+        return zlib.decompress(deflated)
+
+    def add_copy(self, page: Page, url: str, body: bytes, etag: str, last_modified: str) -> Copy:
+        """A body that the page has already stays the same copy, with fresh validators."""
+        sha256 = hashlib.sha256(body).hexdigest()
+        for copy in (page.good, page.newer):
+            if copy and copy.sha256 == sha256:
+                update = "UPDATE copies SET etag = ?, last_modified = ? WHERE id = ?"
+                self._database.execute(update, (etag, last_modified, copy.id))
+                return Copy(copy.id, sha256, copy.url, copy.fetched_at, etag, last_modified)
+        self._database.execute("INSERT OR IGNORE INTO bodies VALUES (?, ?)", (sha256, zlib.compress(body)))
+        values = (sha256, url, datetime.now(UTC).isoformat(timespec="seconds"), etag, last_modified)
+        added = self._database.execute("INSERT INTO copies VALUES (NULL, ?, ?, ?, ?, ?, ?)", (*values, page.path))
+        return Copy(added.lastrowid or 0, *values)
+
+    def save(self, page: Page) -> None:
+        """A kill loses the last second's pages at most, and those whole."""
+        self._write(page)
+        if time.monotonic() - self._committed > COMMIT_EVERY_SECONDS:
+            self._database.commit()
+            self._committed = time.monotonic()
+
+    def begin_crawl(self) -> int:
+        """The number of the crawl that was broken off, or else of a new one."""
+        (finished,) = self._database.execute("SELECT max(number) FROM crawls WHERE finished").fetchone()
+        return int(finished or 0) + 1
+
+    def end_crawl(self, number: int, finished: bool, leaving: list[Page], summary: str) -> None:
+        """Pages leave the corpus all at once, or not at all."""
+        with self._database:
+            for page in leaving:
+                self._write(page)
+            self._database.execute("INSERT OR REPLACE INTO crawls VALUES (?, ?, ?)", (number, finished, summary))
+
+    def last_summary(self) -> str | None:
+        rows = self._database.execute("SELECT summary FROM crawls ORDER BY number DESC LIMIT 1").fetchall()
+        return str(rows[0][0]) if rows else None
+
+    def _write(self, page: Page) -> None:
+        good, newer = (copy.id if copy else None for copy in (page.good, page.newer))
+        values = (page.path, page.url, good, newer, page.crawl, page.failure, page.standing)
+        self._database.execute("INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+
+
+def has_archive(workspace: Workspace, source: str) -> bool:
+    return (workspace.archive / source / FILE_NAME).exists()
+
+
+@contextmanager
+def open_archive(workspace: Workspace, source: str) -> Iterator[Archive]:
+    with _opened(workspace.archive / source / FILE_NAME) as database:
+        yield Archive(database)
+        database.commit()
+
+
+def download_path(workspace: Workspace, source: str, sha256: str, name: str) -> Path:
+    return workspace.archive / source / sha256 / name
+
+
+def save_download(path: Path, body: bytes) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(body)
+
+
+def prune_archives(workspace: Workspace) -> int:
+    """Delete the copies that later good ones replaced, and count them. Later crawls reuse the space."""
+    deleted = 0
+    for path in sorted(workspace.archive.glob(f"*/{FILE_NAME}")):
+        with _opened(path) as database, database:
+            deleted += database.execute(
+                "DELETE FROM copies WHERE id NOT IN "
+                "(SELECT ifnull(good, 0) FROM pages UNION SELECT ifnull(newer, 0) FROM pages)"
+            ).rowcount
+            database.execute("DELETE FROM bodies WHERE sha256 NOT IN (SELECT sha256 FROM copies)")
+    return deleted
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open_database(path) as database:
+        (found,) = database.execute("PRAGMA user_version").fetchone()
+        check_format(found, FORMAT, path)
+        if not found:
+            database.executescript(_SCHEMA)
+        yield database
