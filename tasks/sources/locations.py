@@ -17,6 +17,7 @@ from fangji.warehouse.workspace import Workspace
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods")
 PAGE_SUFFIXES = (".html", ".htm", ".shtml", ".xhtml")
+MAX_PAGE_BYTES = 64 * 2**20
 MAX_UNPACKED_BYTES = 2**31
 
 
@@ -52,7 +53,9 @@ def source_files(workspace: Workspace, source: SourceOptions) -> list[SourceFile
         base, files = location, files_under(location, suffixes)
     else:
         pattern = Path(source.path or "").expanduser()
-        base = workspace.root.joinpath(*takewhile(lambda part: not _is_pattern(workspace, pattern, part), pattern.parts))
+        base = workspace.root.joinpath(
+            *takewhile(lambda part: not _is_pattern(workspace, pattern, part), pattern.parts)
+        )
         matches = glob.glob(str((workspace.root / pattern).relative_to(base)), root_dir=base, recursive=True)  # noqa: PTH207
         files = [base / match for match in matches if _is_data(base / match, base)]
     if not files:
@@ -64,6 +67,17 @@ def source_files(workspace: Workspace, source: SourceOptions) -> list[SourceFile
 
 def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
     return sorted(file for file in folder.rglob("*") if file.suffix.lower() in suffixes and _is_data(file, folder))
+
+
+def read_saved_page(file: Path) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            body = stream.read(MAX_PAGE_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"{file} cannot be read ({error.strerror}): check the path.") from None
+    if len(body) > MAX_PAGE_BYTES:
+        raise UserError(f"{file} is over {MAX_PAGE_BYTES // 2**20} MB, too large for a page: split it or move it away.")
+    return body
 
 
 def _is_pattern(workspace: Workspace, pattern: Path, part: str) -> bool:

@@ -6,7 +6,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-FieldName = Literal["name", "origin", "composition", "indication", "effect", "contraindications", "preparation", "usage"]
+FieldName = Literal[
+    "name", "origin", "composition", "indication", "effect", "contraindications", "preparation", "usage"
+]
 Column = str | Annotated[int, Field(ge=1)]
 
 

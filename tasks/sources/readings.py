@@ -21,7 +21,9 @@ _PARSING = [f"fangji.tasks.sources.{name}" for name in ("labels", "layouts", "ma
 
 def parser_fingerprint(profile: Profile) -> str:
     """Covers all that a reading depends on, which no host or port is part of."""
-    described = profile.model_dump(mode="json", exclude={"start": True, "hosts": True, "links": {"lists", "prescriptions"}})
+    described = profile.model_dump(
+        mode="json", exclude={"start": True, "hosts": True, "links": {"lists", "prescriptions"}}
+    )
     return digest(described, code_digest(*_PARSING), version("beautifulsoup4"), version("lxml"))
 
 

@@ -91,7 +91,9 @@ def _listed(file: Path, document: object) -> list[object]:
     """The rows of a list, of an object that wraps one list or holds them by key, or of a lone object."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
-    lists = {key: rows for key, rows in document.items() if rows and isinstance(rows, list) and isinstance(rows[0], dict)}
+    lists = {
+        key: rows for key, rows in document.items() if rows and isinstance(rows, list) and isinstance(rows[0], dict)
+    }
     if len(lists) > 1:
         raise UserError(f"{file} has several lists of objects ({', '.join(lists)}): keep the prescriptions alone.")
     if lists:
@@ -121,7 +123,9 @@ def _check_header(file: Path, source: SourceOptions, labels: Labels, header: lis
         # JSON leaves out the keys of empty values, so one file of many may lack a minor one.
         is_minor = labels.field_of(label) not in ("composition", "indication") and "json" in file.suffix.lower()
         if header_key(label) not in keys and not is_minor:
-            raise UserError(f"{file} has no column {label} (it has {shown}): correct `columns` of source {source.name}.")
+            raise UserError(
+                f"{file} has no column {label} (it has {shown}): correct `columns` of source {source.name}."
+            )
     fields = set(map(labels.field_of, header))
     for needed, usual in (({"composition"}, "组成"), ({"indication", "effect"}, "主治")):
         if not fields & needed:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from fangji.files.digest import code_digest, digest, file_digest
 from fangji.files.errors import UserError
-from fangji.tasks.sources.locations import SourceFile, source_files
+from fangji.tasks.sources.locations import SourceFile, read_saved_page, source_files
 from fangji.tasks.sources.options import SourceOptions
 from fangji.tasks.sources.pages import outcomes_of
 from fangji.tasks.sources.profile import Profile, profile_of
@@ -118,7 +118,7 @@ def _stage(
 
 def _extract_saved(workspace: Workspace, shard: Shard, profile: Profile, readings: Readings) -> Path:
     def outcomes(found: SourceFile, sha256: str) -> Iterator[Record | Reject]:
-        return outcomes_of(readings.of(sha256, lambda _: found.file.read_bytes()), found.url, found.path)
+        return outcomes_of(readings.of(sha256, lambda _: read_saved_page(found.file)), found.url, found.path)
 
     files = [found for found in source_files(workspace, shard.source) if shard.first <= found.path <= shard.last]
     hashed = [(found, file_digest(found.file)) for found in files]

@@ -32,6 +32,11 @@ def host_of(url: str) -> str:
         return ""
 
 
+def on_host_of(url: str, path: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}{path}"
+
+
 def resolve(base: str, link: str) -> str:
     try:
         return urljoin(base, link).partition("#")[0]
@@ -45,6 +50,10 @@ class Site:
         self.hosts = {host_of(url) for url in profile.start} | {host_of(f"http://{host}") for host in profile.hosts}
         self.hosts.discard("")
         self._links = profile.links
+        self.is_chained = not profile.links.lists  # with no lists, pages are found through one another
+
+    def url_of(self, path: str) -> str:
+        return on_host_of(next(iter(self.start.values())), path)
 
     def is_list(self, path: str) -> bool:
         """A page that is there for its links, and is not expected to hold a prescription."""

@@ -1,0 +1,30 @@
+"""`fangji extract`: saved pages to JSON lines."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fangji.cli.console import WorkspaceOption, err, optional_workspace, print_json
+
+commands = typer.Typer()
+
+
+@commands.command()
+def extract(
+    files: Annotated[list[Path], typer.Argument(help="Saved pages, or folders of them.")],
+    profile: Annotated[
+        str, typer.Option(help="zysj, zhongyaofangji, cloudtcm, table, one of the workspace's, or a .toml file.")
+    ],
+    encoding: Annotated[str | None, typer.Option(help="The pages' encoding, if it is not the profile's.")] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Print the prescriptions on saved pages as they are written there, one JSON line each."""
+    from fangji.tasks.sources.records import Reject
+    from fangji.tasks.sources.saved import extract_files
+
+    for outcome in extract_files(files, profile, encoding, optional_workspace(workspace)):
+        if isinstance(outcome, Reject):
+            err.print(f"{outcome.url}: {outcome.reason.replace('_', ' ')}")
+        else:
+            print_json(outcome)

@@ -1,0 +1,43 @@
+"""Prescriptions from pages that the user names, with nothing stored."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from fangji.files.documents import validated
+from fangji.files.errors import UserError
+from fangji.tasks.sources.labels import Labels
+from fangji.tasks.sources.locations import PAGE_SUFFIXES, files_under, read_saved_page
+from fangji.tasks.sources.options import SourceOptions
+from fangji.tasks.sources.pages import outcomes_of, read_page
+from fangji.tasks.sources.profile import profile_of
+from fangji.tasks.sources.records import Reject
+from fangji.warehouse.schemas import PRESCRIPTIONS
+from fangji.warehouse.workspace import Workspace
+
+
+def extract_files(
+    paths: Sequence[Path], profile_name: str, encoding: str | None, workspace: Workspace | None
+) -> Iterator[dict[str, object] | Reject]:
+    """Rows with the columns of `prescriptions`, whose source is the profile's name."""
+    located = str(Path(profile_name).resolve()) if profile_name.endswith(".toml") else profile_name
+    options = {"name": "saved", "path": ".", "profile": located, "encoding": encoding}
+    profile = profile_of(workspace, validated(SourceOptions, options, "fangji extract"))
+    labels = Labels(profile.labels)
+    for file in [file for path in paths for file in _pages_at(path)]:
+        reading = read_page(read_saved_page(file), profile, labels)
+        if reading.garbled and not reading.has_prescription:
+            other = "gb18030" if profile.encoding.lower().startswith("utf") else "utf-8"
+            raise UserError(f"{file} is not {profile.encoding} text: name its encoding, as in --encoding {other}.")
+        for outcome in outcomes_of(reading, str(file), file.as_posix()):
+            if isinstance(outcome, Reject):
+                yield outcome
+            else:
+                row = outcome.row(Path(profile_name).stem)
+                yield {column: row.get(column, "") for column in PRESCRIPTIONS.names}
+
+
+def _pages_at(path: Path) -> list[Path]:
+    files = files_under(path, PAGE_SUFFIXES) if path.is_dir() else [path]
+    if not files:
+        raise UserError(f"{path} holds no saved page ({', '.join(PAGE_SUFFIXES)}): check the path.")
+    return files
