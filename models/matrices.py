@@ -54,3 +54,8 @@ def unpack(name: str, arrays: Arrays) -> csr_array:
 def blocks(rows: int, size: int = 256) -> Sequence[slice]:
     """Slices that keep a dense product over the whole corpus small."""
     return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
+
+
+def shuffled_batches(rows: Indices, size: int, generator: np.random.Generator) -> list[Indices]:
+    """One epoch. A small corpus gets smaller batches, so that it still makes some twenty updates."""
+    return np.array_split(generator.permutation(rows), min(max(len(rows) // size, 20), len(rows)))

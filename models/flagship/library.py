@@ -1,0 +1,127 @@
+"""The training prescriptions, and the evidence that they give on a query's candidate herbs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+
+from fangji.models.flagship.options import FlagshipOptions
+from fangji.models.matrices import Floats, Indices
+
+MEANING_SIZE = 64
+MEANING_WEIGHT = 0.3  # beside the cosine of the words, when neighbours are chosen
+NEIGHBOUR_FEATURES = 16
+HERB_FEATURES = 8
+
+
+class Evidence(NamedTuple):
+    """For B queries, K neighbours and C candidate herbs."""
+
+    candidates: Tensor  # B × C, herb numbers
+    read: Tensor  # B × C, the readers' probabilities
+    herb_features: Tensor  # B × C × HERB_FEATURES
+    neighbour_features: Tensor  # B × K × NEIGHBOUR_FEATURES
+    allowed: Tensor  # B × K, false where a tiny corpus has no more rows outside the query's group
+    sizes: Tensor  # B × K, herbs in each neighbour
+    holds: Tensor  # B × K × C, whether a neighbour holds a candidate
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(*map(torch.cat, zip(*parts, strict=True)))
+
+    def take(self, rows: Indices | slice, device: torch.device) -> Self:
+        return type(self)(*(tensor[rows].to(device) for tensor in self))
+
+
+class Meanings(NamedTuple):
+    """Two texts mean the same when a reader expects the same herbs of them, whatever their words."""
+
+    centre: Tensor  # herbs
+    axes: Tensor  # herbs × MEANING_SIZE
+
+    @classmethod
+    def fit(cls, probabilities: Floats) -> Self:
+        roots = torch.from_numpy(probabilities).sqrt()
+        centred = roots - roots.mean(0)
+        return cls(roots.mean(0), torch.linalg.eigh((centred.T @ centred).double())[1][:, -MEANING_SIZE:].float())
+
+    def of(self, probabilities: Floats) -> Tensor:
+        return torch.nn.functional.normalize((torch.from_numpy(probabilities).sqrt() - self.centre) @ self.axes)
+
+
+@dataclass
+class Library:
+    texts: csr_array  # rows × terms
+    labels: csr_array  # rows × herbs
+    groups: Tensor  # a number for each row
+    space: Meanings
+    meanings: Tensor  # rows × MEANING_SIZE
+    options: FlagshipOptions
+    _postings: csr_array = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._postings = self.texts.T.tocsr()
+        self._holds = torch.from_numpy(self.labels.astype(np.bool_).toarray())
+        self._sizes = torch.from_numpy(np.diff(self.labels.indptr)).float().clamp(min=1)
+        self._prior = torch.from_numpy(self.labels.sum(axis=0) + 0.5) / (len(self.groups) + 1)
+        lengths = torch.from_numpy(np.diff(self.texts.indptr))
+        self._traits = torch.stack([self._sizes, lengths, self.groups.bincount()[self.groups]], dim=1).log1p()
+
+    def evidence(self, queries: csr_array, probabilities: Floats, own_groups: Tensor | None = None) -> Evidence:
+        """What the rows outside `own_groups` say on each query, given the readers' probabilities for it."""
+        read = torch.from_numpy(probabilities).clamp(1e-6, 1 - 1e-6)
+        meanings = self.space.of(probabilities) * self.options.meaning
+        closeness = torch.from_numpy((queries @ self._postings).toarray())
+        closeness.addmm_(meanings, self.meanings.T, alpha=MEANING_WEIGHT)
+        if own_groups is not None:
+            closeness.masked_fill_(own_groups[:, None] == self.groups, -torch.inf)
+        closeness, rows = closeness.topk(min(self.options.neighbours, len(self.groups)))
+        allowed = closeness.isfinite()
+
+        cosine, of_query, of_neighbour = self._overlaps(queries, rows) * allowed
+        holds = self._holds[rows].float()  # B × K × herbs
+        weights = cosine**3
+        votes = (weights[:, None] @ holds)[:, 0] / weights.sum(1, keepdim=True).clamp(min=1e-9)
+        candidates = (2 * read + votes).topk(min(self.options.candidates, read.shape[1])).indices
+
+        sizes, expected_size = self._sizes[rows], read.sum(1, keepdim=True)
+        lift = (read / self._prior).log()
+        expected, log_read, lifted = (holds @ torch.stack([read, read.log(), lift], dim=2)).unbind(2)
+        closest = cosine.amax(1, keepdim=True)
+        lengths = torch.from_numpy(np.diff(queries.indptr)).log1p()[:, None]
+        of_all = [lengths, expected_size.log(), closest, weights.sum(1, keepdim=True).add(1e-4).log()]
+        neighbour_features = [
+            cosine,
+            cosine / closest.clamp(min=1e-3),
+            of_query,
+            of_neighbour,
+            (self.meanings[rows] @ meanings[..., None])[..., 0],
+            *self._traits[rows].unbind(2),
+            (self.groups[rows][:, None] == self.groups[rows][..., None]).sum(2).log(),
+            2 * expected / (sizes + expected_size),
+            log_read / sizes,
+            lifted / sizes,
+        ]
+        herb_features = [part.gather(1, candidates) for part in (read.logit(), lift, votes, (votes + 0.01).log())]
+        return Evidence(
+            candidates,
+            read.gather(1, candidates),
+            torch.stack([part.expand_as(candidates) for part in herb_features + of_all], dim=2),
+            torch.stack([part.expand_as(rows) for part in neighbour_features + of_all], dim=2),
+            allowed,
+            sizes,
+            self._holds[rows[..., None], candidates[:, None]],
+        )
+
+    def _overlaps(self, queries: csr_array, rows: Tensor) -> Tensor:
+        """3 × B × K: the cosine, and the shares of the query and of the neighbour that their common terms make up."""
+        theirs = self.texts[rows.ravel().numpy()]
+        ours = queries[np.repeat(np.arange(len(rows)), rows.shape[1])]
+        common = ours.multiply(theirs)
+        ours, theirs = ours.multiply(common > 0), theirs.multiply(common > 0)
+        sums = [part.sum(axis=1) for part in (common, ours.power(2), theirs.power(2))]
+        return torch.from_numpy(np.stack(sums)).reshape(3, *rows.shape)

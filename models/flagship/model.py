@@ -1,0 +1,174 @@
+"""The flagship: readers propose herbs, similar prescriptions give evidence, and a re-ranker weighs both.
+
+The re-ranker must learn from mistakes like those made on new texts. So each training row is read by the reader that
+never saw its fold, and never retrieves its own group.
+"""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from safetensors.numpy import load_file, save_file
+from scipy.sparse import csr_array
+from torch import nn
+
+from fangji.files.errors import UserError
+from fangji.models.base import MAX_HERBS, Example, FitContext, FitSummary, Model, Ranking, Tokens
+from fangji.models.cutoff import above_cutoff, rankings
+from fangji.models.flagship.calibration import Calibration
+from fangji.models.flagship.corpus import Encoder, Rows
+from fangji.models.flagship.library import Evidence, Library, Meanings
+from fangji.models.flagship.options import FlagshipOptions
+from fangji.models.flagship.reader import Reader, train_reader
+from fangji.models.flagship.reranker import Reranker, train_reranker
+from fangji.models.matrices import Floats, Indices, best_columns, blocks, pack, unpack
+from fangji.models.ngrams import TfIdf
+from fangji.models.storage import WEIGHTS, ModelRecord, load_record, save_record
+from fangji.models.vocabulary import Vocabulary
+
+READERS_SHARE = 0.6  # of a time budget
+
+
+class _Stored(ModelRecord):
+    options: FlagshipOptions
+    terms: list[str]
+    herbs: list[str]
+    calibration: Calibration
+    cutoff: float
+
+
+class Flagship(Model):
+    Options = FlagshipOptions
+    options: FlagshipOptions
+
+    def fit(self, train: Sequence[Example], dev: Sequence[Example], context: FitContext) -> FitSummary:
+        if not any(len(example.tokens) and example.herbs for example in train):
+            raise UserError("There is nothing to train on: the training split is empty.")
+        began = time.monotonic()
+        self._encoder = Encoder.fit(train, self.options)
+        rows, dev_rows = self._encoder.rows(train), self._encoder.rows(dev or train)
+        groups = np.unique([example.group for example in train], return_inverse=True)[1]
+        folds = (np.random.default_rng(abs(context.seed)).permutation(groups.max() + 1) % self.options.readers)[groups]
+
+        summaries = self._train_readers(rows, dev_rows, folds, context)
+        read = self._read(rows.texts)
+        space = Meanings.fit(read)
+        self._library = Library(rows.texts, rows.labels, torch.from_numpy(groups), space, space.of(read), self.options)
+        self._reranker = None
+        if self.options.rerank:
+            order, evidence = self._held_out_evidence(folds, context)
+            rows = replace(rows, texts=rows.texts[order], labels=rows.labels[order])
+            dev_evidence = Evidence.joined([self._evidence(dev_rows.texts[block]) for block in blocks(len(dev_rows))])
+            if context.budget_seconds is not None:
+                context = replace(context, budget_seconds=max(0, context.budget_seconds - (time.monotonic() - began)))
+            self._reranker, summary = train_reranker(evidence, rows, dev_evidence, dev_rows, self.options, context)
+            summaries.append(summary)
+
+        scores = np.concatenate([self._scores(dev_rows.texts[block]) for block in blocks(len(dev_rows))])
+        columns, best = best_columns(scores, MAX_HERBS)
+        self._calibration = Calibration.fit(best, np.take_along_axis(dev_rows.labels.toarray(), columns, axis=1))
+        self._cutoff = dev_rows.best_cutoff(columns, self._calibration.apply(best)).score
+        return _one_summary(summaries)
+
+    def predict(self, inputs: Sequence[Tokens]) -> list[list[str]]:
+        return [above_cutoff(ranking, self._cutoff) for ranking in self.rank(inputs, MAX_HERBS)]
+
+    def rank(self, inputs: Sequence[Tokens], k: int) -> list[Ranking]:
+        # One text at a time: a batch's size changes the rounding, and with it the choice among equal neighbours.
+        ranked = {}
+        for tokens in set(map(tuple, inputs)):
+            columns, scores = best_columns(self._scores(self._encoder.texts([tokens])), k)
+            [ranked[tokens]] = rankings(self._encoder.herbs.entries, columns, self._calibration.apply(scores))
+        return [list(ranked[tuple(tokens)]) for tokens in inputs]
+
+    def _read(self, texts: csr_array) -> Floats:
+        mean: Floats = np.mean([reader.probabilities(texts) for reader in self._readers], axis=0)
+        return mean
+
+    def _evidence(self, texts: csr_array) -> Evidence:
+        return self._library.evidence(texts, self._read(texts))
+
+    def _scores(self, texts: csr_array) -> Floats:
+        """rows × herbs. A herb that is no candidate keeps the readers' probability."""
+        scores = self._read(texts)
+        if self._reranker is not None:
+            evidence = self._library.evidence(texts, scores)
+            np.put_along_axis(scores, evidence.candidates.numpy(), self._reranker.probabilities(evidence), axis=1)
+        return scores
+
+    def _train_readers(self, rows: Rows, dev: Rows, folds: Indices, context: FitContext) -> list[FitSummary]:
+        count = self.options.readers
+        budget = context.budget_seconds and context.budget_seconds * READERS_SHARE / count
+        self._readers, summaries = [], []
+        for fold in range(count):
+            chosen = np.flatnonzero(folds != fold) if folds.any() else np.arange(len(rows))
+            own = replace(context, seed=context.seed * count + fold, budget_seconds=budget)
+            reader, summary = train_reader(rows, chosen, dev, self.options, own, f"reader{fold}")
+            self._readers.append(reader)
+            summaries.append(summary)
+        return summaries
+
+    def _held_out_evidence(self, folds: Indices, context: FitContext) -> tuple[Indices, Evidence]:
+        """The training rows, fold by fold, and for each the evidence that it would get as a new text."""
+        parts, done = [], 0
+        for fold, reader in enumerate(self._readers):
+            read = reader.probabilities(self._library.texts)
+            library = replace(self._library, meanings=self._library.space.of(read))
+            held_out = np.flatnonzero(folds == fold)
+            for block in blocks(len(held_out)):
+                rows = held_out[block]
+                parts.append(library.evidence(library.texts[rows], read[rows], library.groups[rows]))
+                done += len(rows)
+                context.on_progress("retrieving", done, len(folds))
+        return np.argsort(folds, kind="stable"), Evidence.joined(parts)
+
+    def _networks(self) -> nn.Module:
+        return nn.ModuleList([*self._readers, *([self._reranker] if self._reranker else [])])
+
+    def save(self, folder: Path) -> None:
+        encoder, library = self._encoder, self._library
+        stored = _Stored(
+            options=self.options,
+            terms=encoder.tfidf.terms.entries,
+            herbs=encoder.herbs.entries,
+            calibration=self._calibration,
+            cutoff=self._cutoff,
+        )
+        save_record(folder, stored)
+        tensors = {"groups": library.groups, "meanings": library.meanings, **library.space._asdict()}
+        tensors |= self._networks().state_dict()
+        arrays = {name: tensor.contiguous().numpy() for name, tensor in tensors.items()}
+        arrays |= {"idf": encoder.tfidf.idf, **pack("texts", library.texts), **pack("labels", library.labels)}
+        save_file(arrays, folder / WEIGHTS)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        stored = load_record(folder, _Stored)
+        arrays = load_file(folder / WEIGHTS)
+        tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
+        options, herbs = stored.options, Vocabulary(stored.herbs)
+        model = cls(options)
+        model._encoder = Encoder(TfIdf(Vocabulary(stored.terms), arrays["idf"]), herbs, options)
+        space = Meanings(tensors["centre"], tensors["axes"])
+        texts, labels = unpack("texts", arrays), unpack("labels", arrays)
+        model._library = Library(texts, labels, tensors["groups"], space, tensors["meanings"], options)
+        model._readers = [Reader(len(stored.terms), len(herbs), options) for _ in range(options.readers)]
+        model._reranker = Reranker(len(herbs), options) if options.rerank else None
+        networks = model._networks().eval()
+        networks.load_state_dict({name: tensors[name] for name in networks.state_dict()})
+        model._calibration, model._cutoff = stored.calibration, stored.cutoff
+        return model
+
+
+def _one_summary(summaries: Sequence[FitSummary]) -> FitSummary:
+    """The networks' learning curves, end to end."""
+    curve = list(summaries[0].curve)
+    for summary in summaries[1:]:
+        last = curve[-1]
+        curve += [replace(e, number=last.number + e.number, seconds=last.seconds + e.seconds) for e in summary.curve]
+    out_of_time = any(summary.stopped == "time budget" for summary in summaries)
+    return FitSummary("time budget" if out_of_time else "complete", tuple(curve))

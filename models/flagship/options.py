@@ -1,0 +1,23 @@
+"""The flagship's parts, each of which can be switched off, and their sizes."""
+
+from pydantic import Field, PositiveInt
+
+from fangji.models.base import ModelOptions
+
+
+class FlagshipOptions(ModelOptions):
+    negation: bool = True  # 无汗 and 汗出 share no term
+    loose_pairs: bool = True  # near characters in either order: 汗出 meets 出汗, and 腹痛 meets 腹中痛
+    effects: bool = True  # the readers also learn the effect field
+    meaning: bool = True  # retrieve by what the readers make of a text, besides its words
+    rerank: bool = True
+    coherence: bool = True  # a second round of re-ranking, which sees the first round's herbs together
+
+    readers: int = Field(4, ge=2)  # each leaves one fold of the groups out
+    reader_width: PositiveInt = 256
+    reader_epochs: PositiveInt = 8
+    reranker_epochs: PositiveInt = 4
+    neighbours: PositiveInt = 96
+    candidates: PositiveInt = 48
+    max_herbs: PositiveInt = 800  # the commonest; the others are too rare to reach any cut-off
+    max_terms: PositiveInt = 30_000  # the commonest, for the readers; retrieval uses all

@@ -1,0 +1,67 @@
+"""A reader: a network of one hidden layer, from a text's terms to a probability for each herb."""
+
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fangji.models.base import MAX_HERBS, FitContext, FitSummary
+from fangji.models.devices import seeded
+from fangji.models.flagship.corpus import Rows
+from fangji.models.flagship.options import FlagshipOptions
+from fangji.models.matrices import Floats, Indices, best_columns, shuffled_batches, unit_rows
+from fangji.models.trainer import Schedule, train
+
+TERM_DROPOUT = 0.2
+HIDDEN_DROPOUT = 0.3
+
+
+class Reader(nn.Module):
+    def __init__(self, terms: int, herbs: int, options: FlagshipOptions) -> None:
+        super().__init__()
+        self.embedding = nn.EmbeddingBag(min(terms, options.max_terms), options.reader_width, mode="sum")
+        nn.init.normal_(self.embedding.weight, std=0.05)
+        self.bias = nn.Parameter(torch.zeros(options.reader_width))
+        self.output = nn.Linear(options.reader_width, herbs)
+
+    def forward(self, texts: csr_array) -> Tensor:
+        """rows × terms → rows × herbs logits."""
+        bags = unit_rows(texts[:, : self.embedding.num_embeddings])
+        parts = (bags.indices, bags.indptr[:-1], bags.data)
+        hidden = self.embedding(*(torch.from_numpy(part).to(self.bias.device) for part in parts)) + self.bias
+        logits: Tensor = self.output(functional.dropout(hidden.relu(), HIDDEN_DROPOUT, self.training))
+        return logits
+
+    @torch.no_grad()
+    def probabilities(self, texts: csr_array) -> Floats:
+        return self.forward(texts).sigmoid().cpu().numpy()
+
+
+def train_reader(
+    rows: Rows, chosen: Indices, dev: Rows, options: FlagshipOptions, context: FitContext, name: str
+) -> tuple[Reader, FitSummary]:
+    """A reader that has seen only the `chosen` rows."""
+    with seeded(context.seed):
+        reader = Reader(rows.texts.shape[1], rows.labels.shape[1], options)
+    shares = (rows.labels[chosen].sum(axis=0) + 0.5) / (len(chosen) + 1)
+    reader.output.bias.data = torch.from_numpy(shares).logit()
+    texts = rows.texts[:, : options.max_terms]
+
+    def loss(batch: Indices) -> Tensor:
+        partial = texts[batch]
+        partial.data *= torch.rand(partial.nnz).numpy() > TERM_DROPOUT
+        partial.eliminate_zeros()
+        logits = reader(partial)
+        targets = torch.from_numpy(rows.labels[batch].toarray()).to(logits.device)
+        return functional.binary_cross_entropy_with_logits(logits, targets, reduction="sum") / len(batch)
+
+    summary = train(
+        reader,
+        batches=lambda generator: shuffled_batches(chosen, 512, generator),
+        loss=loss,
+        dev_f1=lambda: dev.best_cutoff(*best_columns(reader.probabilities(dev.texts), MAX_HERBS)).f1,
+        schedule=Schedule(0.01, decay=0.75, max_epochs=options.reader_epochs, patience=options.reader_epochs),
+        context=context,
+        name=name,
+    )
+    return reader.cpu(), summary
