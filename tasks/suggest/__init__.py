@@ -1,0 +1,1 @@
+"""Suggestions that a practitioner can check."""
