@@ -53,6 +53,31 @@ class Meanings(NamedTuple):
         return torch.nn.functional.normalize((torch.from_numpy(probabilities).sqrt() - self.centre) @ self.axes)
 
 
+class Mentions:
+    """Which herbs each neighbour of each query holds: a sparse B × K × herbs array."""
+
+    def __init__(self, labels: csr_array, rows: Tensor) -> None:
+        found = labels[rows.ravel().numpy()].tocoo()
+        self._queries, self._neighbours, self._herbs = len(rows), rows.shape[1], labels.shape[1]
+        self._slots = torch.from_numpy(found.row).long()  # places in B × K
+        self._cells = self._slots // self._neighbours * self._herbs + torch.from_numpy(found.col)  # places in B × herbs
+
+    def sum_by_herb(self, of_neighbours: Tensor) -> Tensor:
+        return torch.zeros(self._queries, self._herbs).put_(self._cells, of_neighbours.take(self._slots), True)
+
+    def sum_by_neighbour(self, of_herbs: Tensor) -> Tensor:
+        return torch.zeros(self._queries, self._neighbours).put_(self._slots, of_herbs.take(self._cells), True)
+
+    def among(self, candidates: Tensor) -> Tensor:
+        """B × K × C. Herbs that are no candidates fall into a spare column."""
+        count = candidates.shape[1]
+        columns = torch.full((self._queries, self._herbs), count)
+        columns.scatter_(1, candidates, torch.arange(count).expand_as(candidates))
+        holds = torch.zeros(self._queries * self._neighbours, count + 1, dtype=torch.bool)
+        holds[self._slots, columns.take(self._cells)] = True
+        return holds.view(self._queries, self._neighbours, -1)[..., :count]
+
+
 @dataclass
 class Library:
     texts: csr_array  # rows × terms
@@ -65,7 +90,6 @@ class Library:
 
     def __post_init__(self) -> None:
         self._postings = self.texts.T.tocsr()
-        self._holds = torch.from_numpy(self.labels.astype(np.bool_).toarray())
         self._sizes = torch.from_numpy(np.diff(self.labels.indptr)).float().clamp(min=1)
         self._prior = torch.from_numpy(self.labels.sum(axis=0) + 0.5) / (len(self.groups) + 1)
         lengths = torch.from_numpy(np.diff(self.texts.indptr))
@@ -83,14 +107,14 @@ class Library:
         allowed = closeness.isfinite()
 
         cosine, of_query, of_neighbour = self._overlaps(queries, rows) * allowed
-        holds = self._holds[rows].float()  # B × K × herbs
+        mentions = Mentions(self.labels, rows)
         weights = cosine**3
-        votes = (weights[:, None] @ holds)[:, 0] / weights.sum(1, keepdim=True).clamp(min=1e-9)
+        votes = mentions.sum_by_herb(weights) / weights.sum(1, keepdim=True).clamp(min=1e-9)
         candidates = (2 * read + votes).topk(min(self.options.candidates, read.shape[1])).indices
 
         sizes, expected_size = self._sizes[rows], read.sum(1, keepdim=True)
         lift = (read / self._prior).log()
-        expected, log_read, lifted = (holds @ torch.stack([read, read.log(), lift], dim=2)).unbind(2)
+        expected, log_read, lifted = map(mentions.sum_by_neighbour, (read, read.log(), lift))
         closest = cosine.amax(1, keepdim=True)
         lengths = torch.from_numpy(np.diff(queries.indptr)).log1p()[:, None]
         of_all = [lengths, expected_size.log(), closest, weights.sum(1, keepdim=True).add(1e-4).log()]
@@ -114,7 +138,7 @@ class Library:
             torch.stack([part.expand_as(rows) for part in neighbour_features + of_all], dim=2),
             allowed,
             sizes,
-            self._holds[rows[..., None], candidates[:, None]],
+            mentions.among(candidates),
         )
 
     def _overlaps(self, queries: csr_array, rows: Tensor) -> Tensor:

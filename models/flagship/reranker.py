@@ -72,7 +72,7 @@ class Reranker(nn.Module):
     def forward(self, evidence: Evidence) -> Tensor:
         """B × C logits."""
         neighbours, herbs = self.neighbours(evidence.neighbour_features), self.herbs(evidence.herb_features)
-        vectors, holds = self.vectors(evidence.candidates), evidence.holds.float()
+        vectors, holds = self.vectors(evidence.candidates), evidence.holds.view(torch.uint8).float()
         logits = evidence.read.logit()
         for round_ in self.rounds:
             logits = round_(logits, neighbours, herbs, vectors, holds, evidence)
