@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
+from fangji.files.atomic import replacing
 from fangji.files.errors import UserError
 
 Stored = TypeVar("Stored", bound=BaseModel)
@@ -21,3 +22,8 @@ def read_stored(path: Path, model: type[Stored], supported: int) -> Stored:
     stored = json.loads(path.read_bytes())
     check_format(stored["format"], supported, path)
     return model.model_validate(stored)
+
+
+def write_stored(path: Path, record: BaseModel) -> None:
+    with replacing(path) as partial:
+        partial.write_text(record.model_dump_json(indent=2) + "\n", encoding="utf-8")

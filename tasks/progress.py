@@ -5,21 +5,21 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+
+from fangji.files.terminal import err
 
 LOG_EVERY_SECONDS = 30
 
-console = Console(stderr=True)
 _display = Progress(
     TextColumn("{task.description}", markup=False),
     BarColumn(),
     MofNCompleteColumn(),
     TimeElapsedColumn(),
-    console=console,
+    console=err,
     transient=True,
     redirect_stdout=False,
-    disable=not console.is_terminal,
+    disable=not err.is_terminal,
 )
 _lock = threading.Lock()
 
@@ -39,7 +39,7 @@ class Bar:
         _display.update(self._task, completed=done, total=self._total, description=self._description)
         if _display.disable and time.monotonic() - self._logged > LOG_EVERY_SECONDS:
             self._logged = time.monotonic()
-            console.print(f"{self._description}: {done}/{self._total or '?'}", markup=False, highlight=False)
+            err.print(f"{self._description}: {done}/{self._total or '?'}")
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """One writer at a time in a workspace. The system frees the lock when its holder dies."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
@@ -19,5 +19,17 @@ def exclusive(workspace: Workspace, wait: bool = False) -> Iterator[None]:
         raise UserError(f"Another run is at work in {workspace.root}: try again when it has ended.") from None
     try:
         yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def first_in_line(workspace: Workspace, part: str) -> Iterator[bool]:
+    """Whether no other run of this part is at work or waiting."""
+    lock = FileLock(workspace.root / f".{part}.lock")
+    with suppress(Timeout):
+        lock.acquire(blocking=False)
+    try:
+        yield lock.is_locked
     finally:
         lock.release()

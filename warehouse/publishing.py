@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel
 
-from fangji.files.atomic import creating_folder, replacing, switch_link
+from fangji.files.atomic import creating_folder, switch_link
 from fangji.files.errors import UserError
-from fangji.files.formats import read_stored
+from fangji.files.formats import read_stored, write_stored
+from fangji.warehouse.runs import latest_models, serve, serving_model
 from fangji.warehouse.versions import Version, current_version, has_current, read_version, write_manifest
 from fangji.warehouse.workspace import Workspace
 
@@ -30,8 +31,7 @@ def publish(workspace: Workspace, candidate: Version) -> Version:
     folder = workspace.versions / candidate.id
     if not folder.is_dir():
         with creating_folder(folder) as partial:
-            for path in candidate.folder.glob("*.parquet"):
-                shutil.copyfile(path, partial / path.name)
+            shutil.copytree(candidate.folder, partial, dirs_exist_ok=True)
             write_manifest(partial, candidate.manifest.model_copy(update={"created_at": datetime.now(UTC)}))
     version = read_version(folder)
     _switch(workspace, version, read_history(workspace).withdrawn)
@@ -39,7 +39,10 @@ def publish(workspace: Workspace, candidate: Version) -> Version:
 
 
 def roll_back(workspace: Workspace, target: Version | None = None) -> Version:
-    """Withdraw the current version in favour of `target`, or of the one that was current before it."""
+    """Withdraw the current version in favour of `target`, or of the one that was current before it.
+
+    A serving model that learned from a withdrawn version gives way to the target's best, if it has any.
+    """
     history = read_history(workspace)
     withdrawn = [*history.withdrawn, current_version(workspace).id] if has_current(workspace) else history.withdrawn
     if target is None:
@@ -48,6 +51,9 @@ def roll_back(workspace: Workspace, target: Version | None = None) -> Version:
             raise UserError(f"{workspace.root} has no earlier version to go back to: `fangji status` lists them all.")
         target = read_version(workspace.versions / earlier[-1])
     _switch(workspace, target, withdrawn)
+    serving, models = serving_model(workspace), latest_models(workspace, target.id)
+    if serving and serving.record.version_id in withdrawn and models:
+        serve(workspace, max(models, key=lambda model: model.record.dev_f1))
     return target
 
 
@@ -56,6 +62,5 @@ def _switch(workspace: Workspace, version: Version, withdrawn: list[str]) -> Non
         published=[*(name for name in read_history(workspace).published if name != version.id), version.id],
         withdrawn=sorted(set(withdrawn) - {version.id}),
     )
-    with replacing(workspace.history) as partial:
-        partial.write_text(history.model_dump_json(indent=2) + "\n")
+    write_stored(workspace.history, history)
     switch_link(workspace.current, version.folder)

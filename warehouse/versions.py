@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel
 
 from fangji.files.errors import UserError
-from fangji.files.formats import read_stored
+from fangji.files.formats import read_stored, write_stored
 from fangji.warehouse.parquet import read_parquet
 from fangji.warehouse.schemas import VERSION_TABLES
 from fangji.warehouse.workspace import Workspace
@@ -27,12 +27,6 @@ class SourceCounts(BaseModel):
     kept: int  # rows of this source in the four splits
     usable: int  # kept, or merged into a duplicate
     terms: str = ""
-
-
-class GateResult(BaseModel):
-    gate: str
-    passed: bool
-    detail: str
 
 
 class Manifest(BaseModel):
@@ -81,7 +75,7 @@ def content_id(folder: Path) -> str:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    write_stored(folder / MANIFEST, manifest)
 
 
 def read_version(folder: Path) -> Version:

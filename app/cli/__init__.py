@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from fangji.files.errors import UserError
+from fangji.files.errors import mendable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in pkgutil.iter_modules(__path__):
@@ -17,6 +17,8 @@ for module in pkgutil.iter_modules(__path__):
 def main() -> None:
     try:
         app()
-    except UserError as error:
-        print(f"fangji: {error}", file=sys.stderr)
+    except Exception as error:
+        if (message := mendable(error)) is None:
+            raise
+        print(f"fangji: {message}", file=sys.stderr)
         raise SystemExit(2) from None

@@ -2,16 +2,16 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
 from fangji.files.errors import UserError
+from fangji.files.terminal import err as err
+from fangji.files.terminal import out as out
+from fangji.files.terminal import print_table as print_table
 from fangji.warehouse.workspace import Workspace
 
 DEFAULT_WORKSPACE = Path("workspace")
@@ -25,10 +25,6 @@ WorkspaceOption = Annotated[
         help="The workspace's folder. Default: this folder if it has a fangji.toml, else ./workspace.",
     ),
 ]
-
-# Markup is off, so that crawled and typed text stays text. Piped tables are never folded.
-out = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 240)
-err = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
 
 
 def locate_workspace(folder: Path | None) -> Workspace:
@@ -65,14 +61,3 @@ def input_lines(text: str | None) -> Iterable[str]:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, ensure_ascii=False), flush=True)
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
-    if title:
-        out.print(title, style="bold")
-    table = Table(box=box.SIMPLE_HEAD)
-    for name in header:
-        table.add_column(name, overflow="fold")
-    for row in rows:
-        table.add_row(*("" if cell is None else str(cell) for cell in row))
-    out.print(table)

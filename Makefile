@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+WORKSPACE ?= workspace
+BIN = $(VENV)/bin
+TYPED = build/typed
+
+.PHONY: run test lint corpus
+
+run: $(VENV)/.installed
+	$(BIN)/fangji run -w "$(WORKSPACE)"
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest -q
+
+# mypy cannot follow setuptools' package-dir, so it reads a tree of links shaped like the wheel.
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf $(TYPED) && mkdir -p $(TYPED)/fangji
+	ln -s $(foreach path,$(wildcard app/*) files flows models normalization_rules tasks warehouse,"$(CURDIR)/$(path)") $(TYPED)/fangji
+	MYPYPATH=$(TYPED) $(BIN)/mypy $(TYPED)/fangji benchmarks
+	$(BIN)/lint-imports
+
+corpus: $(VENV)/.installed
+	@test -n "$(DATA)" || { echo "Usage: make corpus DATA=dir [WORKSPACE=dir] [SITE=url]" >&2; exit 2; }
+	$(BIN)/fangji init "$(WORKSPACE)" --data "$(DATA)" $(if $(SITE),--site "$(SITE)")
+	$(BIN)/fangji rebuild -w "$(WORKSPACE)"
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -c constraints.txt -e .
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -c constraints.txt -e ".[dev,dask]"
+	touch $(VENV)/.installed $@

@@ -1,0 +1,125 @@
+"""`fangji status`, `diff`, `rollback` and `prune`."""
+
+from typing import Annotated
+
+import typer
+
+from fangji.cli.console import WorkspaceOption, open_workspace, out, print_table
+
+commands = typer.Typer()
+
+SHOWN = 10
+
+
+@commands.command()
+def status(workspace: WorkspaceOption = None) -> None:
+    """Show the sources, the versions, the last runs and the serving model."""
+    from fangji.flows.settings import load_settings
+    from fangji.warehouse.publishing import read_history
+    from fangji.warehouse.runs import list_runs, serving_model
+    from fangji.warehouse.schemas import SPLITS
+    from fangji.warehouse.versions import current_version, has_current, list_versions
+
+    place = open_workspace(workspace)
+    current = current_version(place).manifest if has_current(place) else None
+    counts = current.sources if current else {}
+    places = {source.name: source.url or source.path or source.profile for source in load_settings(place).sources}
+    print_table(
+        ["source", "records", "usable", "kept", "from"],
+        [
+            (name, *((c.records, c.usable, c.kept) if (c := counts.get(name)) else ("not built", "", "")), where)
+            for name, where in (places or dict.fromkeys(counts or ["starter"], "the model-written starter")).items()
+        ],
+        "Sources",
+    )
+    states = dict.fromkeys(read_history(place).withdrawn, "rolled back") | ({current.id: "current"} if current else {})
+    print_table(
+        ["version", "built (UTC)", *SPLITS, "rejects", ""],
+        [
+            (m.id, f"{m.created_at:%Y-%m-%d %H:%M}", *(m.counts[t] for t in (*SPLITS, "rejects")), states.get(m.id))
+            for m in (version.manifest for version in list_versions(place))
+        ],
+        "Versions",
+    )
+    print_table(
+        ["run", "asked", "outcome", "version", "error"],
+        [(run.id, run.asked, run.outcome, run.version_id, run.error) for run in list_runs(place)[-SHOWN:]],
+        "Last runs",
+    )
+    if serving := serving_model(place):
+        model = serving.record
+        out.print(f"Serving: {model.name} (seed {model.seed}), version {model.version_id}, dev F1 {model.dev_f1:.1%}")
+    else:
+        out.print("Serving: no model yet.")
+
+
+@commands.command()
+def diff(old: str, new: Annotated[str, typer.Argument()] = "current", workspace: WorkspaceOption = None) -> None:
+    """Compare two versions, each named by its id, the start of its id, or `current`."""
+    from fangji.tasks.corpus.difference import compare_versions
+    from fangji.warehouse.versions import open_version
+
+    place = open_workspace(workspace)
+    a, b = open_version(place, old), open_version(place, new)
+    before, after = (
+        m.counts
+        | {f"usable rows of {name}": counts.usable for name, counts in m.sources.items()}
+        | {f"rejected as {reason}": count for reason, count in m.rejects.items()}
+        for m in (a.manifest, b.manifest)
+    )
+    counts = [(key, before.get(key, 0), after.get(key, 0)) for key in before | after]
+    print_table(["rows", a.id, b.id, "change"], [(key, x, y, f"{y - x:+}" if x != y else "") for key, x, y in counts])
+    found = compare_versions(a, b)
+    out.print(
+        f"{len(found.added)} rows added, {len(found.removed)} removed, {len(found.changed)} changed, "
+        f"{len(found.moved)} moved to another split."
+    )
+    if herbs := sorted((item for item in found.herbs.items() if item[1]), key=lambda item: -abs(item[1])):
+        print_table(["herb", "rows"], [(herb, f"{change:+}") for herb, change in herbs[:SHOWN]])
+    examples = [
+        *(("added", row) for row in found.added[:SHOWN]),
+        *(("removed", row) for row in found.removed[:SHOWN]),
+        *(line for was, now in found.changed[:SHOWN] for line in (("was", was), ("now", now))),
+    ]
+    if examples:
+        rows = [(what, row.split, row.name, row.symptoms[:30], " ".join(row.herbs)) for what, row in examples]
+        print_table(["", "split", "name", "symptoms", "herbs"], rows)
+
+
+@commands.command()
+def rollback(version: Annotated[str | None, typer.Argument()] = None, workspace: WorkspaceOption = None) -> None:
+    """Go back to the version before the current one, or to a named one. No rebuild brings back the one you leave."""
+    from fangji.warehouse.lock import exclusive
+    from fangji.warehouse.publishing import roll_back
+    from fangji.warehouse.runs import serving_model
+    from fangji.warehouse.versions import open_version
+
+    place = open_workspace(workspace)
+    with exclusive(place):
+        current = roll_back(place, open_version(place, version) if version else None)
+    out.print(f"Version {current.id} is current.")
+    if serving := serving_model(place):
+        out.print(f"Serving: {serving.record.name}, trained on version {serving.record.version_id}.")
+
+
+@commands.command()
+def prune(
+    workspace: WorkspaceOption = None,
+    keep: Annotated[int, typer.Option(min=1, help="How many of the latest versions stay, with their models.")] = 3,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would go.")] = False,
+) -> None:
+    """Delete old versions, old models and stale cache. What `current` and the serving model need always stays."""
+    from rich.filesize import decimal
+
+    from fangji.warehouse.lock import exclusive
+    from fangji.warehouse.pruning import prunable, remove
+
+    place = open_workspace(workspace)
+    with exclusive(place):
+        paths = prunable(place, keep)
+        size = sum(file.lstat().st_size for path in paths for file in (path, *path.rglob("*")) if file.is_file())
+        for path in paths:
+            out.print(str(path.relative_to(place.root)))
+        if not dry_run:
+            remove(paths)
+    out.print(f"{'Would remove' if dry_run else 'Removed'} {len(paths)} items, {decimal(size)}.")

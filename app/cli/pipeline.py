@@ -1,0 +1,152 @@
+"""`fangji init`, `run` and its parts, and `schedule`."""
+
+import errno
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fangji.cli.console import WorkspaceOption, err, locate_workspace, open_workspace, print_table
+from fangji.files.errors import UserError
+from fangji.warehouse.workspace import Workspace
+
+if TYPE_CHECKING:
+    from fangji.tasks.sources.options import SourceOptions
+
+commands = typer.Typer()
+
+ModelsOption = Annotated[str | None, typer.Option(help="Models to train, separated by commas. Default: fangji.toml's.")]
+NEARLY_FULL_BYTES = 2**20
+
+
+@commands.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    public: Annotated[bool, typer.Option("--public", help="List the downloadable public sets as its sources.")] = False,
+    data: Annotated[Path | None, typer.Option(help="Read the reference corpus from this folder.")] = None,
+    site: Annotated[str | None, typer.Option(help="With --data: crawl the first set from this URL instead.")] = None,
+) -> None:
+    """Make a new workspace, by default on the starter site."""
+    from fangji.new_workspace import corpus_sources, create_workspace, public_sources
+
+    if (public and data) or (site and not data):
+        raise UserError("Give either --public, or --data with or without --site.")
+    workspace = Workspace(folder.resolve())
+    create_workspace(workspace, corpus_sources(data, site) if data else public_sources() if public else "")
+    if public:
+        from fangji.flows.settings import load_settings
+
+        print_table(["source", "terms", "url"], [(s.name, s.terms, s.url) for s in load_settings(workspace).sources])
+    err.print(f"The settings are in {workspace.settings}. Next: fangji run -w {folder}")
+
+
+@commands.command()
+def run(workspace: WorkspaceOption = None, models: ModelsOption = None) -> None:
+    """Crawl, build, train, evaluate and report. In a new or empty folder, use the starter site."""
+    from fangji.new_workspace import create_workspace
+
+    place = locate_workspace(workspace)
+    if not any(place.root.glob("*")):
+        create_workspace(place)
+    _run_part(place.root, "run", models)
+
+
+@commands.command()
+def crawl(workspace: WorkspaceOption = None) -> None:
+    """Fetch sites and downloads into the archive."""
+    _run_part(workspace, "crawl")
+
+
+@commands.command()
+def build(workspace: WorkspaceOption = None) -> None:
+    """Make a version of the corpus from the archive and local files, with no network."""
+    _run_part(workspace, "build")
+
+
+@commands.command()
+def rebuild(workspace: WorkspaceOption = None) -> None:
+    """Crawl, then build."""
+    _run_part(workspace, "rebuild")
+
+
+@commands.command()
+def train(workspace: WorkspaceOption = None, models: ModelsOption = None) -> None:
+    """Train models on the current version."""
+    _run_part(workspace, "train", models)
+
+
+@commands.command()
+def report(workspace: WorkspaceOption = None) -> None:
+    """Write report.html from the latest scores."""
+    _run_part(workspace, "report")
+
+
+@commands.command()
+def schedule(
+    workspace: WorkspaceOption = None,
+    cron: Annotated[str | None, typer.Option(help="When to run everything.")] = None,
+    rebuild_cron: Annotated[str | None, typer.Option(help="When to crawl and build.")] = None,
+    retrain_cron: Annotated[str | None, typer.Option(help="When to retrain and report.")] = None,
+    timezone: Annotated[str | None, typer.Option(help="Such as Asia/Shanghai.")] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="Of the local Prefect server and its UI.")] = 4200,
+) -> None:
+    """Run unattended until stopped. With no cron option, the schedule in fangji.toml applies."""
+    from fangji.flows.server import prefect_server
+    from fangji.flows.settings import load_settings
+
+    place = open_workspace(workspace)
+    options = load_settings(place).schedule
+    if not (cron or rebuild_cron or retrain_cron):
+        rebuild_cron, retrain_cron = options.rebuild, options.retrain
+    crons = {"run": cron, "rebuild": rebuild_cron, "retrain-and-report": retrain_cron}
+    timezone = timezone or options.timezone
+    with _starter(place) as starter, prefect_server(place, port, scheduling=True) as api:
+        from fangji.flows.schedule import deployments, serve_deployments
+
+        served = deployments(place, crons, timezone, starter)
+        print_table(
+            ["deployment", "cron", "time zone"], [(part, when, timezone) for part, when in crons.items() if when]
+        )
+        err.print(f"Prefect's UI is at {api.removesuffix('/api')}. Ctrl-C stops the schedule.")
+        serve_deployments(served)
+
+
+def _run_part(folder: Path | None, part: str, models: str | None = None) -> None:
+    from fangji.flows.server import prefect_server
+    from fangji.flows.settings import load_settings, with_models
+    from fangji.warehouse.lock import exclusive
+
+    workspace = open_workspace(folder)
+    names = None if models is None else models.lower().replace("，", " ").replace(",", " ").split()
+    with_models(load_settings(workspace), names)  # a mistake is refused before the server starts
+    try:
+        with exclusive(workspace), _starter(workspace) as starter, prefect_server(workspace):
+            from fangji.flows.pipeline import pipeline
+
+            pipeline(str(workspace.root), part, names, starter)
+    except Exception as error:
+        # Prefect's database shares the disk, and its errors do not say that it is full.
+        if shutil.disk_usage(workspace.root).free < NEARLY_FULL_BYTES:
+            raise OSError(errno.ENOSPC, "No space left on device") from error
+        raise
+
+
+@contextmanager
+def _starter(workspace: Workspace) -> Iterator[list["SourceOptions"]]:
+    """The starter's sources, with its site running, if the workspace has no source of its own."""
+    from fangji.flows.settings import STARTER, STARTER_TEXTBOOK, load_settings
+    from fangji.starter.site import TEXTBOOK, serve_starter_site
+    from fangji.tasks.sources.options import SourceOptions
+
+    if load_settings(workspace).sources:
+        yield []
+        return
+    err.print("Using the starter site: it is model-written, and its scores show only that the pipeline works.")
+    with serve_starter_site() as url:
+        yield [
+            SourceOptions(name=STARTER, profile="zysj", url=url, rate=0, terms="model-written, MIT"),
+            SourceOptions(name=STARTER_TEXTBOOK, role="textbook", path=str(TEXTBOOK), terms="model-written, MIT"),
+        ]

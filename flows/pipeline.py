@@ -1,0 +1,45 @@
+"""The whole pipeline: one flow, which runs all of the steps or a named part of them."""
+
+from datetime import datetime
+from pathlib import Path
+
+from prefect import State, flow
+from prefect.runtime import flow_run
+from prefect.states import Cancelled
+
+from fangji.flows.corpus import build, crawl
+from fangji.flows.job import open_job
+from fangji.flows.learning import evaluate, report, train
+from fangji.tasks.sources.options import SourceOptions
+from fangji.warehouse.lock import first_in_line
+from fangji.warehouse.workspace import Workspace
+
+PARTS = {
+    "run": (crawl, build, train, evaluate, report),
+    "rebuild": (crawl, build),
+    "retrain-and-report": (train, evaluate, report),
+    "crawl": (crawl,),
+    "build": (build,),
+    "train": (train,),
+    "report": (report,),
+}
+
+
+def _run_name() -> str:
+    asked = flow_run.parameters
+    return f"{asked['part']} {Path(asked['workspace']).name} {datetime.now():%Y-%m-%d %H:%M}"
+
+
+@flow(name="fangji", flow_run_name=_run_name)
+def pipeline(
+    workspace: str, part: str = "run", models: list[str] | None = None, starter: list[SourceOptions] | None = None
+) -> State[None] | None:
+    """Run a part of the pipeline in a workspace. `starter` stands in where the workspace names no source."""
+    place = Workspace(Path(workspace).resolve())
+    with first_in_line(place, part) as first:
+        if not first:  # so late runs never pile up behind a slow one
+            return Cancelled(name="Skipped", message=f"An earlier {part} has not ended yet.")
+        with open_job(place, part, models, starter or []) as job:
+            for step in PARTS[part]:
+                step(job)
+    return None

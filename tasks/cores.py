@@ -1,0 +1,38 @@
+"""Worker processes that let shards of Python work use every core."""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from typing import ParamSpec, TypeVar
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_pools: list[ProcessPoolExecutor] = []
+
+
+@contextmanager
+def using_cores(count: int) -> Iterator[None]:
+    """Within this block, `on_a_core` spreads its calls over `count` processes."""
+    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _die_with_parent) as pool:
+        _pools.append(pool)
+        try:
+            yield
+        finally:
+            _pools.remove(pool)
+
+
+def on_a_core(work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    return _pools[-1].submit(work, *args, **kwargs).result() if _pools else work(*args, **kwargs)
+
+
+def _die_with_parent() -> None:
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,1 @@
+"""From cleaned shards to a published version: merge, group, split, check."""

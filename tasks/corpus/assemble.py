@@ -1,0 +1,149 @@
+"""Cleaned shards become a candidate version: its tables, its id and its manifest."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pyarrow as pa
+
+from fangji.files.digest import code_digest, digest
+from fangji.tasks.annotate.snapshot import save_rules
+from fangji.tasks.clean.summary import summarize
+from fangji.tasks.corpus.options import SplitOptions
+from fangji.tasks.corpus.sets import wording
+from fangji.tasks.corpus.split import Pair, Splits, split_pairs
+from fangji.tasks.sources.options import SourceOptions
+from fangji.warehouse import schemas
+from fangji.warehouse.parquet import count_rows, read_parquet, write_parquet, write_parts, write_rows
+from fangji.warehouse.stages import cached_stage
+from fangji.warehouse.versions import Manifest, SourceCounts, content_id, write_manifest
+from fangji.warehouse.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class CleanedShard:
+    source: str
+    extracted: Path
+    cleaned: Path
+
+
+def assemble_version(
+    workspace: Workspace,
+    sources: Sequence[SourceOptions],
+    shards: Sequence[CleanedShard],
+    options: SplitOptions,
+    starter: bool,
+) -> Path:
+    """The folder of a version that is whole, but not yet checked or published."""
+    shards = sorted(shards, key=lambda shard: shard.source)  # the order of sources in the settings means nothing
+    fingerprints = {
+        "records": digest([shard.extracted.name for shard in shards]),
+        "cleaned": digest([shard.cleaned.name for shard in shards]),
+        "options": digest(options.model_dump(mode="json"), sorted((s.name, s.role, s.terms) for s in sources), starter),
+        "code": code_digest("fangji.tasks.corpus", "fangji.tasks.clean", "fangji.warehouse.versions"),
+    }
+
+    def produce(folder: Path) -> None:
+        splits = _split(sources, shards, options)
+        _write_splits(folder, splits)
+        _join_shards(folder, shards, splits)
+        summary = summarize([shard.cleaned for shard in shards], [shard.extracted for shard in shards])
+        write_parquet(folder / "unresolved.parquet", summary.unresolved)
+        write_parquet(folder / "findings.parquet", summary.findings)
+        manifest = Manifest(
+            id=content_id(folder),
+            created_at=datetime.now(UTC),
+            starter=starter,
+            split=options.split,
+            fingerprints=fingerprints,
+            counts={table: count_rows(folder / f"{table}.parquet") for table in schemas.VERSION_TABLES},
+            sources=_count_sources(folder, sources, splits),
+            rejects=dict(_tally(folder / "rejects.parquet", "reason").most_common()),
+            figures=summary.figures | _group_figures(splits, options),
+            disagreement=summary.disagreement,
+        )
+        write_manifest(folder, manifest)
+        save_rules(workspace, folder)
+
+    return cached_stage(workspace, "version", digest(fingerprints), produce)
+
+
+def _split(sources: Sequence[SourceOptions], shards: Sequence[CleanedShard], options: SplitOptions) -> Splits:
+    textbooks = {source.name for source in sources if source.role == "textbook"}
+    corpus = [pair for shard in shards if shard.source not in textbooks for pair in _read_pairs(shard)]
+    textbook = [pair for shard in shards if shard.source in textbooks for pair in _read_pairs(shard)]
+    return split_pairs(corpus, textbook, options)
+
+
+def _read_pairs(shard: CleanedShard) -> Iterator[Pair]:
+    raw = _by_id(shard.extracted / "records.parquet", "composition", "indication")
+    clean = _by_id(shard.cleaned / "prescriptions.parquet", "effect", "origin")
+    for key, (name, symptoms, herbs) in _by_id(shard.cleaned / "pairs.parquet", "name", "symptoms", "herbs").items():
+        effect, origin = clean[key]
+        anchor = digest(*map(wording, raw[key]))
+        yield Pair(key, shard.source, name, symptoms, tuple(herbs), effect, bool(origin), anchor)
+
+
+def _by_id(path: Path, *columns: str) -> dict[str, tuple[str, ...]]:
+    ids, *values = read_parquet(path, ["id", *columns]).to_pydict().values()
+    return dict(zip(ids, zip(*values, strict=True), strict=True))
+
+
+def _write_splits(folder: Path, splits: Splits) -> None:
+    for split in schemas.SPLITS:
+        rows = (
+            {"id": pair.id, "group_id": group_id, "name": pair.name, "symptoms": pair.symptoms, "herbs": pair.herbs}
+            for pair, group_id in splits.rows[split]
+        )
+        write_rows(folder / f"{split}.parquet", schemas.SPLIT, rows)
+    merged = sorted((pair.id, kept.id) for pair, kept in splits.duplicates)
+    write_rows(folder / "duplicates.parquet", schemas.DUPLICATES, ({"id": a, "kept_id": b} for a, b in merged))
+
+
+def _join_shards(folder: Path, shards: Sequence[CleanedShard], splits: Splits) -> None:
+    dropped = {pair.id: ("duplicate", pair.symptoms) for pair, _ in splits.duplicates}
+    dropped |= {pair.id: ("textbook_copy", pair.symptoms) for pair in splits.copies}
+
+    def rejects() -> Iterator[pa.Table]:
+        for shard in shards:
+            yield read_parquet(shard.extracted / "rejects.parquet")
+            yield read_parquet(shard.cleaned / "rejects.parquet")
+            rows = [
+                row | {"stage": "split", "reason": dropped[row["id"]][0], "raw": dropped[row["id"]][1]}
+                for row in read_parquet(shard.extracted / "records.parquet", ["id", "source", "url"]).to_pylist()
+                if row["id"] in dropped
+            ]
+            yield pa.Table.from_pylist(rows, schemas.REJECTS)
+
+    write_parts(folder / "rejects.parquet", schemas.REJECTS, rejects())
+    for table in ("records", "prescriptions", "ingredients"):
+        name = f"{table}.parquet"
+        parts = (read_parquet((shard.extracted if table == "records" else shard.cleaned) / name) for shard in shards)
+        write_parts(folder / name, schemas.VERSION_TABLES[table], parts)
+
+
+def _tally(path: Path, column: str) -> Counter[str]:
+    return Counter(read_parquet(path, [column])[column].to_pylist())
+
+
+def _count_sources(folder: Path, sources: Sequence[SourceOptions], splits: Splits) -> dict[str, SourceCounts]:
+    records = _tally(folder / "records.parquet", "source")
+    kept = Counter(pair.source for rows in splits.rows.values() for pair, _ in rows)
+    usable = kept + Counter(pair.source for pair, _ in splits.duplicates)
+    return {
+        source.name: SourceCounts(
+            records=records[source.name], kept=kept[source.name], usable=usable[source.name], terms=source.terms
+        )
+        for source in sources
+    }
+
+
+def _group_figures(splits: Splits, options: SplitOptions) -> dict[str, float]:
+    sizes = Counter(group_id for split in ("train", "dev", "test") for _, group_id in splits.rows[split]).values()
+    return {
+        "groups": len(sizes),
+        "largest_group": max(sizes, default=0),
+        "rows_in_giant_groups": sum(size for size in sizes if size > options.giant_group),
+    }

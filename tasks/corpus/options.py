@@ -1,0 +1,28 @@
+"""The settings of splits and gates."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class SplitOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    split: Literal["grouped", "random"] = "grouped"
+    seed: int = 0
+    dev: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
+    test: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
+    giant_group: PositiveInt = 50  # a larger group would swamp dev or test, so it trains
+
+
+class GateOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    min_rows: NonNegativeInt = 1
+    min_rows_by_source: dict[str, NonNegativeInt] = {}
+    max_drop: Share = 0.1
+    max_failed_pages: Share = 0.1
+    min_coverage: Share = 0.9
+    max_disagreement: Share = 0.2

@@ -1,0 +1,76 @@
+"""Which split each usable prescription joins, or why it joins none."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from fangji.files.digest import digest
+from fangji.tasks.corpus.copies import textbook_copies
+from fangji.tasks.corpus.groups import NearDuplicates
+from fangji.tasks.corpus.options import SplitOptions
+from fangji.tasks.corpus.sets import wording
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    id: str
+    source: str
+    name: str
+    symptoms: str
+    herbs: tuple[str, ...]
+    effect: str
+    has_origin: bool
+    anchor: str  # a hash of the raw text, which no rule can change
+
+
+@dataclass
+class Splits:
+    rows: dict[str, list[tuple[Pair, str]]] = field(default_factory=lambda: defaultdict(list))  # with group ids
+    duplicates: list[tuple[Pair, Pair]] = field(default_factory=list)  # with the row that stands for each
+    copies: list[Pair] = field(default_factory=list)
+
+
+def split_pairs(corpus: Sequence[Pair], textbook: Sequence[Pair], options: SplitOptions) -> Splits:
+    splits = Splits()
+    # Models may learn from the effect too, so it counts as part of a row's text.
+    copied = textbook_copies([pair.effect + pair.symptoms for pair in corpus], [item.symptoms for item in textbook])
+    splits.copies = [corpus[index] for index in copied]
+    for members in _groups([pair for index, pair in enumerate(corpus) if index not in copied]):
+        group_id = min(pair.anchor for pair in members)
+        kept = _merge_duplicates(members, splits.duplicates)
+        for pair in kept:
+            if options.split == "random":
+                split = _draw(pair.anchor, options)
+            else:
+                split = "train" if len(kept) > options.giant_group else _draw(group_id, options)
+            splits.rows[split].append((pair, group_id))
+    for rows in splits.rows.values():
+        rows.sort(key=lambda row: row[0].id)
+    group_ids = {item.id: min(item.id for item in members) for members in _groups(textbook) for item in members}
+    splits.rows["textbook"] = [(item, group_ids[item.id]) for item in textbook]
+    return splits
+
+
+def _groups(pairs: Sequence[Pair]) -> list[list[Pair]]:
+    if not pairs:
+        return []
+    finder = NearDuplicates([p.name for p in pairs], [p.symptoms for p in pairs], [p.herbs for p in pairs])
+    groups: dict[int, list[Pair]] = defaultdict(list)
+    for pair, label in zip(pairs, finder.groups().tolist(), strict=True):
+        groups[label].append(pair)
+    return list(groups.values())
+
+
+def _merge_duplicates(members: list[Pair], duplicates: list[tuple[Pair, Pair]]) -> list[Pair]:
+    """One row for each distinct symptoms and herb set: the one that says most about itself."""
+    kept: dict[tuple[str, frozenset[str]], Pair] = {}
+    for pair in sorted(members, key=lambda pair: (not pair.has_origin, not pair.effect, pair.id)):
+        first = kept.setdefault((wording(pair.symptoms), frozenset(pair.herbs)), pair)
+        if first is not pair:
+            duplicates.append((pair, first))
+    return list(kept.values())
+
+
+def _draw(key: str, options: SplitOptions) -> str:
+    draw = int(digest(options.seed, key), 16) / 16**16
+    return "test" if draw < options.test else "dev" if draw < options.test + options.dev else "train"
