@@ -4,11 +4,10 @@ A site has one SQLite file, keyed by path, so a new host or port changes nothing
 """
 
 import hashlib
-import sqlite3
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,7 +15,7 @@ from typing import Literal
 
 from fangji.files.atomic import replacing
 from fangji.files.formats import check_format
-from fangji.warehouse.database import open_database
+from fangji.warehouse.database import Database
 from fangji.warehouse.workspace import Workspace
 
 FORMAT = 1
@@ -58,23 +57,24 @@ class Page:
 
 
 class Archive:
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: Database) -> None:
         self._database, self._committed = database, time.monotonic()
 
     def pages(self, first: str = "", last: str = "\U0010ffff") -> Iterator[Page]:
         """In the order of their paths."""
-        rows = self._database.execute(
+        rows = self._database.run(
             "SELECT p.path, p.url, crawl, failure, standing, g.*, n.* FROM pages p "
             "LEFT JOIN copies g ON g.id = good LEFT JOIN copies n ON n.id = newer "
             "WHERE p.path BETWEEN ? AND ? ORDER BY p.path",
-            (first, last),
+            first,
+            last,
         )
-        for row in rows.fetchall():
+        for row in rows:
             good, newer = (Copy(*row[start : start + 6]) if row[start] else None for start in (5, 12))
             yield Page(row[0], row[1], good, newer, *row[2:5])
 
     def body(self, sha256: str) -> bytes:
-        (deflated,) = self._database.execute("SELECT deflated FROM bodies WHERE sha256 = ?", (sha256,)).fetchone()
+        [(deflated,)] = self._database.run("SELECT deflated FROM bodies WHERE sha256 = ?", sha256)
         return zlib.decompress(deflated)
 
     def add_copy(self, page: Page, url: str, body: bytes, etag: str, last_modified: str) -> Copy:
@@ -83,12 +83,13 @@ class Archive:
         for copy in (page.good, page.newer):
             if copy and copy.sha256 == sha256:
                 update = "UPDATE copies SET etag = ?, last_modified = ? WHERE id = ?"
-                self._database.execute(update, (etag, last_modified, copy.id))
+                self._database.run(update, etag, last_modified, copy.id)
                 return Copy(copy.id, sha256, copy.url, copy.fetched_at, etag, last_modified)
-        self._database.execute("INSERT OR IGNORE INTO bodies VALUES (?, ?)", (sha256, zlib.compress(body)))
+        self._database.run("INSERT OR IGNORE INTO bodies VALUES (?, ?)", sha256, zlib.compress(body))
         values = (sha256, url, datetime.now(UTC).isoformat(timespec="seconds"), etag, last_modified)
-        added = self._database.execute("INSERT INTO copies VALUES (NULL, ?, ?, ?, ?, ?, ?)", (*values, page.path))
-        return Copy(added.lastrowid or 0, *values)
+        self._database.run("INSERT INTO copies VALUES (NULL, ?, ?, ?, ?, ?, ?)", *values, page.path)
+        [(added,)] = self._database.run("SELECT last_insert_rowid()")
+        return Copy(added, *values)
 
     def save(self, page: Page) -> None:
         """A kill loses the last second's pages at most, and those whole."""
@@ -99,24 +100,24 @@ class Archive:
 
     def begin_crawl(self) -> int:
         """The number of the crawl that was broken off, or else of a new one."""
-        (finished,) = self._database.execute("SELECT max(number) FROM crawls WHERE finished").fetchone()
+        [(finished,)] = self._database.run("SELECT max(number) FROM crawls WHERE finished")
         return int(finished or 0) + 1
 
     def end_crawl(self, number: int, finished: bool, leaving: list[Page], summary: str) -> None:
         """Pages leave the corpus all at once, or not at all."""
-        with self._database:
-            for page in leaving:
-                self._write(page)
-            self._database.execute("INSERT OR REPLACE INTO crawls VALUES (?, ?, ?)", (number, finished, summary))
+        for page in leaving:
+            self._write(page)
+        self._database.run("INSERT OR REPLACE INTO crawls VALUES (?, ?, ?)", number, finished, summary)
+        self._database.commit()
 
     def last_summary(self) -> str | None:
-        rows = self._database.execute("SELECT summary FROM crawls ORDER BY number DESC LIMIT 1").fetchall()
+        rows = self._database.run("SELECT summary FROM crawls ORDER BY number DESC LIMIT 1")
         return str(rows[0][0]) if rows else None
 
     def _write(self, page: Page) -> None:
         good, newer = (copy.id if copy else None for copy in (page.good, page.newer))
         values = (page.path, page.url, good, newer, page.crawl, page.failure, page.standing)
-        self._database.execute("INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+        self._database.run("INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?)", *values)
 
 
 def has_archive(workspace: Workspace, source: str) -> bool:
@@ -127,7 +128,6 @@ def has_archive(workspace: Workspace, source: str) -> bool:
 def open_archive(workspace: Workspace, source: str) -> Iterator[Archive]:
     with _opened(workspace.archive / source / FILE_NAME) as database:
         yield Archive(database)
-        database.commit()
 
 
 def download_path(workspace: Workspace, source: str, sha256: str, name: str) -> Path:
@@ -143,21 +143,23 @@ def prune_archives(workspace: Workspace) -> int:
     """Delete the copies that later good ones replaced, and count them. Later crawls reuse the space."""
     deleted = 0
     for path in sorted(workspace.archive.glob(f"*/{FILE_NAME}")):
-        with _opened(path) as database, database:
-            deleted += database.execute(
+        with _opened(path) as database:
+            database.run(
                 "DELETE FROM copies WHERE id NOT IN "
                 "(SELECT ifnull(good, 0) FROM pages UNION SELECT ifnull(newer, 0) FROM pages)"
-            ).rowcount
-            database.execute("DELETE FROM bodies WHERE sha256 NOT IN (SELECT sha256 FROM copies)")
+            )
+            deleted += database.run("SELECT changes()")[0][0]
+            database.run("DELETE FROM bodies WHERE sha256 NOT IN (SELECT sha256 FROM copies)")
     return deleted
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+def _opened(path: Path) -> Iterator[Database]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with open_database(path) as database:
-        (found,) = database.execute("PRAGMA user_version").fetchone()
+    with closing(Database(path)) as database:
+        [(found,)] = database.run("PRAGMA user_version")
         check_format(found, FORMAT, path)
         if not found:
-            database.executescript(_SCHEMA)
+            database.run_script(_SCHEMA)
         yield database
+        database.commit()

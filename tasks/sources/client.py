@@ -18,6 +18,7 @@ from fangji.warehouse.workspace import Workspace
 
 ROBOT_NAME = "fangji"
 MAX_REDIRECTS = 8
+MAX_TAGS = 500_000  # each takes some 500 bytes once parsed
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MAX_ROBOTS_BYTES = 2**20
 
@@ -36,6 +37,8 @@ class Client:
     def get_page(self, url: str, validators: Mapping[str, str]) -> Reply:
         """A 200, or a 304 if there are validators. Anything else raises FetchError."""
         reply = self._follow(url, validators, self._options.timeout, int(self._options.max_page_mb * 2**20), True)
+        if reply.body.count(b"<") > MAX_TAGS:
+            raise FetchError("too_large", f"more than {MAX_TAGS:,} tags")
         return reply if reply.status == 304 and validators else _successful(reply)
 
     def get_file(self, url: str) -> bytes:

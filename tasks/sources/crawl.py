@@ -93,7 +93,7 @@ class Crawl:
         under_way = 0
         for path, url in targets.items():
             page = replace(self._known.get(path) or Page(path, url), url=url)
-            if page.crawl == self._number and not page.failure and path not in self._site.start:
+            if page.crawl == self._number and page.good and not page.failure and path not in self._site.start:
                 yield Visit(page, "resumed")
                 continue
             self._threads.submit(self._get, page).add_done_callback(replies.put)
@@ -122,11 +122,11 @@ class Crawl:
 
     def _hides_links(self, visit: Visit) -> bool:
         page = visit.page
-        if visit.outcome == "disallowed" and not page.good:
+        if visit.outcome in ("missing", "disallowed") and not page.good:
             return False
-        if self._site.is_list(page.path) or self._site.is_chained:
+        if self._site.is_list(page.path):
             return bool(page.failure) or not page.good
-        return False
+        return self._site.is_chained and bool(page.failure)
 
     def _is_prescription(self, page: Page) -> bool:
         """Whether the corpus has rows from this page."""

@@ -13,8 +13,8 @@ Entry = dict[FieldName, str]  # one prescription as written, without its empty f
 _USUAL: dict[FieldName, str] = {
     "name": "方名 方剂名称 方劑名稱 方剂名 方劑名 处方名称 處方名稱 处方名 處方名 名称 名稱 方剂 方劑 name",
     "origin": "出处 出處 摘录 摘錄 方源 方剂出处 方劑出處 来源 來源 origin",
-    "composition": "组成 組成 药物组成 藥物組成 方剂药物组成 方剂组成 方劑組成 处方组成 處方組成 处方 處方 配方 成分 成份 "
-    "药物 藥物 composition herbs",
+    "composition": "组成 組成 药物组成 藥物組成 方剂药物组成 方剂组成 方劑組成 处方组成 處方組成 处方 處方 配方 "
+    "成分 成份 药物 藥物 composition herbs",
     "indication": "主治 功能主治 功能与主治 功能與主治 功效主治 主治病证 主治病證 主治病症 适应症 適應症 适应证 適應證 "
     "症状 症狀 indication indications symptoms",
     "effect": "功效 功用 功能 effect",

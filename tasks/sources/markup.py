@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from bs4 import NavigableString, Tag
-from bs4.element import PageElement
+from bs4.element import NavigableString, PageElement, Tag
 
 MAX_COLUMNS = 200
 _BREAKS = frozenset(
-    "address article blockquote br caption dd div dl dt h1 h2 h3 h4 h5 h6 hr li ol p pre section table td th tr ul".split()  # noqa: SIM905
+    {"address", "article", "blockquote", "br", "caption", "div", "hr", "p", "pre", "section"}
+    | {"dd", "dl", "dt", "li", "ol", "ul", "table", "td", "th", "tr", "h1", "h2", "h3", "h4", "h5", "h6"}
 )
 _UNSEEN = frozenset(("script", "style", "noscript", "template", "rt", "rp"))
 
@@ -24,7 +24,7 @@ def joined(texts: Iterable[str]) -> str:
 def pieces(nodes: Iterable[PageElement], stops: Iterable[Tag] = ()) -> Iterator[str | Tag]:
     """Visible text and line breaks in order, with each of `stops` in the place of its own text."""
     stop_ids = set(map(id, stops))
-    waiting: list[PageElement | str] = [*nodes][::-1]
+    waiting: list[PageElement | str] = [*reversed(list(nodes))]
     while waiting:
         node = waiting.pop()
         if type(node) in (str, NavigableString):  # comments and the like are subclasses

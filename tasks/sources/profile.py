@@ -47,7 +47,7 @@ class Blocks(Options):
 
     layout: Literal["blocks"]
     block: Selector
-    fields: dict[FieldName, Selector] = {}
+    fields: dict[FieldName, Selector] = Field(default_factory=dict)
     label: Selector | None = None  # an item's text is what follows its label, up to the next label or its parent's end
 
 
@@ -93,8 +93,8 @@ class Profile(Options):
     encoding: Encoding = "utf-8"
     links: Links = Links()
     ignore: Selector | None = None  # adverts and the like
-    page_fields: dict[FieldName, Selector] = {}  # for each prescription on the page that lacks them
-    labels: dict[FieldName, Annotated[tuple[str, ...], _Listed]] = {}  # in the place of the usual ones
+    page_fields: dict[FieldName, Selector] = Field(default_factory=dict)  # for prescriptions that lack them
+    labels: dict[FieldName, Annotated[tuple[str, ...], _Listed]] = Field(default_factory=dict)
     records: tuple[Annotated[Layout, Field(discriminator="layout")], ...] = Field(min_length=1)
 
     @model_validator(mode="before")

@@ -1,9 +1,8 @@
 """What each body was read as, kept so that the crawl and the extraction together parse it once."""
 
 import json
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from fangji.files.digest import code_digest, digest
 from fangji.tasks.sources.labels import Labels
 from fangji.tasks.sources.pages import Reading, read_page
 from fangji.tasks.sources.profile import Profile
-from fangji.warehouse.database import open_database
+from fangji.warehouse.database import Database
 from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.workspace import Workspace
 
@@ -28,7 +27,7 @@ def parser_fingerprint(profile: Profile) -> str:
 
 
 class Readings:
-    def __init__(self, database: sqlite3.Connection, profile: Profile) -> None:
+    def __init__(self, database: Database, profile: Profile) -> None:
         self._database, self._profile, self._labels = database, profile, Labels(profile.labels)
         self._unsaved: dict[str, Reading] = {}
         self.parsed = 0
@@ -36,7 +35,7 @@ class Readings:
     def of(self, sha256: str, load: Callable[[str], bytes]) -> Reading:
         if sha256 in self._unsaved:
             return self._unsaved[sha256]
-        for (stored,) in self._database.execute("SELECT reading FROM readings WHERE sha256 = ?", (sha256,)).fetchall():
+        for (stored,) in self._database.run("SELECT reading FROM readings WHERE sha256 = ?", sha256):
             return Reading(**json.loads(stored))
         reading = self._unsaved[sha256] = read_page(load(sha256), self._profile, self._labels)
         self.parsed += 1
@@ -46,25 +45,25 @@ class Readings:
 
     def save(self) -> None:
         rows = [(sha256, json.dumps(vars(reading), ensure_ascii=False)) for sha256, reading in self._unsaved.items()]
-        with self._database:
-            self._database.executemany("INSERT OR IGNORE INTO readings VALUES (?, ?)", rows)
+        self._database.run_many("INSERT OR IGNORE INTO readings VALUES (?, ?)", rows)
+        self._database.commit()
         self._unsaved.clear()
 
     def keep_only(self, wanted: Iterable[str]) -> None:
-        unwanted = {sha256 for (sha256,) in self._database.execute("SELECT sha256 FROM readings")}.difference(wanted)
-        with self._database:
-            self._database.executemany("DELETE FROM readings WHERE sha256 = ?", zip(unwanted))
+        unwanted = {sha256 for (sha256,) in self._database.run("SELECT sha256 FROM readings")}.difference(wanted)
+        self._database.run_many("DELETE FROM readings WHERE sha256 = ?", zip(unwanted))
+        self._database.commit()
 
 
 @contextmanager
 def open_readings(workspace: Workspace, source: str, profile: Profile) -> Iterator[Readings]:
     folder = cached_stage(workspace, "readings", digest(source, parser_fingerprint(profile)), _create)
-    with open_database(folder / "readings.sqlite") as database:
+    with closing(Database(folder / "readings.sqlite")) as database:
         readings = Readings(database, profile)
         yield readings
         readings.save()
 
 
 def _create(folder: Path) -> None:
-    with open_database(folder / "readings.sqlite") as database:
-        database.execute("CREATE TABLE readings (sha256 TEXT PRIMARY KEY, reading TEXT NOT NULL)")
+    with closing(Database(folder / "readings.sqlite")) as database:
+        database.run("CREATE TABLE readings (sha256 TEXT PRIMARY KEY, reading TEXT NOT NULL)")

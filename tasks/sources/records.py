@@ -19,7 +19,7 @@ class Record:
 
     def row(self, source: str, empty: Collection[str] = ()) -> dict[str, object]:
         place = {"source": source, "url": self.url, "path": self.path, "position": self.position}
-        texts = {field: text for field, text in self.entry.items() if text not in empty}
+        texts: dict[str, object] = {field: text for field, text in self.entry.items() if text not in empty}
         return {"id": digest(source, self.path, self.position), **place, **dict.fromkeys(TEXT_FIELDS, ""), **texts}
 
 

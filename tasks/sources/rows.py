@@ -58,8 +58,9 @@ def _rows(file: Path, source: SourceOptions, labels: Labels) -> list[_Row]:
         return [_Row(row.number, row.cells) for row in read_table(file, known, encoding, source.sheet).rows]
     grid = read_grid(file, (), encoding, source.sheet)
     rows = [_Row(number, _numbered(cells)) for number, cells in enumerate(grid, 1) if any(cells)]
+    usual = Labels({})
     for row in rows:
-        if sum(labels.field_of(cell) is not None for cell in row.cells.values()) > 1:
+        if sum(usual.field_of(cell) is not None for cell in row.cells.values()) > 1:
             row.fault, row.raw = "header_row", _as_json(row.cells)
     return rows
 

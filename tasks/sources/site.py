@@ -66,9 +66,6 @@ class Site:
         on_site = ((path_of(target), target) for target in targets if host_of(target) in self.hosts)
         return {path: target for path, target in on_site if _matches(wanted, path)}
 
-    def is_useful(self, reading: Reading, url: str, path: str) -> bool:
-        return reading.has_prescription or (self.is_list(path) and bool(self.links(reading, url).keys() - {path}))
-
 
 def _matches(patterns: Iterable[re.Pattern[str]], path: str) -> bool:
     return any(pattern.fullmatch(path) or pattern.fullmatch(unquote(path)) for pattern in patterns)

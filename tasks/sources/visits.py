@@ -47,12 +47,26 @@ def settle(page: Page, result: Reply | FetchError, site: Site, archive: Archive,
         etag, last_modified = (_header(result, name) for name in ("ETag", "Last-Modified"))
         copy = archive.add_copy(page, result.url, result.body, etag, last_modified)
     outcome: Outcome = "unchanged" if copy.id in [old.id for old in (page.good, page.newer) if old] else "downloaded"
-    if site.is_useful(readings.of(copy.sha256, archive.body), address_of(copy, page), page.path):
+    if _is_good(copy, page, site, archive, readings):
         return Visit(replace(page, good=copy, newer=None, failure="", standing="kept"), outcome)
     if not page.good and page.path not in site.start:
         return Visit(replace(page, newer=copy, failure="", standing="kept"), outcome)
     page = replace(page, newer=None if page.good and copy.id == page.good.id else copy, failure="unreadable")
     return Visit(page, "failed", "the profile finds no link or prescription there: a login page, or a new design?")
+
+
+def _is_good(copy: Copy, page: Page, site: Site, archive: Archive, readings: Readings) -> bool:
+    def links(of: Copy) -> set[str]:
+        return site.links(readings.of(of.sha256, archive.body), address_of(of, page)).keys() - {page.path}
+
+    if readings.of(copy.sha256, archive.body).has_prescription:
+        return True
+    if not site.is_list(page.path) or not (found := links(copy)):
+        return False
+    # A login page may carry the site's menu, so a list of prescriptions must still list some.
+    if page.good and page.path not in site.start and all(map(site.is_list, found)):
+        return all(map(site.is_list, links(page.good)))
+    return True
 
 
 def _header(reply: Reply, name: str) -> str:
