@@ -23,7 +23,7 @@ class Wording:
         self._effect = re.compile(f"(?:{any_of(words['adverb'])})?(?:{any_of(words['effect'])})")
         markers = any_of(words["marker"] + words["weak_marker"])
         self._opening = re.compile(rf"\s*([（(][^（()）]*[）)])?(?:{markers})[:：]?")
-        self._after_comma = re.compile(f"(?<=[，,；;])(?:{markers})[:：]?")
+        self._after_effect = re.compile(f"(?:(?<=[，,；;])|(?<=.{{4}}))(?:{markers})(?![之疗])[:：]?")
         self._inner = re.compile(f"(?<=[，,；;])(?:{any_of(words['marker'])})[:：]?")
 
     def separate(self, text: str) -> tuple[str, str]:
@@ -37,8 +37,8 @@ class Wording:
         for sentence in sentences[marked:]:
             if opening := self._opening.match(sentence):
                 indications.append((opening[1] or "") + sentence[opening.end() :])
-            elif (marker := self._after_comma.search(sentence)) and self._is_effect(sentence[: marker.start()]):
-                effects.append(sentence[: marker.start() - 1] + "。")
+            elif (marker := self._after_effect.search(sentence)) and self._is_effect(sentence[: marker.start()]):
+                effects.append(sentence[: marker.start()] + "。")
                 indications.append(sentence[marker.end() :])
             else:
                 (effects if self._is_effect(sentence) else indications).append(sentence)
@@ -55,7 +55,7 @@ class Wording:
         hits = [bool(self._effect.match(clause)) for clause in clauses]
         if not hits or clauses[-1].endswith(("者", "证", "症")):
             return False
-        return 2 * sum(hits) > len(hits) or (hits[0] and 2 * sum(hits) == len(hits) > 2)
+        return 2 * sum(hits) > len(hits) or (hits[0] and 2 * sum(hits) == len(hits))
 
 
 def _joined(sentences: list[str]) -> str:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from statistics import median
 
-from fangji.normalization_rules.composition import Composition
+from fangji.normalization_rules.ingredients import Composition
 from fangji.tasks.clean.fields import Prescription
 from fangji.tasks.clean.record_rules import Mention, RecordRules
 
 DOSE_RATIO = 100  # times the median of the other doses in that unit
-DECOCTION_GRAMS = 500
+DAILY_RATIO = 15  # times the Pharmacopoeia's daily maximum, in one decoction; old books often give five times
 
 _COATING = re.compile(r"[^，。；]{0,12}(?:为衣|衣之|上衣|挂衣)")
 _LEFT_OUT = re.compile(r"[去减代无][^加]{0,6}$")
@@ -38,10 +38,11 @@ def promised_herbs(prescription: Prescription, composition: Composition, rules: 
         and mention.spelling not in directions
         and not _LEFT_OUT.search(name[: mention.start])
         and not _is_listed(mention, prescription, composition)
+        and set(rules.names.lexer("", "").names.family(mention.spelling)).isdisjoint(composition.herbs)
     ]
 
 
-def implausible_doses(prescription: Prescription, composition: Composition) -> Iterator[str]:
+def implausible_doses(prescription: Prescription, composition: Composition, rules: RecordRules) -> Iterator[str]:
     dosed = [
         (item, item.amount) for item in composition.ingredients if item.amount is not None and not item.via_formula
     ]
@@ -52,17 +53,19 @@ def implausible_doses(prescription: Prescription, composition: Composition) -> I
     for item, amount in dosed:
         if amount <= 0:
             yield f"{item.raw}: the dose is nothing"
-        elif item.role != "herb":
+        elif item.role != "herb" or prescription.route != "oral":
             continue
         elif item.unit in ("g", "两", "钱", "分", "斤") and amount >= DOSE_RATIO * usual.get(item.unit, amount) > 0:
             yield f"{item.raw}: {amount / usual[item.unit]:.0f} times the median dose beside it"
-        elif item.unit == "g" and amount > DECOCTION_GRAMS and _is_decoction(prescription):
-            yield f"{item.raw}: over {DECOCTION_GRAMS} g in one decoction"
+        elif item.unit == "g" and _is_decoction(prescription):
+            most = rules.daily_grams.get(item.herb or "", amount)
+            if amount > DAILY_RATIO * most:
+                yield f"{item.raw}: {amount / most:.0f} times the Pharmacopoeia's daily {most:g} g, in one decoction"
 
 
 def _is_decoction(prescription: Prescription) -> bool:
     in_bulk = prescription.preparation or "每" in prescription.usage
-    return prescription.name.endswith("汤") and prescription.route == "oral" and not in_bulk
+    return prescription.name.endswith("汤") and not in_bulk
 
 
 def _is_listed(mention: Mention, prescription: Prescription, composition: Composition) -> bool:

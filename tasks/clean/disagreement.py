@@ -13,6 +13,7 @@ WINDOW = 15  # compared rows on either side
 MAX_PARTNERS = 8
 SLIPS = (1, -1, 2, -2)
 SHORTEST_RANGE = 10
+FEWEST_COMPARED = 20  # books do differ, so a share of fewer rows means little
 
 
 @dataclass(slots=True, eq=False)
@@ -56,7 +57,8 @@ def compare_sources(witnesses: Iterable[Witness]) -> tuple[list[Finding], dict[s
         for row, suspicion in zip(run, _smoothed([row.contradicted + bool(row.slip) for row in run]), strict=True):
             row.suspicion = suspicion
     findings = [finding for run in compared.values() for finding in _report(run)]
-    return findings, {source: sum(map(_blamed, run)) / len(run) for source, run in compared.items()}
+    enough = {source: run for source, run in compared.items() if len(run) >= FEWEST_COMPARED}
+    return findings, {source: sum(map(_blamed, run)) / len(run) for source, run in enough.items()}
 
 
 def _introduce(rows: Sequence[Witness]) -> None:

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from fangji.normalization_rules.composition import Composition, parse_composition
+from fangji.normalization_rules.composition import parse_composition
 from fangji.normalization_rules.formula_index import FormulaIndex
+from fangji.normalization_rules.ingredients import Composition
 from fangji.tasks.clean.content import drugs_only_in_method
 from fangji.tasks.clean.fields import Prescription, clean_fields, corrected
 from fangji.tasks.clean.options import CleanOptions

@@ -18,6 +18,7 @@ from fangji.normalization_rules.indications import Wording
 from fangji.normalization_rules.routes import Routes
 from fangji.normalization_rules.rule_tables import current_rules
 from fangji.normalization_rules.rules import Rules, load_rules
+from fangji.normalization_rules.safety_tables import DOSES
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class RecordRules:
     wording: Wording
     routes: Routes
     potent: frozenset[str]
+    daily_grams: dict[str, float]  # the top of the Pharmacopoeia's range
     corrections: dict[str, Correction]
     finder: HerbFinder
     fingerprint: str
@@ -86,6 +88,10 @@ def _load(overlay: Path | None, _state: str) -> RecordRules:
         if (resolution := names.resolve(names.simplify(row["herb"]))) is None:
             raise UserError(f"{row.where}: {row['herb']} is no known herb; correct it, or add it to herbs.csv.")
         potent.update(resolution.herbs)
+    daily_grams: dict[str, float] = {}
+    for row in current_rules(DOSES).values():
+        if row["max_g"]:
+            daily_grams[row["herb"]] = max(daily_grams.get(row["herb"], 0), float(row["max_g"]))
     wording = Wording(rows["wording"], names.simplify)
     cells = [
         [row[column] for column in spec.columns] for spec in record_tables.RECORD_TABLES for row in rows[spec.name]
@@ -97,7 +103,8 @@ def _load(overlay: Path | None, _state: str) -> RecordRules:
         wording=wording,
         routes=Routes(rows["routes"], names.simplify),
         potent=frozenset(potent),
+        daily_grams=daily_grams,
         corrections=read_corrections(rows["corrections"]),
         finder=HerbFinder(names.spellings().items(), wording.symptom_words),
-        fingerprint=digest(names.fingerprint, sorted(cells)),
+        fingerprint=digest(names.fingerprint, sorted(cells), daily_grams),
     )

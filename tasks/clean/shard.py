@@ -71,7 +71,7 @@ def _findings(record: CleanedRecord, rules: RecordRules) -> Iterator[Row]:
             f"{herb} is named only in the preparation{', as a coating' * coating}"
             for herb, coating in record.unlisted.items()
         ],
-        "implausible_dose": list(implausible_doses(prescription, composition)),
+        "implausible_dose": list(implausible_doses(prescription, composition, rules)),
         "promised_herb_absent": [f"it holds no {herb}" for herb in promised_herbs(prescription, composition, rules)],
     }
     for check, found in details.items():

@@ -3,35 +3,38 @@
 import re
 
 from fangji.normalization_rules.boilerplate import tidy
-from fangji.normalization_rules.composition import Composition
+from fangji.normalization_rules.ingredients import Composition
 from fangji.tasks.clean.record_rules import HerbFinder
 
 _CLAUSES = re.compile(r"(?<=[，,。；;：:])")
-_ON_MEDICINE = re.compile(r"服|用|加|宜|主之|汤下|酒下|送下|调下")
+_LEAD_IN = re.compile(r"(?:[已曾误难经倍宜]?[服用]|[以与加减如])(?!.*[服用以与如])")
+_FORMULA_END = re.compile(r"\w{0,8}?[汤散丸饮煎丹]之?后?")
 _MODIFIED = re.compile(r"^(?:加味|加减)(?=.{3})")
 
 
 def symptoms_of(indication: str, name: str, composition: Composition, finder: HerbFinder) -> str:
-    """The indication without such names. A clause on taking them goes whole, unless nothing else is left."""
-    herbs = {ingredient.herb for ingredient in composition.ingredients if ingredient.role == "herb"}
+    """The indication without such names, and without the words that lead up to them: 服桂枝汤后, 如栀子水染."""
+    herbs = set(composition.herbs)
     formulas = {name, _MODIFIED.sub("", name), *(reference.name for reference in composition.references)}
-    formulas |= {formula.replace("丸", "圆") for formula in formulas}
+    formulas = {spelling for known in formulas for spelling in (known, known.replace("丸", "圆")) if len(known) > 1}
 
-    def unnamed(text: str) -> str:
-        while True:  # closing a gap can spell another name
-            names = [formula for formula in formulas if len(formula) > 1 and formula in text]
-            names += [
-                mention.spelling
-                for mention in finder.every(text)
-                if mention.herb in herbs or any(herb and herb.endswith(mention.spelling) for herb in herbs)
-            ]
-            if not names:
-                return text
-            text = text.replace(max(names, key=lambda name: (len(name), name)), "")
+    def own_names(text: str) -> list[tuple[int, int]]:
+        spans = [(text.find(formula), text.find(formula) + len(formula)) for formula in formulas if formula in text]
+        mentions = finder.every(text)
+        own = (m for m in mentions if m.herb in herbs or any(herb.endswith(m.spelling) for herb in herbs))
+        return spans + [(mention.start, mention.end) for mention in own]
 
-    if (whole := unnamed(indication)) == indication:
+    def unnamed(clause: str) -> str:
+        while spans := own_names(clause):
+            start, end = min(spans, key=lambda span: (span[0], -span[1]))
+            lead_in = _LEAD_IN.search(clause, max(start - 10, 0), start)
+            if formula := _FORMULA_END.match(clause, end - 1):
+                end = formula.end()
+            elif lead_in:
+                end = len(clause.rstrip("，,。；;：:"))
+            clause = clause[: lead_in.start() if lead_in else start] + clause[end:]
+        return clause
+
+    if not own_names(indication):
         return indication
-    kept = [
-        clause for clause in _CLAUSES.split(indication) if unnamed(clause) == clause or not _ON_MEDICINE.search(clause)
-    ]
-    return tidy(unnamed("".join(kept))) or tidy(whole)
+    return tidy(unnamed("".join(map(unnamed, _CLAUSES.split(indication)))))

@@ -1,0 +1,208 @@
+"""`fangji rules`: the annotator's loop."""
+
+import getpass
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fangji.cli.console import WorkspaceOption, err, open_workspace, optional_workspace, print_json, print_table
+from fangji.files.errors import UserError
+
+if TYPE_CHECKING:
+    from fangji.normalization_rules.rule_tables import RuleRow
+
+SHOWN = 20
+
+commands = typer.Typer()
+rules = typer.Typer(no_args_is_help=True, help="Find unknown names, write rules for them, and preview the effect.")
+commands.add_typer(rules, name="rules")
+
+By = Annotated[str | None, typer.Option("--by", envvar="FANGJI_ANNOTATOR", help="Your name. Default: your login.")]
+Reason = Annotated[str, typer.Option(help="Why, for whoever reads the rule later.")]
+Source = Annotated[str, typer.Option("--source", "--only-source", help="Only for the source with this name.")]
+Book = Annotated[str, typer.Option("--book", "--only-book", help="Only for this book.")]
+Json = Annotated[bool, typer.Option("--json", help="JSON lines.")]
+
+
+@rules.command()
+def check(
+    builtin: Annotated[bool, typer.Option("--builtin", help="List unused built-in rules too.")] = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Report conflicts, cycles, unknown targets, merges of distinct herbs, and unused rules."""
+    from fangji.tasks.annotate.check import find_faults, unused_rules
+    from fangji.warehouse.versions import current_version, has_current
+
+    opened = optional_workspace(workspace)
+    if faults := find_faults(opened.rules if opened else None):
+        for fault in faults:
+            err.print(f"fangji: {fault}")
+        raise typer.Exit(2)
+    if opened and has_current(opened):
+        for row in unused_rules(opened.rules, current_version(opened), builtin):
+            print(f"Unused in the current version: {_described(row)}")
+    print("The rules are sound.")
+
+
+@rules.command()
+def todo(
+    sheet: Annotated[Path | None, typer.Option("--csv", "--out", help="Write a .csv or .xlsx to fill in.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help=f"Default: {SHOWN} on screen, and all in a file.")] = None,
+    as_json: Json = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """List unresolved names by impact, with examples and suggestions."""
+    from fangji.tasks.annotate.todo import list_todo, write_todo
+
+    items = list_todo(open_workspace(workspace), limit or (None if sheet or as_json else SHOWN))
+    if sheet:
+        write_todo(sheet, items)
+        print(f"Wrote {len(items)} names to {sheet}. Fill in its herb column, then run: fangji rules add {sheet}")
+    elif as_json:
+        for item in items:
+            print_json(asdict(item))
+    elif items:
+        rows = [
+            (item.name, item.count, item.rejected, "、".join(item.suggestions), first.text, first.id)
+            for item in items
+            for first in item.examples[:1]
+        ]
+        print_table(("name", "count", "rejected rows", "looks like", "example", "record"), rows)
+    else:
+        print("Every name resolves.")
+
+
+@rules.command()
+def explain(
+    text: Annotated[str, typer.Argument(help="A name or a whole composition.")],
+    source: Source = "",
+    book: Book = "",
+    as_json: Json = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Show each step from a text to its herbs, with the file and row of its rule."""
+    from fangji.tasks.annotate.explain import explain_text
+
+    steps = explain_text(optional_workspace(workspace), text, source, book)
+    for step in steps:
+        if as_json:
+            print_json(step._asdict())
+        else:
+            print(f"{step.text}: " * bool(step.text) + step.result + f"  [{step.where}]" * bool(step.where))
+
+
+@rules.command()
+def add(
+    name: Annotated[str, typer.Argument(help="A name as written, or a filled-in sheet from `rules todo --csv`.")],
+    herb: Annotated[
+        list[str] | None,
+        typer.Argument(help="The herb or herbs that it means; or new, vehicle, food, western or ignore."),
+    ] = None,
+    source: Source = "",
+    book: Book = "",
+    evidence: Annotated[str, typer.Option(help="The book or dictionary that says so.")] = "",
+    note: Annotated[str, typer.Option(help="For whoever reads the rule later.")] = "",
+    by: By = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Check a rule and write it: `add 云苓 茯苓`, `add 某草 new`, `add 另包 ignore` or `add todo.csv`."""
+    from fangji.tasks.annotate.decisions import Decision, add_decisions, add_from_todo
+
+    opened, annotator = open_workspace(workspace), by or getpass.getuser()
+    if herb:
+        rows = add_decisions(opened, [Decision(name, "、".join(herb), annotator, note, evidence, source, book)])
+    elif not Path(name).suffix:
+        raise UserError(f"Say what {name} means: `fangji rules add {name} HERB`, or new or ignore in place of HERB.")
+    elif source or book or note or evidence:
+        raise UserError(f"{name} has its own columns for the source, the book and notes: fill them in there.")
+    else:
+        rows = add_from_todo(opened, Path(name), annotator)
+    _report("Added", rows)
+
+
+@rules.command()
+def correct(
+    record: Annotated[str, typer.Argument(help="The record's id.")],
+    field: Annotated[str, typer.Argument(help="composition, indication, name, origin, route and so on.")],
+    value: Annotated[str, typer.Argument(help="The whole field, as it should read.")],
+    reason: Reason,
+    by: By = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Correct one field of one record."""
+    from fangji.tasks.annotate.decisions import correct_record
+
+    _report("Added", [correct_record(open_workspace(workspace), record, field, value, reason, by or getpass.getuser())])
+
+
+@rules.command()
+def exclude(
+    record: Annotated[str, typer.Argument(help="The record's id.")],
+    reason: Reason,
+    by: By = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Keep one record out of the training pairs."""
+    correct(record, "exclude", "", reason, by, workspace)
+
+
+@rules.command()
+def remove(
+    name: Annotated[str, typer.Argument(help="A name, or a record's id.")],
+    source: Source = "",
+    book: Book = "",
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Remove this workspace's rules about a name or a record."""
+    from fangji.tasks.annotate.edits import remove_rules
+
+    scope = {column: value for column, value in (("only_source", source), ("only_book", book)) if value}
+    _report("Removed", remove_rules(open_workspace(workspace), name, scope))
+
+
+@rules.command()
+def diff(
+    limit: Annotated[int, typer.Option(min=1, help="How many names, and how many example rows, to show.")] = SHOWN,
+    as_json: Json = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Preview what the edited rules would change in the current version. Nothing is rebuilt."""
+    from fangji.flows.settings import STARTER_TEXTBOOK, load_settings
+    from fangji.tasks.annotate.diff import diff_rules
+
+    opened = open_workspace(workspace)
+    settings = load_settings(opened)
+    textbooks = [STARTER_TEXTBOOK, *(source.name for source in settings.sources if source.role == "textbook")]
+    found = diff_rules(opened, settings.clean, textbooks)
+    names = [(*change, count) for change, count in found.names.most_common()]
+    if as_json:
+        print_json(vars(found) | {"names": names, "rows": [asdict(row) for row in found.rows]})
+        return
+    if not names and not found.rows:
+        print(f"The rules change nothing in version {found.version_id}.")
+        return
+    kinds = Counter(row.kind for row in found.rows)
+    print(f"Against version {found.version_id}, {len(names)} names and {len(found.rows)} rows change.")
+    print("Rows: " + ", ".join(f"{kinds[kind]} {kind}" for kind in ("gained", "lost", "relabelled", "edited")))
+    for figure, after in found.after.items():
+        print(f"{figure.replace('_', ' ').capitalize()}: {found.before.get(figure, 0):.3%} → {after:.3%}")
+    if names:
+        print_table(("name", "before", "after", "rows"), names[:limit])
+    examples = sorted(found.rows, key=lambda row: row.kind != "lost")[:limit]
+    if examples:
+        print_table(("record", "name", "change", "before", "after"), [tuple(vars(row).values()) for row in examples])
+
+
+def _described(row: "RuleRow") -> str:
+    from fangji.tasks.annotate.tables import TABLES
+
+    return f"{' → '.join(filter(None, (row[column] for column in TABLES[row.table].columns)))}  [{row.where}]"
+
+
+def _report(verb: str, rows: "list[RuleRow]") -> None:
+    for row in rows:
+        print(f"{verb} {_described(row)}")
+    err.print("`fangji rules diff` previews the effect, and `fangji build` applies it.")

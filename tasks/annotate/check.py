@@ -1,0 +1,59 @@
+"""Faults in the rule tables, and rules that change nothing."""
+
+from difflib import get_close_matches
+from pathlib import Path
+
+import pyarrow.compute as pc
+
+from fangji.files.errors import UserError
+from fangji.normalization_rules.checks import check_rules
+from fangji.normalization_rules.record_tables import CORRECTIONS
+from fangji.normalization_rules.rule_tables import SUFFIXES, RuleRow, read_rules
+from fangji.normalization_rules.specs import rule_id
+from fangji.tasks.annotate.tables import TABLES
+from fangji.tasks.clean.record_rules import load_record_rules
+from fangji.warehouse.versions import Version
+
+# An ingredient records which of these rows resolved it.
+_TRACED = ("aliases", "compounds", "formulas", "affixes", "processed")
+
+
+def find_faults(overlay: Path | None) -> list[str]:
+    """One sentence each, with the file and row. A table that cannot be read at all is the only fault reported."""
+    try:
+        faults = [*map(str, check_rules(overlay)), *_misnamed_files(overlay)]
+        if not faults:
+            load_record_rules(overlay)
+    except UserError as error:
+        return [str(error)]
+    return faults
+
+
+def require_sound_rules(overlay: Path | None) -> None:
+    if faults := find_faults(overlay):
+        more = f" (`fangji rules check` lists {len(faults) - 1} more.)" if faults[1:] else ""
+        raise UserError(faults[0] + more)
+
+
+def unused_rules(overlay: Path | None, version: Version, builtin: bool = False) -> list[RuleRow]:
+    """Rules that resolved nothing in this version, and corrections of records that it does not have."""
+    rules = load_record_rules(overlay).names
+    ingredients = version.table("ingredients", ["rule", "name"])
+    used = {rule for ids in pc.unique(ingredients["rule"]).drop_null().to_pylist() for rule in ids.split()}
+    for name in pc.unique(ingredients["name"]).to_pylist():  # a rule newer than the version is no unused rule
+        used.update(found.rule.split() if (found := rules.resolve(name)) else ())
+    traced = [row for table in _TRACED for row in rules.current[table].values() if builtin or not row.builtin]
+    ids = set(version.table("records", ["id"])["id"].to_pylist())
+    stale = [row for row in read_rules(CORRECTIONS, overlay) if row["id"].casefold() not in ids]
+    return [row for row in traced if rule_id(row) not in used] + stale
+
+
+def _misnamed_files(overlay: Path | None) -> list[str]:
+    """alias.csv or “aliases (1).csv” would be passed over in silence."""
+    faults = []
+    for path in sorted(overlay.glob("[!.~]*")) if overlay else ():
+        stem, suffix = path.stem.lower(), path.suffix.lower()
+        near = get_close_matches(stem.split(".")[0].split(" ")[0], TABLES, 1, 0.8)
+        if near and (stem not in TABLES or suffix not in SUFFIXES) and suffix in (*SUFFIXES, ".xls", ".ods", ".txt"):
+            faults.append(f"{path} is not read: save it as {near[0]}.csv, or move it out of this folder.")
+    return faults
