@@ -55,14 +55,14 @@ def train_model(
         empty = "dev" if train else "train"
         raise UserError(f"Version {version.id} has no {empty} rows, so no model can be trained: add prescriptions.")
     own_options = _own_options(name, options)
-    fingerprint = digest(
+    recipe = digest(
         name,
-        seed,
         own_options.model_dump(mode="json"),
         options.budget_minutes,
         model_digest(model_class(name).__module__),
         [[(row.tokens, row.herbs, row.group, row.effect) for row in rows] for rows in (train, dev)],
     )
+    fingerprint = f"{recipe}-{seed}"
     for latest in runs.latest_models(workspace, version.id):
         if latest.record.fingerprint == fingerprint:
             return Trained(latest.folder, latest.record, reused=True)

@@ -58,13 +58,18 @@ class ModelRecord(BaseModel):
     version_id: str
     trained_in: str  # a run's id
     stored_at: datetime
-    fingerprint: str  # of the rows learned from, the options, the budget, the seed and the code
+    fingerprint: str  # the recipe, a hyphen and the seed
     options: dict[str, JsonValue]
     budget_minutes: float | None
     stopped: str
     seconds: float
     curve: list[CurvePoint]
     dev_f1: float
+
+    @property
+    def recipe(self) -> str:
+        """A hash of the rows learned from, the options, the budget and the code."""
+        return self.fingerprint.rpartition("-")[0]
 
 
 @dataclass(frozen=True)
@@ -162,8 +167,13 @@ def list_models(workspace: Workspace) -> list[StoredModel]:
 
 
 def latest_models(workspace: Workspace, version_id: str) -> list[StoredModel]:
-    """The newest folder of each model and seed for this version, whichever run made it."""
+    """The newest folder of each model and seed for this version, whichever run made it.
+
+    Seeds left from an earlier recipe are no longer the same model, and must not enter its mean.
+    """
     models = [model for model in list_models(workspace) if model.record.version_id == version_id]
+    recipes = {model.record.name: model.record.recipe for model in models}
+    models = [model for model in models if model.record.recipe == recipes[model.record.name]]
     return list({(model.record.name, model.record.seed): model for model in models}.values())
 
 

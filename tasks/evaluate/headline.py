@@ -6,7 +6,7 @@ from fangji.models.registry import MODELS
 from fangji.warehouse.metrics import Metric
 from fangji.warehouse.runs import SCORED_SPLITS
 
-HEADER = ["Split", "Model", "P", "R", "F1", "95% interval", "F1 unmasked", "F1 guarded"]
+HEADER = ["Split", "Model", "P", "R", "F1", "F1 95% CI", "Unmasked", "Guarded"]
 
 
 class Scores:
@@ -34,10 +34,10 @@ class Scores:
         return self.percent(model, split, "f1") + (spread and f" ±{spread}")
 
 
-def interval(metric: Metric | None) -> str:
+def interval(metric: Metric | None, between: str = "–") -> str:
     if metric is None or metric.low is None or metric.high is None:
         return ""
-    return f"{100 * metric.low:.1f} to {100 * metric.high:.1f}"
+    return f"{100 * metric.low:.1f}{between}{100 * metric.high:.1f}"
 
 
 def headline(metrics: Iterable[Metric]) -> tuple[list[str], list[list[str]]]:

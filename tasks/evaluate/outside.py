@@ -49,12 +49,7 @@ def read_outside(path: Path, name: str, version_id: str, references: Mapping[str
     unknown: Counter[str] = Counter()
     unscored: Counter[str] = Counter()
 
-    @cache
-    def meaning(written: str) -> tuple[list[str], list[str]]:
-        if written in labels:
-            return [written], []
-        composition = parse_composition(written, rules)
-        return list(composition.herbs), list(composition.unresolved)
+    meaning = cache(lambda written: ([written], []) if written in labels else _meaning(written, rules))
 
     def normalized(cell: list[str] | str | None) -> list[str]:
         herbs = []
@@ -86,6 +81,15 @@ def read_outside(path: Path, name: str, version_id: str, references: Mapping[str
         if names:
             notes.append(f"{names.total()} names {fate}: {'、'.join(name for name, _ in names.most_common(10))}.")
     return Outside(outputs, notes)
+
+
+def _meaning(written: str, rules: Rules) -> tuple[list[str], list[str]]:
+    """The herbs and the unknown names in one word. Only a dose or a vehicle is neither."""
+    composition = parse_composition(written, rules)
+    if composition.ingredients:
+        return list(composition.herbs), list(composition.unresolved)
+    is_dose = any(item.dose for item in parse_composition(f"甘草{written}", rules).ingredients)
+    return [], [] if is_dose else [written]
 
 
 def _answers_by_id(path: Path, version_id: str, ids: Collection[str]) -> dict[str, Answer]:

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from fangji.files.errors import UserError
-from fangji.normalization_rules.rules import load_rules
+from fangji.normalization_rules.safety import Safety, load_safety
+from fangji.tasks.evaluate.guards import Guards
 from fangji.tasks.evaluate.outputs import Outputs, stored_outputs
 from fangji.tasks.evaluate.outside import Outside, read_outside
 from fangji.tasks.evaluate.references import References, read_references
@@ -26,7 +27,7 @@ def evaluate_models(workspace: Workspace, version_id: str, run_id: str, folders:
             raise UserError(f"{model.folder} belongs to another version than {version.id}: run `fangji train`.")
     references = read_references(version)
     outputs = [output for model in models for output in stored_outputs(model, references)]
-    metrics = score_outputs(workspace, version.id, run_id, references, outputs)
+    metrics = score_outputs(load_safety(workspace.rules), version.id, run_id, references, outputs)
     append_metrics(workspace, metrics)
     return metrics
 
@@ -37,18 +38,21 @@ def evaluate_outside(
     """Score a file of predictions beside the version's latest models. Only its own scores are appended."""
     version = open_version(workspace, version_id)
     references = read_references(version)
-    outside = read_outside(path, name, version.id, references, load_rules(workspace.rules))
+    safety = load_safety(workspace.rules)
+    outside = read_outside(path, name, version.id, references, safety.rules)
     ours = [output for model in latest_models(workspace, version.id) for output in stored_outputs(model, references)]
     answered = {output.split: references[output.split] for output in outside.outputs}
-    metrics = score_outputs(workspace, version.id, run_id, answered, ours + outside.outputs)
+    metrics = score_outputs(safety, version.id, run_id, answered, ours + outside.outputs)
     append_metrics(workspace, [metric for metric in metrics if metric.model == name])
     return outside, metrics
 
 
 def score_outputs(
-    workspace: Workspace, version_id: str, run_id: str, references: Mapping[str, References], outputs: Sequence[Outputs]
+    safety: Safety, version_id: str, run_id: str, references: Mapping[str, References], outputs: Sequence[Outputs]
 ) -> list[Metric]:
+    guards = Guards(safety)
     metrics = []
     for split, rows in references.items():
-        metrics += score_split(rows, [output for output in outputs if output.split == split], None, version_id, run_id)
+        given = [output for output in outputs if output.split == split]
+        metrics += score_split(rows, given + guards.guarded(given, rows), guards.clashes, version_id, run_id)
     return metrics

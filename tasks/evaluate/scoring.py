@@ -30,7 +30,7 @@ class Score:
 
 
 def score_split(
-    references: References, outputs: Sequence[Outputs], clashes: Clashes | None, version_id: str, run_id: str
+    references: References, outputs: Sequence[Outputs], clashes: Clashes, version_id: str, run_id: str
 ) -> list[Metric]:
     """`clashes` tells whether a list of herbs holds an incompatible pair."""
     now = datetime.now(UTC)
@@ -57,7 +57,7 @@ def score_split(
     return metrics
 
 
-def _scores(references: References, outputs: Sequence[Outputs], clashes: Clashes | None) -> Iterator[Score]:
+def _scores(references: References, outputs: Sequence[Outputs], clashes: Clashes) -> Iterator[Score]:
     resampler = Resampler(references.groups)
     by_seed: dict[tuple[str, str, str, str], list[Score]] = defaultdict(list)
     f1_ratios: dict[str, list[Ratio]] = defaultdict(list)
@@ -89,10 +89,9 @@ def _scores(references: References, outputs: Sequence[Outputs], clashes: Clashes
             yield Score(model, "raw", seed, AGAINST + rival, metric, estimate, len(references.ids))
 
 
-def _ratios(references: References, output: Outputs, clashes: Clashes | None) -> Ratios:
+def _ratios(references: References, output: Outputs, clashes: Clashes) -> Ratios:
     ratios = overall_ratios(references, output.herbs)
-    if clashes:
-        ratios["all", "incompatible"] = mean([clashes(herbs) for herbs in output.herbs])
+    ratios["all", "incompatible"] = mean([clashes(herbs) for herbs in output.herbs])
     if output.answered is not None:
         ratios["all", "answered"] = mean(output.answered)
     if output.rankings is not None:

@@ -24,6 +24,7 @@ class Tiles:
 class Shaded:
     text: str
     shade: float  # from 0 to 1
+    bold: bool = False
 
 
 @dataclass(frozen=True)

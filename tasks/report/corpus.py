@@ -12,7 +12,11 @@ from fangji.tasks.report.plots import GREEN, RED, plot
 from fangji.warehouse.schemas import SPLITS
 
 COMMONEST_UNRESOLVED = 15
-EXAMPLE_CHARACTERS = 60
+COVERAGE = {
+    "mention_coverage": "Names resolved",
+    "complete_prescriptions": "Prescriptions wholly resolved",
+    "references_expanded": "Formula names expanded",
+}
 
 
 def funnel(material: Material) -> Section:
@@ -57,25 +61,26 @@ def funnel(material: Material) -> Section:
 
 
 def coverage(material: Material) -> Section:
-    version = material.version
-    herbs = version.table("ingredients", ["herb"])["herb"]
-    unresolved = version.table("unresolved").sort_by([("count", "descending")])
+    manifest = material.version.manifest
+    unresolved = material.version.table("unresolved").sort_by([("count", "descending")])
+    known = pc.count_distinct(material.version.table("ingredients", ["herb"])["herb"]).as_py()
+
+    def shares(suffix: str) -> list[str]:
+        found = (manifest.figures.get(figure + suffix) for figure in COVERAGE)
+        return ["" if share is None else f"{100 * share:.2f}" for share in found]
+
+    by_source = [["all", *shares("")], *([name, *shares(f"/{name}")] for name in manifest.sources)]
     tiles = [
-        Tile(f"{len(herbs):,}", "ingredients"),
-        Tile(f"{1 - herbs.null_count / max(len(herbs), 1):.2%}", "of them known to the rules"),
-        Tile(f"{pc.count_distinct(herbs).as_py():,}", "distinct known names"),
+        Tile(f"{manifest.counts['ingredients']:,}", "ingredients"),
+        Tile(f"{known:,}", "distinct herbs and vehicles"),
         Tile(f"{len(unresolved):,}", "distinct unresolved names"),
     ]
-    blocks: list[Block] = [Tiles(tiles)]
+    blocks: list[Block] = [Tiles(tiles), Table("Over all records, %", ["Source", *COVERAGE.values()], by_source)]
     if len(unresolved):
         rows = [
-            [row["raw"], _shortened(row["example"] or ""), f"{row['count']:,}"]
+            [row["raw"], row["example"], f"{row['count']:,}"]
             for row in unresolved.slice(0, COMMONEST_UNRESOLVED).to_pylist()
         ]
         blocks.append(Text("An unresolved name never becomes a label. “fangji rules todo” lists them all."))
         blocks.append(Table("The commonest unresolved names", ["Name", "Example", "Count"], rows, labels=2))
     return Section("Rule coverage", blocks)
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= EXAMPLE_CHARACTERS else text[:EXAMPLE_CHARACTERS] + "…"

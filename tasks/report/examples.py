@@ -2,7 +2,6 @@
 
 from fangji.files.digest import digest
 from fangji.normalization_rules.composition import parse_composition
-from fangji.normalization_rules.rules import load_rules
 from fangji.tasks.evaluate.references import References
 from fangji.tasks.report.blocks import Attempt, Browser, Case, Section, Text
 from fangji.tasks.report.material import Material
@@ -17,8 +16,7 @@ def case_study(material: Material) -> Section | None:
     textbook = material.references.get("textbook")
     if textbook is None or not material.models:
         return None
-    rules = load_rules(material.workspace.rules)
-    formulas = [set(parse_composition(text, rules).herbs) for text in CASSIA_TWIG_DECOCTION]
+    formulas = [set(parse_composition(text, material.rules).herbs) for text in CASSIA_TWIG_DECOCTION]
     row = next((row for row, herbs in enumerate(textbook.herbs) if set(herbs) in formulas), None)
     if row is None:
         return None

@@ -6,6 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fangji.models.registry import MODELS
+from fangji.normalization_rules.rules import Rules
+from fangji.normalization_rules.safety import load_safety
 from fangji.tasks.evaluate.headline import Scores
 from fangji.tasks.evaluate.outputs import Outputs, stored_outputs
 from fangji.tasks.evaluate.references import References, read_references
@@ -20,6 +22,7 @@ from fangji.warehouse.workspace import Workspace
 class Material:
     workspace: Workspace
     version: Version
+    rules: Rules
     references: dict[str, References]
     models: list[StoredModel]
     outputs: list[Outputs]
@@ -44,9 +47,9 @@ def gather(workspace: Workspace, version: Version, run_id: str) -> Material:
     models = latest_models(workspace, version.id)
     models.sort(key=lambda model: (order.get(model.record.name, len(order)), model.record.seed))
     outputs = [output for model in models for output in stored_outputs(model, references)]
-    history = read_metrics(workspace)
-    metrics = score_outputs(workspace, version.id, run_id, references, outputs) + _outside_scores(history, version)
-    return Material(workspace, version, references, models, outputs, metrics, Scores(metrics), history)
+    history, safety = read_metrics(workspace), load_safety(workspace.rules)
+    metrics = score_outputs(safety, version.id, run_id, references, outputs) + _outside_scores(history, version)
+    return Material(workspace, version, safety.rules, references, models, outputs, metrics, Scores(metrics), history)
 
 
 def _outside_scores(history: pa.Table, version: Version) -> list[Metric]:

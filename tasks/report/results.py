@@ -40,8 +40,8 @@ def results(material: Material) -> Section | None:
         _f1_plot(scores),
         Text(
             "Precision (P), recall (R) and F1 count herbs over all rows. Models make their choices on dev, so test and "
-            "textbook are the fair scores. Unmasked lets a decoder repeat herbs, as in the paper; guarded is the score "
-            "after the safety guards. With several seeds, a figure is their mean ± standard deviation."
+            "textbook are the fair scores. Unmasked is F1 when a decoder may repeat herbs, as in the paper; guarded "
+            "is F1 after the safety guards. With several seeds, a figure is their mean ± standard deviation."
         ),
         Table("Micro scores, %", *headline(material.metrics), labels=2),
         *_paired_tests(material),
@@ -95,7 +95,15 @@ def _paired_tests(material: Material) -> list[Table]:
                     shown = "< 0.001" if p.value < 0.001 else f"{p.value:.3f}"
                     points = f"{100 * difference.value:+.1f}"
                     rows.append(
-                        [split, model, rival.removeprefix(AGAINST), verdict, points, interval(difference), shown]
+                        [
+                            split,
+                            model,
+                            rival.removeprefix(AGAINST),
+                            verdict,
+                            points,
+                            interval(difference, " to "),
+                            shown,
+                        ]
                     )
     header = ["Split", "Model", "Best other", "Verdict", "F1 difference", "95% interval", "p"]
     caption = f"Each model against the best other one: a paired test of {DRAWS:,} random swaps of groups"
@@ -131,6 +139,9 @@ def _slice_table(scores: Scores, split: str) -> Table:
     for name in scores.slices(split):
         found = [scores.get(model, split, "f1", name) for model in models]
         if sizes := [f1.n for f1 in found if f1]:
-            cells = [Shaded(f"{100 * f1.value:.1f}", f1.value) if f1 else Shaded("", 0) for f1 in found]
+            best = max(f1.value for f1 in found if f1)
+            cells: list[str | Shaded] = [
+                Shaded(f"{100 * f1.value:.1f}", f1.value, bold=f1.value == best > 0) if f1 else "" for f1 in found
+            ]
             rows.append([name.replace(":", ": ", 1), f"{sizes[0]:,}", *cells])
     return Table(f"F1 on {split}, %", ["Slice", "n", *models], rows)

@@ -41,7 +41,8 @@ def training(material: Material) -> Section | None:
 
     blocks: list[Block] = []
     if any(record.curve for record in records):
-        blocks.append(plot("Learning curves. A model keeps the weights of its best epoch on dev.", draw, 3.4, 3))
+        caption = "Learning curves. A network keeps its best epoch on dev; a model's several networks follow in turn."
+        blocks.append(plot(caption, draw, 3.4, 3))
     rows = [
         [
             record.name,
@@ -54,7 +55,7 @@ def training(material: Material) -> Section | None:
         ]
         for record in records
     ]
-    header = ["Model", "Stopped by", "Run", "Seed", "Epochs", "Minutes", "Dev F1, %"]
+    header = ["Model", "End", "Run", "Seed", "Epochs", "Min:s", "Dev F1, %"]
     return Section("Training", [*blocks, Table("Each model's training", header, rows, labels=3)])
 
 
@@ -82,11 +83,11 @@ def trend(material: Material) -> Section | None:
 
     split = "test" if "test" in everything.splits else everything.splits[0]
     rows = [
-        [str(number), f"{run[0].created_at:%Y-%m-%d %H:%M}", run[0].dataset_version]
+        [str(number), f"{run[0].created_at:%Y-%m-%d}", run[0].dataset_version]
         + [scored.percent(model, split, "f1") for model in everything.models]
         for number, (run, scored) in enumerate(zip(runs, scores, strict=True), 1)
     ]
-    table = Table(f"F1 on {split}, %", ["No.", "UTC", "Version", *everything.models], rows, labels=3)
+    table = Table(f"F1 on {split}, %", ["No.", "Date", "Version", *everything.models], rows, labels=3)
     if len(runs) == 1:
         return Section("Trend", [Text("This workspace has one evaluation so far. Later ones are plotted here."), table])
     caption = f"The last {len(runs)} evaluations. A new version of the corpus changes the test rows too."

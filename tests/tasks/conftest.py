@@ -22,7 +22,7 @@ def store(tmp_path):
 def store_version(store, tmp_path_factory):
     """Publishes splits given as "symptoms herb herb ..." lines. Row 0 of test has the id test0, and its own group."""
 
-    def make(starter=False, effect="", tables=None, **splits):
+    def make(starter=False, effect="", tables=None, figures=None, **splits):
         rows = {
             split: [
                 {"id": f"{split}{at}", "group_id": f"{split}{at}", "name": "", "symptoms": text, "herbs": herbs}
@@ -39,6 +39,7 @@ def store_version(store, tmp_path_factory):
             id=content_id(folder),
             created_at=datetime.now(UTC),
             starter=starter,
+            figures=figures or {},
             counts={table: len(rows.get(table, [])) for table in schemas.VERSION_TABLES},
             sources={"book": SourceCounts(records=len(kept), kept=len(kept), usable=len(kept))},
         )

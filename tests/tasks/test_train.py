@@ -89,6 +89,13 @@ def test_going_back_to_earlier_options_makes_that_model_the_latest(store, store_
     assert ([model.record.budget_minutes for model in latest_models(store, version.id)], len(fits)) == ([1], 2)
 
 
+def test_seeds_of_earlier_options_are_not_mixed_in(store, store_version):
+    version = store_version(**ROWS)
+    for run, seed, budget in ("one", 0, 1), ("one", 1, 1), ("two", 0, 2), ("three", 2, 2):
+        popular(store, version, run, seed, budget_minutes=budget)
+    assert [model.record.seed for model in latest_models(store, version.id)] == [0, 2]
+
+
 def test_a_broken_run_leaves_no_model_and_hands_its_checkpoints_on(store, store_version, monkeypatch):
     version, fit, found = store_version(**ROWS), Popular.fit, []
 

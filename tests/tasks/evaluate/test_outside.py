@@ -57,8 +57,8 @@ def test_missing_rows_are_empty_answers(score):
 
 
 def test_unknown_names_are_wrong_and_two_spellings_are_one_herb(score):
-    found, notes = score("a.csv", "id,herbs\ntest0,桂枝 月光宝盒\ntest1,茯苓 云苓\n")
-    assert (found["precision"], found["mean_repeats"]) == (2 / 3, 0.5)
+    found, notes = score("a.csv", "id,herbs\ntest0,桂枝 月光宝盒\ntest1,茯苓 云苓 各三两 黄酒 <unk>\n")
+    assert (found["precision"], found["mean_repeats"]) == (2 / 4, 0.5)
     assert "count as wrong: 月光宝盒" in notes
 
 

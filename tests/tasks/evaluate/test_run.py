@@ -95,6 +95,18 @@ def test_each_model_meets_the_best_other_one(store, store_version, store_model):
     assert p == approx({"popular": 1 / 2001, "neighbours": 1, "flagship": 1})
 
 
+def test_the_guarded_variant_and_incompatible_pairs(store, store_version, store_model):
+    version = store_version(train=TRAIN, test=["水肿 甘草 甘遂", "心悸 朱砂 黄连", "妊娠腹痛 当归", "癥积 莪术"])
+    folder = store_model(version, "popular", test=["甘草 甘遂", "朱砂 黄连", "当归 莪术", "莪术"])
+    scores = Scores(evaluate_models(store, version.id, "run", [folder]))
+    found = {
+        variant: [scores.get("popular", "test", name, variant=variant).value for name in ("f1", "incompatible")]
+        for variant in ("raw", "guarded")
+    }
+    # The guards take 甘遂 (against 甘草), 朱砂 (mercury), and 莪术 from the pregnant patient alone.
+    assert found == {"raw": [12 / 13, 1 / 4], "guarded": [8 / 10, 0]}
+
+
 def test_a_model_of_another_version_is_refused(store, version, store_version, store_model):
     other = store_version(train=TRAIN, test=TEST[::-1])
     with pytest.raises(UserError, match="another version"):

@@ -28,9 +28,8 @@ def test_a_full_report(store, store_version, store_model, tmp_path):
     tables = {
         "rejects": [{"stage": "extract", "reason": "empty", "id": ""}],
         "unresolved": [{"raw": HOSTILE, "count": 2, "example": HOSTILE}],
-        "ingredients": [{"herb": "甘草"}, {"herb": "甘草"}, {"herb": "桂枝"}, {"herb": None}],
     }
-    version = store_version(starter=True, tables=tables, **ROWS)
+    version = store_version(starter=True, tables=tables, figures={"mention_coverage/book": 0.75}, **ROWS)
     earlier = store_model(version, "seq2seq", run="one", **OUTPUTS | {"test": ["大黄"]})
     evaluate_models(store, version.id, "one", [earlier])
     store_model(version, "seq2seq", run="two", curve=[0.1, 0.2], unmasked={"test": ["大黄 大黄"]}, **OUTPUTS)
@@ -47,7 +46,7 @@ def test_a_full_report(store, store_version, store_model, tmp_path):
     assert table(page, "beside-the-paper", "Ablation")[0][4::3] == ["66.7", "0.0", "17.80"]
     assert table(page, "training", "Each") == [["seq2seq", "early stop", "two", "0", "2", "1:15", "0.0"]]
     assert table(page, "data", "Rejects") == [["extract", "empty", "1", "14.29"]]
-    assert "75.00%" in page.select_one("#rule-coverage").text
+    assert table(page, "rule-coverage", "Over all")[1] == ["book", "75.00", "–", "–"]
     assert [row[3:] for row in table(page, "trend", "F1")] == [["0.0", "–"], ["–", "100.0"]]
     assert [svg.find_parent("section")["id"] for svg in page.select("svg")] == ["results", "training", "data", "trend"]
 
