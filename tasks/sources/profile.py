@@ -21,6 +21,7 @@ BUILT_IN = Path(__file__).with_name("profiles")
 
 
 def _selector(text: str) -> str:
+    text = text.replace("\xa0", " ")  # as copied from a web page; CSS would take it for a letter
     try:
         soupsieve.compile(text)
     except (soupsieve.SelectorSyntaxError, NotImplementedError):
@@ -115,7 +116,7 @@ class Profile(Options):
 
 def load_profile(name: str, workspace: Workspace | None = None) -> Profile:
     """A TOML file by its path, or a profile by name: the workspace's own before the built-in one."""
-    if name.endswith(".toml"):
+    if name.lower().endswith(".toml"):
         return read_toml((workspace.root if workspace else Path()) / name, Profile)
     folders = [BUILT_IN, workspace.profiles] if workspace else [BUILT_IN]
     files = {file.stem: file for folder in folders for file in sorted(folder.glob("[!.]*.toml"))}

@@ -52,7 +52,8 @@ def read_rows(found: SourceFile, source: SourceOptions) -> Iterator[Record | Rej
 def _rows(file: Path, source: SourceOptions, labels: Labels) -> list[_Row]:
     encoding = source.encoding or "utf-8"
     if file.suffix.lower() in (".json", ".jsonl", ".ndjson"):
-        return [_json_row(number, value, labels) for number, value in _json_values(file, read_text(file, encoding))]
+        values = _json_values(file, read_text(file, encoding), labels)
+        return [_json_row(number, value, labels) for number, value in values]
     if not source.is_headerless:
         known = [*labels.known, *(column for shift in source.corrections.shift for column in shift.columns)]
         return [_Row(row.number, row.cells) for row in read_table(file, known, encoding, source.sheet).rows]
@@ -69,17 +70,18 @@ def _numbered(cells: list[str]) -> dict[str, str]:
     return {str(column): cell for column, cell in enumerate(cells, 1)}
 
 
-def _json_values(file: Path, text: str) -> Iterator[tuple[int, object]]:
-    """Each row's value. A line that is not JSON comes as its text."""
-    if file.suffix.lower() == ".json" and text.strip():
-        try:
-            yield from enumerate(_listed(file, json.loads(text)), 1)
-            return
-        except json.JSONDecodeError as error:
-            if error.msg != "Extra data":  # which is how JSON Lines under the wrong suffix shows
-                raise UserError(f"{file}, line {error.lineno}, is not valid JSON: {error.msg.lower()}.") from None
-        except RecursionError:
-            raise UserError(f"{file} is nested too deeply: save it as a list of flat objects.") from None
+def _json_values(file: Path, text: str, labels: Labels) -> Iterator[tuple[int, object]]:
+    """Each row's value, whichever of JSON and JSON Lines the suffix claims. A line that is not JSON comes as text."""
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        if file.suffix.lower() == ".json" and text.strip() and error.msg != "Extra data":
+            raise UserError(f"{file}, line {error.lineno}, is not valid JSON: {error.msg.lower()}.") from None
+    except (ValueError, RecursionError):
+        raise UserError(f"{file} has a value too deep or too long: save it as a list of flat objects.") from None
+    else:
+        yield from enumerate(_listed(file, document, labels), 1)
+        return
     for number, line in enumerate(re.split("\r\n?|\n", text), 1):
         if line.strip():
             try:
@@ -88,9 +90,9 @@ def _json_values(file: Path, text: str) -> Iterator[tuple[int, object]]:
                 yield number, line
 
 
-def _listed(file: Path, document: object) -> list[object]:
+def _listed(file: Path, document: object, labels: Labels) -> list[object]:
     """The rows of a list, of an object that wraps one list or holds them by key, or of a lone object."""
-    if not isinstance(document, dict):
+    if not isinstance(document, dict) or "indication" in map(labels.field_of, document):
         return document if isinstance(document, list) else [document]
     lists = {
         key: rows for key, rows in document.items() if rows and isinstance(rows, list) and isinstance(rows[0], dict)
@@ -103,7 +105,7 @@ def _listed(file: Path, document: object) -> list[object]:
 
 
 def _json_row(number: int, value: object, labels: Labels) -> _Row:
-    if isinstance(value, list) and labels.field_of("1") != labels.field_of("2"):
+    if isinstance(value, list) and any(label.isdecimal() for label in labels.known):
         value = {str(column): cell for column, cell in enumerate(value, 1)}
     if not isinstance(value, dict):
         return _Row(number, fault="not_a_json_object", raw=_as_json(value))

@@ -18,8 +18,8 @@ from fangji.warehouse.workspace import Workspace
 def extract_files(
     paths: Sequence[Path], profile_name: str, encoding: str | None, workspace: Workspace | None
 ) -> Iterator[dict[str, object] | Reject]:
-    """Rows with the columns of `prescriptions`, whose source is the profile's name."""
-    located = str(Path(profile_name).resolve()) if profile_name.endswith(".toml") else profile_name
+    """Rows with the columns of `prescriptions`, with the profile as their source. Only cleaning tells the route."""
+    located = str(Path(profile_name).resolve()) if profile_name.lower().endswith(".toml") else profile_name
     options = {"name": "saved", "path": ".", "profile": located, "encoding": encoding}
     profile = profile_of(workspace, validated(SourceOptions, options, "fangji extract"))
     labels = Labels(profile.labels)
@@ -33,7 +33,7 @@ def extract_files(
                 yield outcome
             else:
                 row = outcome.row(Path(profile_name).stem)
-                yield {column: row.get(column, "") for column in PRESCRIPTIONS.names}
+                yield {column: row.get(column) for column in PRESCRIPTIONS.names}
 
 
 def _pages_at(path: Path) -> list[Path]:

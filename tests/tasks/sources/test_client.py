@@ -1,5 +1,6 @@
 """Politeness and retries. Times are only ever checked for being long enough."""
 
+import gzip
 import subprocess
 import sys
 import threading
@@ -120,3 +121,10 @@ def test_links_start_from_where_a_redirect_ended(site, crawl, extracted):
     source = site.source.model_copy(update={"url": site.origin})
     assert [crawl(source).pages for _ in range(2)] == [2, 2]
     assert extracted(source).column("name") == ["方1"]
+
+
+def test_a_compressed_page_is_unpacked(site, crawl, extracted):
+    packed = gzip.compress(site.formula("方0", "甘草" * 50_000).encode())
+    site.pages[site.path(0)] = lambda handler: handler.reply(200, packed, {"Content-Encoding": "gzip"})
+    crawl(site.source)
+    assert extracted(site.source).column("composition")[0] == "甘草" * 50_000

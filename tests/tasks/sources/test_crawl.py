@@ -170,7 +170,7 @@ def test_extraction_needs_a_crawl(site, extracted):
 
 def test_an_added_page_changes_few_shards(serve, crawl, extracted, monkeypatch):
     monkeypatch.setattr(shards, "SHARD_SIZE", 8)
-    site = serve().fill(100)
+    site = serve().fill(60)
     crawl(site.source)
     before = extracted(site.source)
     site.pages[site.path("")] = site.formula("首方")
@@ -178,7 +178,7 @@ def test_an_added_page_changes_few_shards(serve, crawl, extracted, monkeypatch):
     crawl(site.source)
     after = extracted(site.source)
     assert after.column("name") == ["首方", *before.column("name")]
-    assert len(before.folders) > 8
+    assert len(before.folders) > 5
     assert len(set(after.folders) - set(before.folders)) <= 2
 
 

@@ -56,6 +56,7 @@ SAME_ROWS = {
     "wrapped.json": (json.dumps({"count": 2, "data": OBJECTS}), {}),
     "keyed.json": (json.dumps(dict(enumerate(OBJECTS))), {}),
     "lines.jsonl": ("\n\n".join(map(json.dumps, OBJECTS)), {}),
+    "list.jsonl": (json.dumps(OBJECTS, indent=2), {}),
     "lines.json": ("\n".join(map(json.dumps, OBJECTS)), {}),
     "arrays.json": (json.dumps(ROWS), {"columns": dict(zip(FIELDS, (1, 2, 3), strict=True))}),
     "herbs.json": (json.dumps([row | {"组成": row["组成"].split("，"), "注意": None} for row in OBJECTS]), {}),
@@ -90,6 +91,10 @@ def test_each_bad_row_is_a_reject_with_its_line(read):
     assert result.column("composition") == [ROWS[0][1], "\ufffd"]
     assert result.reasons == ["not_a_json_object", "not_a_json_object", "no_prescription", "nested_value"]
     assert (result.rejects[0]["url"], result.rejects[0]["raw"]) == ("a.jsonl#row=2", lines[1])
+
+
+def test_a_lone_object_is_one_row_whatever_lists_it_holds(read):
+    assert read("a.json", json.dumps(OBJECTS[0] | {"tags": [{"id": 1}]})).column(*FIELDS) == ROWS[:1]
 
 
 def test_a_header_in_a_numbered_file_is_no_record(read):

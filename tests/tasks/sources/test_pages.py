@@ -29,7 +29,8 @@ def section(**items):
 
 def zysj(kind, *sections):
     content = f'<div id="content">{"".join(sections)}</div>'
-    return f'<div id="main" class="{kind} name"><h1>止嗽散</h1>{content}</div><div id="sidebar">{section(处方="广告")}</div>'
+    sidebar = f'<div id="sidebar">{section(处方="广告")}</div>'
+    return f'<div id="main" class="{kind} name"><h1>止嗽散</h1>{content}</div>{sidebar}'
 
 
 def test_zysj_keeps_variants_apart_and_text_as_written():
@@ -46,8 +47,10 @@ def test_zysj_takes_nothing_from_a_herb_page():
 
 
 SPIDER = """<meta charset="gb2312"><div class="spider"><dl><dt>目录</dt></dl>
-<h2>《甲刊》1970；1：2：芎藭汤</h2><p>【处方】<a href="/x">芎藭</a>一两，</p><p>当归一两。</p><p>【各家论述】从略。</p><p>又论。</p>
-<div class="yfpzz"><p><a>【功能主治】</a>头痛。</p></div><div class="gnzz-more"><div class="yfpzz"><p>广告</p></div></div>
+<h2>《甲刊》1970；1：2：芎藭汤</h2><p>【处方】<a href="/x">芎藭</a>一两，</p><p>当归一两。</p>
+<p>【各家论述】从略。</p><p>又论。</p>
+<div class="yfpzz"><p><a>【功能主治】</a>头痛。</p></div>
+<div class="gnzz-more"><div class="yfpzz"><p>广告</p></div></div>
 <div class="fhml">返回目录</div><h2>《乙书》：芎藭汤</h2><p>【处方】芎藭。</p><p>【摘录】《乙书》卷一</p></div>"""
 
 
@@ -134,7 +137,7 @@ def test_profiles_follow_only_lists_and_prescriptions(name, followed, passed_ove
 OWN = """labels = { composition = "用药" }
 [[records]]
 layout = "blocks"
-block = "li"
+block = "body\xa0li"
 label = "b"
 fields = { name = "h3" }
 """
@@ -150,7 +153,7 @@ def test_a_user_adds_a_profile(workspace):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (OWN.replace('"li"', '"li["'), "not a CSS selector"),
+        (OWN.replace('li"', 'li["'), "not a CSS selector"),
         (OWN.replace("label =", "lable ="), "unknown key"),
         (OWN + '[links]\nlists = ["("]', "regular expression"),
         ("format = 2\nnovelty = 1\n" + OWN, "upgrade fangji"),
