@@ -9,8 +9,10 @@ from fangji.normalization_rules.rule_tables import read_rules
 from fangji.normalization_rules.safety import Drug, load_safety
 from fangji.normalization_rules.safety_tables import FAMILIES, INCOMPATIBLE, SAFETY_TABLES
 
-ALWAYS = ["水银", "轻粉", "朱砂", "银朱", "红粉", "雄黄", "雌黄", "砒霜", "信石", "铅丹", "铅粉", "密陀僧", "关木通", "广防己", "青木香", "马兜铃", "天仙藤", "寻骨风", "犀角", "虎骨", "穿山甲"]
-IN_PREGNANCY = ["巴豆", "甘遂", "芫花", "商陆", "牵牛子", "三棱", "莪术", "水蛭", "斑蝥", "麝香", "川乌", "草乌", "马钱子", "蜈蚣", "全蝎"]
+MINERALS = "水银 轻粉 朱砂 银朱 红粉 雄黄 雌黄 砒霜 信石 铅丹 铅粉 密陀僧"
+PLANTS_AND_ANIMALS = "关木通 广防己 青木香 马兜铃 天仙藤 寻骨风 犀角 虎骨 穿山甲"
+ALWAYS = [*MINERALS.split(), *PLANTS_AND_ANIMALS.split()]
+IN_PREGNANCY = "巴豆 甘遂 芫花 商陆 牵牛子 三棱 莪术 水蛭 斑蝥 麝香 川乌 草乌 马钱子 蜈蚣 全蝎"
 INCOMPATIBLE_GROUPS = {
     "乌头 川乌 制川乌 草乌 制草乌 附子": "贝母 川贝母 浙贝母 伊贝母 平贝母 湖北贝母 半夏 法半夏 姜半夏 清半夏 "
     "瓜蒌 瓜蒌子 炒瓜蒌子 瓜蒌皮 天花粉 白及 白蔹 犀角",
@@ -65,7 +67,7 @@ def test_lookalikes_are_kept(safety):
     assert safety.guard(lookalikes).herbs == lookalikes
 
 
-@pytest.mark.parametrize("label", [*IN_PREGNANCY, "制川乌", "乌头"])
+@pytest.mark.parametrize("label", [*IN_PREGNANCY.split(), "制川乌", "乌头"])
 def test_is_withheld_in_pregnancy_only(safety, label):
     assert safety.guard([label]).herbs
     assert [item.reason for item in safety.guard([label], pregnant=True).withheld] == ["pregnancy"]

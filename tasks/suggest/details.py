@@ -1,0 +1,38 @@
+"""What a practitioner is told about each suggested herb."""
+
+from collections.abc import Iterator
+
+from fangji.normalization_rules.safety import Drug, Safety
+from fangji.tasks.suggest.suggestion import SuggestedHerb
+
+
+def describe(drug: Drug, probability: float, safety: Safety) -> SuggestedHerb:
+    herb, processing = safety.rules.herbs[drug.herb], _meant_processing(drug, safety)
+    dose, toxicity = safety.dose(drug.herb, processing), safety.toxicity(drug.herb, processing)
+    pregnancy = safety.pregnancy(drug.herb)
+    return SuggestedHerb(
+        herb=drug.herb,
+        probability=round(probability, 4),
+        pinyin=herb.pinyin,
+        latin=herb.latin,
+        dose=dose,
+        other_doses=tuple(other for other in safety.doses(drug.herb) if other != dose),
+        toxicity=toxicity.level if toxicity else "",
+        pregnancy=pregnancy.level if pregnancy else "",
+    )
+
+
+def cautions(drug: Drug, safety: Safety, pregnant: bool) -> Iterator[str]:
+    processing = _meant_processing(drug, safety)
+    dose = safety.dose(drug.herb, processing)
+    if dose and processing and not safety.dose(drug.herb):
+        yield f"{drug.herb} means {dose.form} here: the range is for no other form, and never for the raw drug."
+    if mark := safety.toxicity(drug.herb, processing):
+        level = "needs caution" if mark.level == "caution" else f"is {mark.level.replace('-', ' ')}"
+        yield f"{drug.herb} {level}{f' ({mark.note})' if mark.note else ''}."
+    if pregnant and safety.pregnancy(drug.herb):
+        yield f"{drug.herb} needs caution in pregnancy."
+
+
+def _meant_processing(drug: Drug, safety: Safety) -> str:
+    return drug.processing or safety.meant_processing(drug.herb)
