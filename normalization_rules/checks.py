@@ -57,7 +57,8 @@ def _word_faults(row: RuleRow, rules: Rules, names: Names) -> Iterator[str]:
         yield f"{word} holds a separator; give each name its own row."
     if (herb := names.tables.herbs.get(key[0])) and not names.narrows(row):
         if row.table == "aliases" and rules.fold(row["herb"]) == key[0]:
-            yield f"{word} points to itself; remove the row."
+            if row["herb"] == word:
+                yield f"{word} points to itself; remove the row."
         else:
             yield f"{word} is a canonical name ({herb.where}), which always wins; remove this row."
         return

@@ -3,18 +3,18 @@
 from dataclasses import dataclass, replace
 
 from fangji.normalization_rules import phrases
-from fangji.normalization_rules.doses import Dose
+from fangji.normalization_rules.doses import NO_DOSE
 from fangji.normalization_rules.entries import Entry, Reading
-from fangji.normalization_rules.formula_index import FormulaIndex
+from fangji.normalization_rules.formula_index import FormulaIndex, standard_spelling
 from fangji.normalization_rules.ingredients import Composition, Ingredient, Reference
 from fangji.normalization_rules.names import Names, join_processing
+from fangji.normalization_rules.plain_lists import PlainLists
 from fangji.normalization_rules.rule_tables import RuleRow
 from fangji.normalization_rules.rules import Rules, builtin_rules
 from fangji.normalization_rules.specs import rule_id
 from fangji.normalization_rules.words import formula_name
 
 DEEPEST_FORMULA = 8
-_NO_DOSE = Dose("")
 _NO_FORMULAS = FormulaIndex()
 # Books add these at the decoction, so a formula's list may lack them although a variant takes them out.
 _ADDED_AT_DECOCTION = frozenset({"生姜", "大枣", "粳米", "葱白", "乌梅", "薄荷"})
@@ -28,6 +28,10 @@ class _Context:
     formulas: FormulaIndex
     within: tuple[str, ...]  # the formulas being expanded, outermost first
     expansions: dict[tuple[str, str], tuple[Reference, Composition]]
+
+    @property
+    def names(self) -> Names:
+        return self.rules.lexer(self.source, self.book).names
 
 
 def parse_composition(
@@ -45,18 +49,29 @@ def parse_composition(
     same book, and `name`, the prescription's own, keeps it from being expanded into itself.
     """
     rules = rules or builtin_rules()
-    within = (rules.fold(name),) if name else ("",)
+    lexer = rules.lexer(source, book)
+    if lexer.plain_lists is None:
+        # A name that stands for a formula is never plain, so the formulas at hand make no difference here.
+        lexer.plain_lists = PlainLists(lambda item: parse_fully(item, rules, source, book), rules.script.align)
+    return lexer.plain_lists.parse(text) or parse_fully(text, rules, source, book, formulas, name)
+
+
+def parse_fully(
+    text: str, rules: Rules, source: str = "", book: str = "", formulas: FormulaIndex | None = None, name: str = ""
+) -> Composition:
+    within = (standard_spelling(rules.fold(name)),)
     return _parse(text, _Context(rules, source, book, formulas or _NO_FORMULAS, within, {}))
 
 
 def _parse(text: str, context: _Context) -> Composition:
     lexer = context.rules.lexer(context.source, context.book)
     reading = Reading(text, lexer)
+    entries = reading.entries
     found: list[Ingredient] = []
     references: list[Reference] = []
     other_rules = reading.ignored_by
     renumber = False
-    for entry in reading.entries:
+    for place, entry in enumerate(entries):
         if entry.action == "remove" and not (entry.dose and "半" in entry.dose.wording):
             other_rules += _remove(entry, found, references, lexer.names)
             renumber = True
@@ -64,6 +79,7 @@ def _parse(text: str, context: _Context) -> Composition:
             reference, base = _expand(entry, context)
             references += [reference, *base.references]
             found += _through_formula(entry, reference, base)
+            entries[place + 1 : place + 1] = _changes_in_notes(entry, reference, context)
             renumber = True
         elif entry.action == "add" or not _present(entry, found, lexer.names):
             _append(entry, found, context.rules, lexer.names)
@@ -83,7 +99,7 @@ def _append(entry: Entry, found: list[Ingredient], rules: Rules, names: Names) -
             resolution = names.resolve(note.identity) if note.identity else None
         elif note.identity and (meant := names.resolve(note.identity)) and meant.herbs[0] in names.family(entry.text):
             resolution = meant
-    wording, amount, most, unit = entry.dose or _NO_DOSE
+    wording, amount, most, unit = entry.dose or NO_DOSE
     if resolution is None:
         unknown = Ingredient(len(found), entry.raw, entry.name, None, None, join_processing(processing) or None)
         found.append(
@@ -108,12 +124,26 @@ def _append(entry: Entry, found: list[Ingredient], rules: Rules, names: Names) -
 def _names_formula(entry: Entry, context: _Context) -> bool:
     if any(note.identity and context.rules.resolve(note.identity) for note in entry.notes):
         return False
-    name = formula_name(entry.text)
+    name = formula_name(entry.text, context.names)
     return entry.formula or (len(name) > 2 and name in context.formulas and bool(phrases.FORMULA_ENDING.search(name)))
 
 
+def _changes_in_notes(entry: Entry, reference: Reference, context: _Context) -> list[Entry]:
+    """五苓散（去桂） says what 五苓散去桂 says."""
+    lexer = context.rules.lexer(context.source, context.book)
+    changes = [note.text for note in entry.notes if note.text.startswith(("去", "加", "倍"))]
+    read = [change for text in changes for change in Reading(f"{reference.name}，{text}", lexer).entries[1:]]
+    return [change for change in read if change.resolution or change.text in lexer.names.tables.families]
+
+
 def _expand(entry: Entry, context: _Context) -> tuple[Reference, Composition]:
-    name = formula_name(entry.text)
+    name = formula_name(entry.text, context.names)
+    for note in entry.notes:
+        # 四圣汤（白术、人参、茯苓、甘草） spells itself out.
+        if "、" in note.text or "," in note.text:
+            listed = _parse(note.text.removeprefix("即"), context)
+            if len(listed.herbs) > 1 and not listed.unresolved and not note.text.startswith(("去", "加", "倍")):
+                return Reference(name, "expanded", "note"), listed
     book = context.formulas.title(entry.cited) if entry.cited else context.book
     if name in context.within[1:] or len(context.within) > DEEPEST_FORMULA:
         return Reference(name, "cycle"), Composition()
@@ -126,7 +156,7 @@ def _expand(entry: Entry, context: _Context) -> tuple[Reference, Composition]:
 def _choose(name: str, cited: bool, context: _Context) -> tuple[Reference, Composition]:
     """A pinned rule, then the same book, then the standard composition; the first that has the name decides."""
     rules = context.rules
-    rows = rules.lexer(context.source, context.book).names.tables.formulas.get(name, ())
+    rows = context.names.tables.formulas.get(name, ())
     of_book = [row for row in rows if context.book and rules.title(row["origin"]) == rules.title(context.book)]
     pinned = [row for row in rows if row["kind"] != "standard"]
     own = name == context.within[0]
@@ -160,7 +190,9 @@ def _through_formula(entry: Entry, reference: Reference, base: Composition) -> l
     if reference.outcome != "expanded":
         return [Ingredient(0, entry.raw, entry.name, None, dose=wording)]
     # A formula that is named twice within one base would otherwise double at every level.
-    items = {(item.name, item.herb): item._replace(raw=entry.raw, via_formula=reference.name) for item in base.ingredients}
+    items = {
+        (item.name, item.herb): item._replace(raw=entry.raw, via_formula=reference.name) for item in base.ingredients
+    }
     if wording:
         return [item._replace(dose=wording, amount=None, amount_max=None, unit=None) for item in items.values()]
     return list(items.values())

@@ -15,11 +15,11 @@ _METRIC = {
 _MEASURES = "斤两钱分厘毫铢字石斗升合勺丈尺寸"
 _COUNTS = (
     "枚个粒片条只对茎具张块根把颗挺梃枝支团朵株滴尾头帖贴锭包束段节页双付副瓣叶丸角荚截握撮捻匙匕"
-    "碗盏杯钟盅瓢瓶桶罐文份料剂棵窠穗箔管卷饼圆"
+    "碗盏杯钟盅瓢瓶桶罐文份料剂棵窠穗箔管卷饼圆铤掬抄捧捆扎杓秤匹匣筒封架盘"
 )
 _UNIT = (
-    f"(?:{'|'.join(sorted(_METRIC, key=len, reverse=True))}|方寸匕|钱匕|刀圭|虎口|脚子|单位|万单位"
-    f"|[大中小]?(?:[茶酒饭汤](?=[碗盏杯钟盅匙]))?市?[{_MEASURES}{_COUNTS}])"
+    f"(?:{'|'.join(sorted(_METRIC, key=len, reverse=True))}|方寸匕?|捻子|灯盏|钱匕|刀圭|虎口|脚子|单位|万单位"
+    f"|[大中小薄]?(?:[茶酒饭汤](?=[碗盏杯钟盅匙]))?市?[{_MEASURES}{_COUNTS}])"
 )
 _DIGITS = dict(zip("〇零一二三四五六七八九壹贰叁肆伍陆柒捌玖", [0, *range(10), *range(1, 10)], strict=True)) | {"两": 2}
 _POWERS = {"十": 10, "拾": 10, "百": 100, "千": 1000}
@@ -27,7 +27,7 @@ _DIGIT = "[一二三四五六七八九壹贰叁肆伍陆柒捌玖]"
 _CHINESE = (
     f"(?:(?=[{''.join(_POWERS)}廿卅]|{_DIGIT})"
     f"(?:{_DIGIT}?千(?!克))?(?:{_DIGIT}?百)?零?(?:{_DIGIT}?[十拾]|[廿卅])?{_DIGIT}{{0,2}}(?<=[十拾百千廿卅]|{_DIGIT})"
-    "|两(?=[枚个粒片条只对张块根钱碗盏杯]))"
+    "|两(?=[枚个粒片条只对张块根钱碗盏杯匙茎把具颗朵挺握斤升合寸]))"
 )
 # O, Q, l and I are how scanned books misread 0 and 1.
 _ARABIC = r"(?:(?:\d|[oli](?=[.\do])|l(?=克))[\doq]{0,8}(?:l(?=克))?(?:[.,。、][\dol]{1,4}|/[1-9]\d?)?)"
@@ -35,21 +35,27 @@ _NUMBER = f"(?:{_ARABIC}|{_CHINESE})"
 # 半 that begins a name belongs to the name: 3分半夏.
 _HALF = "半(?!夏|枝莲|支莲|边莲|天河)"
 _QUANTITY = (
-    f"(?:(?:{_NUMBER}余?|半|数) ?{_UNIT}(?:零?{_NUMBER}[两钱分厘毫铢字升合寸](?<!百合)){{0,4}}(?:{_HALF}[钱分]?)?"
-    f"|[钱两分斤寸]{_HALF})"
+    f"(?:(?:{_NUMBER}余?|半|数) ?{_UNIT}(?:零?{_NUMBER}[两钱分厘毫铢字升合寸](?<!百合)){{0,4}}"
+    f"(?:{_HALF}[钱分]?|(?<=[两钱]){_DIGIT}$)?"
+    f"|[钱两分斤寸]{_HALF}|钱\\d分)"
 )
 _SPAN = f"(?:(?:{_QUANTITY}|{_NUMBER}) ?(?:-+|至|到|或) ?)?{_QUANTITY}"
 _VAGUE = (
-    "[等同][分份量]|少许|少量|适量|酌量|酌用|酌加|若干|不[拘以限计论问定]多[少寡]|不拘分两|不拘数|多少不拘|随宜|量用|随用"
+    "[等同][分份量]|少许|少量|适量|酌[量用加]|若干|[不无][拘以限计论问定]多[少寡]|不拘(?:[分斤]两|个?数|几个|$)|多少不拘|量[用加]$"
+    f"|随(?:[宜用便量]|多少|意加?入?)|[?□]+{_UNIT}|(?<=各)半$|减?{_NUMBER}分之{_NUMBER}|倍用之"
+    r"|(?:\d+|[半一二三两如])(?:[^\d各两钱分克]{1,4}?(?:许大?|大(?![黄枣蒜戟腹青])小?许?))(?=$|[者])"
     "|减半(?!夏)|加倍|倍之|倍用$|[钱两寸分]许|一半|些少|些许|足量"
-    f"|{_NUMBER}倍(?!子)量?|如[^\\d各]{{1,5}}?[大许]许?|(?:鸡子黄?|鸡卵|弹子|弹丸|皂子|皂角子|枣核?|[绿黑小]?豆|拇?指头?|拳|栗子?|手掌?|钱)大许?(?![黄枣蒜戟腹])"
+    f"|{_NUMBER}倍(?!子)量?|如[^\\d各]{{1,5}}?(?:许大?|大许?)|(?:鸡子黄?|鸡卵|弹子|弹丸|皂子|皂角子|枣核?|[绿黑小]?豆|拇?指头?|拳|栗子?|手掌?|钱)大许?(?![黄枣蒜戟腹])"
 )
 DOSE = re.compile(
-    f"(?:加至|共计?|约|[称秤]|净?重|每[味样])?(?:(?P<span>{_SPAN})(?:,?或(?:加至|用至|用)?(?P<other>{_SPAN}|倍之))*"
-    f"(?:许|左右|重(?!楼)|余(?![粮甘]))?|(?P<vague>{_VAGUE})"
-    f"|(?<![\\d.])(?P<bare>\\d{{1,6}}(?:\\.\\d{{1,4}})?(?:-\\d{{1,6}}(?:\\.\\d{{1,4}})?)?)$)"
+    f"(?:加至|共计?|约|[称秤由]|净?重|每[味样])?(?:(?P<span>{_SPAN})"
+    f"(?:(?:或(?:加至|用至|用)?|加?至)(?P<other>{_SPAN}|倍之)){{0,3}}"
+    "(?:许|左右|余(?![粮甘])|(?:以上)?[重长]?者|以上$|重(?!楼)|长$|了$)?"
+    f"|(?P<vague>{_VAGUE})"
+    f"|(?<![\\d.])(?P<bare>\\d{{1,6}}(?:\\.\\d{{1,4}})?(?:-\\d{{1,6}}(?:\\.\\d{{1,4}})?)?)(?P<odd>[^\\W\\d_次日宿遍味方岁年月天夜沸度制蒸])?$)"
 )
 _TERM = re.compile(f"零?({_NUMBER}|半|数)?余? ?({_UNIT})?")
+_NEIGHBOURS = re.compile(r"(\d)、(\d)[两钱分]")
 _RANGE = re.compile(" ?(?:-+|至|到|或) ?")
 # How many of the second make one of the first. 两 and 分 are absent: 4 分 made a 两 in some ages, and 100 in others.
 _STEPS = {
@@ -80,6 +86,10 @@ class Dose(NamedTuple):
         return self.unit in ("g", "kg", "mg", "ml", "l")
 
 
+NO_DOSE = Dose("")
+EQUAL_PARTS = ("等分", "等份", "等量")
+
+
 @lru_cache(1 << 14)
 def read_dose(text: str) -> Dose | None:
     """The dose that is the whole of `text`, or None."""
@@ -89,6 +99,7 @@ def read_dose(text: str) -> Dose | None:
     low, high, unit = _span(found["span"] or found["bare"] or "")
     if low is None:
         return Dose(text)
+    unit = unit or found["odd"]
     if found["other"]:
         other_low, other_high, other_unit = _span(found["other"])
         if other_low is not None and (scale := _scale(other_unit, unit)):
@@ -97,6 +108,8 @@ def read_dose(text: str) -> Dose | None:
 
 
 def _span(text: str) -> tuple[float | None, float | None, str | None]:
+    if (pair := _NEIGHBOURS.match(text)) and int(pair[1]) + 1 == int(pair[2]):
+        return int(pair[1]), int(pair[2]), _quantity(text[2:])[1]
     first, *rest = _RANGE.split(text)
     low, unit = _quantity(first)
     if rest:
@@ -131,7 +144,10 @@ def _quantity(text: str) -> tuple[float | None, str | None]:
             return None, None
         if not number and not written:
             continue
-        unit = _METRIC.get(written, written) or last
+        # 1钱五 leaves out its last unit.
+        unit = _METRIC.get(written, written) or (
+            last if number == "半" else {"两": "钱", "钱": "分"}.get(last or "", last)
+        )
         if first is None:
             first = unit
         elif unit != last:

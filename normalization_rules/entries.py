@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 from fangji.normalization_rules import phrases
-from fangji.normalization_rules.doses import Dose
+from fangji.normalization_rules.doses import EQUAL_PARTS, Dose
 from fangji.normalization_rules.names import Resolution
 from fangji.normalization_rules.notes import Note, read_note
+from fangji.normalization_rules.script import OPENERS
 from fangji.normalization_rules.specs import rule_id
 from fangji.normalization_rules.tokens import PIECE, Lexer, Token
 from fangji.normalization_rules.words import Kind
 
 _NAME, _FORMULA, _DOSE, _NOTE, _OPERATOR = Kind.NAME, Kind.FORMULA, Kind.DOSE, Kind.NOTE, Kind.OPERATOR
+_WEIGHING_OUT = [Kind.INSTRUCTION, _OPERATOR, _NAME, _DOSE]
 _STOPS = frozenset("。｡\n")
 _COLONS = frozenset(":：")
 
@@ -21,7 +23,7 @@ class Entry:
     name: str  # as written
     text: str  # folded
     resolution: Resolution | None
-    action: str  # add, remove or double
+    action: str  # add, remove, double or ignore
     formula: bool
     notes: tuple[Note, ...] = ()
     dose: Dose | None = None
@@ -39,6 +41,7 @@ class Reading:
         self._lexer = lexer
         self._action = "add"
         self._each = False
+        self._has_formula = False
         self._group: list[Entry] = []  # those that took the last dose
         self._sharing_from = 0
         self._aside: Kind | None = None  # set while instructions or usage run on
@@ -47,6 +50,9 @@ class Reading:
         for separator, piece in PIECE.findall(text):
             if piece and (tokens := read(piece)):
                 self._piece(separator, piece, tokens)
+        if self.ignored_by:
+            self.ignored += [entry.raw for entry in self.entries if entry.action == "ignore"]
+            self.entries = [entry for entry in self.entries if entry.action != "ignore"]
 
     def _piece(self, separator: str, piece: str, tokens: tuple[Token, ...]) -> None:
         first = tokens[0]
@@ -55,32 +61,41 @@ class Reading:
                 return
             if first.kind is _NOTE and len(tokens) > 1 and self._leads(separator, first, tokens[1]):
                 self._held, tokens = first, tokens[1:]
-        skip = False
+            elif first.kind in (_NOTE, Kind.PROSE) and self._is_weighed_name(tokens):
+                tokens = (first._replace(kind=_NAME), *tokens[1:])
         for place, token in enumerate(tokens):
             kind = token.kind
-            if skip:
-                skip = False
-            elif kind is _NAME or kind is _FORMULA:
-                self._name(separator, token)
+            if kind is _NAME or kind is _FORMULA:
+                if self._aside and token.resolution is None:
+                    self.ignored[-1] += token.raw
+                else:
+                    self._name(separator, token)
             elif kind is _DOSE and token.dose and self.entries:
                 self.entries[-1].raw += separator + token.raw
                 self._dose(token.dose, self._each)
             elif kind is _NOTE and token.note:
                 self._note(separator, token.raw, token.note)
+            elif kind is Kind.LEADING_NOTE:
+                self._held = token
             elif kind is Kind.EACH and self.entries:
                 self._each = True
                 self.entries[-1].raw += separator + token.raw
             elif kind is _OPERATOR:
-                skip = self._operator(separator, token, tokens[place + 1 : place + 2])
+                if self._operator(separator, tokens[place:]):
+                    return
             elif kind is Kind.SEASON and self.entries:
                 self._note(separator, token.raw, Note(token.text))
             elif kind in (Kind.PROSE, Kind.INSTRUCTION, Kind.USAGE):
-                if self._prose(separator, kind, tokens[place:]):
+                weighs = [later.kind for later in tokens[place : place + 4]] == _WEIGHING_OUT
+                self._prose(separator, kind, tokens[place : place + 1] if weighs else tokens[place:])
+                if not weighs:
                     return
+            elif row := self._lexer.names.tables.ignored.get(token.text):
+                self.ignored_by.append(rule_id(row))
+                # It is an entry until the end, so that its notes and dose go to no other drug.
+                self.entries.append(Entry(token.raw, token.raw, token.text, None, "ignore", False))
             else:
                 self.ignored.append(token.raw)
-                if row := self._lexer.names.tables.ignored.get(token.text):
-                    self.ignored_by.append(rule_id(row))
             separator = ""
 
     def _open(self, separator: str, piece: str, tokens: tuple[Token, ...]) -> bool:
@@ -93,6 +108,10 @@ class Reading:
                 self.ignored.append(self.entries.pop().raw)
         if stop or colon:
             self._action = "add"
+        if self._aside is None and stop and self.entries and first.kind is _NOTE and phrases.GRINDING.match(first.text):
+            self._aside = Kind.INSTRUCTION
+            self.ignored.append(piece)
+            return False
         if self._aside is None:
             return True
         drug = tokens[1:] if first.kind is _OPERATOR and first.text[-1] not in "去除减无或" else tokens
@@ -112,18 +131,34 @@ class Reading:
 
     def _leads(self, separator: str, bracket: Token, name: Token) -> bool:
         """（炙）甘草 and 《局方》四物汤 have the bracket first."""
+        if bracket.raw[0] not in OPENERS:
+            return False
         return name.kind is _FORMULA or (name.kind is _NAME and (not self.entries or separator in ("，", "、", ",")))
+
+    def _is_weighed_name(self, tokens: tuple[Token, ...]) -> bool:
+        """Words that look like preparation but have a weight of their own are a drug that we do not know."""
+        text = tokens[0].text
+        dose = next((token.dose for token in tokens[1:3] if token.dose), None)
+        if (
+            dose is None
+            or self._aside
+            or tokens[0].raw[0] in OPENERS
+            or len(text) > 9
+            or text[0] in "用以入同破切分作取每再次"
+        ):
+            return False
+        return not self.entries or (self.entries[-1].dose is not None and text[-1] not in "净称秤至用")
 
     def _name(self, separator: str, token: Token) -> None:
         entries = self.entries
         if entries and separator and (token.resolution is None or entries[-1].resolution is None):
             last = entries[-1]
             # 川、芎 is one name with a stray separator.
-            if last.raw == last.name and (joined := self._lexer.names.resolve(last.text + token.text)):
-                if self._lexer.names.listed(last.text + token.text) or len(last.text) == 1:
-                    last.raw = last.name = last.raw + separator + token.raw
-                    last.text, last.resolution = last.text + token.text, joined
-                    return
+            names, text = self._lexer.names, last.text + token.text
+            if last.raw == last.name and (names.listed(text) or len(last.text) == 1) and names.resolve(text):
+                last.raw = last.name = last.raw + separator + token.raw
+                last.text, last.resolution = text, names.resolve(text)
+                return
         entry = Entry(token.raw, token.raw, token.text, token.resolution, self._action, token.kind is _FORMULA)
         if held := self._held:
             entry.raw, self._held = held.raw + entry.raw, None
@@ -132,6 +167,7 @@ class Reading:
             elif held.note:
                 entry.notes = (held.note,)
         self._each = False
+        self._has_formula |= entry.formula
         entries.append(entry)
 
     def _dose(self, dose: Dose, each: bool) -> None:
@@ -139,7 +175,7 @@ class Reading:
         if last.dose is None:
             self._group = group = [last]
             last.dose = dose
-            if each or dose.wording in ("等分", "等份", "等量"):
+            if each or dose.wording in EQUAL_PARTS:
                 last.shared = True
                 for place in range(len(self.entries) - 2, self._sharing_from - 1, -1):
                     entry = self.entries[place]
@@ -163,30 +199,29 @@ class Reading:
         if note.dose:
             self._dose(note.dose, note.shared or self._each)
 
-    def _operator(self, separator: str, token: Token, following: tuple[Token, ...]) -> bool:
-        """Whether the next token is used up too."""
-        found = phrases.OPERATOR.fullmatch(token.text)
+    def _operator(self, separator: str, tokens: tuple[Token, ...]) -> bool:
+        """Whether the rest of the piece is a note: an alternative, or 去 with no formula to take from."""
+        found = phrases.OPERATOR.fullmatch(tokens[0].text)
         meaning = found.lastgroup if found else "add"
-        changing = any(entry.formula for entry in self.entries)
-        if meaning in ("alternative", "same") or (meaning == "remove" and not changing):
-            if not self.entries or not following:
+        if meaning in ("alternative", "same") or (meaning == "remove" and not self._has_formula):
+            if not self.entries or len(tokens) == 1:
                 return False
-            text = token.text + following[0].text
-            self._note(separator, token.raw + following[0].raw, read_note(text))
+            self._note(separator, tokens[0].raw + tokens[1].raw, read_note(tokens[0].text + tokens[1].text))
+            # In 粳米或糯米1合 the dose is for whichever is taken.
+            self.entries[-1].raw += "".join(token.raw for token in tokens[2:])
+            if self.entries[-1].dose is None and len(tokens) > 2 and tokens[2].dose:
+                self._dose(tokens[2].dose, False)
             return True
         if meaning != "also":
             self._action = meaning if meaning in ("remove", "double") else "add"
             self._sharing_from = len(self.entries)
         return False
 
-    def _prose(self, separator: str, kind: Kind, tokens: tuple[Token, ...]) -> bool:
-        """Whether the rest of the piece is set aside."""
-        if tokens[0].kind is Kind.INSTRUCTION and len(tokens) > 2 and tokens[1].kind is Kind.EACH:
-            return False  # 以上各一两
+    def _prose(self, separator: str, kind: Kind, tokens: tuple[Token, ...]) -> None:
+        """Set the rest of the piece aside. Within a sentence it also tells how the last drug is prepared."""
         raw = "".join(token.raw for token in tokens)
         if kind is Kind.PROSE and self.entries and not self._aside and _STOPS.isdisjoint(separator):
             self._note(separator, raw, read_note("".join(token.text for token in tokens))._replace(dose=None))
         else:
             self._aside = kind
-            self.ignored.append(raw)
-        return True
+        self.ignored.append(raw)

@@ -26,7 +26,7 @@ _OUTCOMES = {
     "unknown": "not expanded: no formula has this name",
     "cycle": "not expanded: the formula leads back to itself",
 }
-_BASES = {"pinned": "its pinned rule", "book": "the same book", "standard": "its standard composition"}
+_BASES = {"pinned": "its pinned rule", "book": "the same book", "standard": "the standard", "note": "its bracket"}
 
 
 class Step(NamedTuple):

@@ -10,6 +10,11 @@ class FormulaEntry(NamedTuple):
     composition: str
 
 
+def standard_spelling(name: str) -> str:
+    """Song books write 圆 for 丸, and old books 黄耆 for 黄芪."""
+    return (name[:-1] + "丸" if name.endswith("圆") else name).replace("黄耆", "黄芪")
+
+
 class FormulaIndex:
     """`title` turns a book as a composition cites it (局方) into its canonical title."""
 
@@ -17,7 +22,7 @@ class FormulaIndex:
         self.title = title
         self._compositions: dict[tuple[str, str], list[str]] = {}
         for name, book, composition in entries:
-            found = self._compositions.setdefault((name[:-1] + "丸" if name.endswith("圆") else name, book), [])
+            found = self._compositions.setdefault((standard_spelling(name), book), [])
             if composition and composition not in found:
                 found.append(composition)
         self._names = {name for name, _ in self._compositions}

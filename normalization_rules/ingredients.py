@@ -26,7 +26,7 @@ class Reference(NamedTuple):
 
     name: str
     outcome: str  # expanded, ambiguous, unknown or cycle
-    basis: str = ""  # pinned, book or standard
+    basis: str = ""  # pinned, book, standard, or note where a bracket lists its herbs
 
 
 @dataclass(frozen=True, slots=True)

@@ -140,6 +140,9 @@ class Names:
                 if len(stem) == 1 and any(affix["kind"] != "processing" for affix in taken):
                     continue
                 if found := self._listed(stem, through):
+                    # 干姜甘草 is two drugs, not 甘草 with the affixes 干 and 姜.
+                    if len(taken) > 1 and name.endswith(stem) and self.listed(name[: -len(stem)]):
+                        return None
                     rule = " ".join([*map(rule_id, taken), found.rule])
                     processing = [affix["processing"] for affix in taken if affix["processing"]]
                     return self.process(Resolution(found.parts, rule), processing)

@@ -31,7 +31,7 @@ def read_note(text: str) -> Note:
             # Later in a note, a dose may be that of the wine or ginger that the drug is prepared with.
             if dose is None and not clause.isdecimal() and (place == 0 or found.end() == len(text)):
                 dose, shared = given, clause[0] == "各"
-        elif processing and text[found.start() - 1] == "、" and "去" in processing[-1] and len(clause) <= 2:
+        elif processing and text[found.start() - 1] in "、." and "去" in processing[-1] and len(clause) <= 2:
             processing[-1] += clause if not phrases.PREPARATION.fullmatch(clause) else f"、{clause}"
         elif phrases.PROCESSING.search(clause):
             processing.append(clause)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ class TableSpec:
     columns: tuple[str, ...]  # without the credits, which every table ends with
     key: tuple[str, ...]  # the columns that say what a row is about
     required: tuple[str, ...] = ()  # never empty; the first key column is always required
-    choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the only values of a filled cell
+    choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)  # what a filled cell may hold
 
     @property
     def header(self) -> tuple[str, ...]:
@@ -55,9 +56,14 @@ class Problem(NamedTuple):
 
 def read_rules(spec: TableSpec, overlay: Path | None = None) -> list[RuleRow]:
     """The built-in rows, then the workspace's."""
-    builtin = BUILTIN / f"{spec.name}.csv"
-    rows = _read_file(spec, builtin, builtin=True) if builtin.exists() else []
-    return rows + [row for path in overlay_files(spec, overlay) for row in _read_file(spec, path, builtin=False)]
+    overlaid = [row for path in overlay_files(spec, overlay) for row in _read_file(spec, path, builtin=False)]
+    return [*_builtin_rows(spec), *overlaid]
+
+
+@cache
+def _builtin_rows(spec: TableSpec) -> tuple[RuleRow, ...]:
+    path = BUILTIN / f"{spec.name}.csv"
+    return tuple(_read_file(spec, path, builtin=True)) if path.exists() else ()
 
 
 def current_rules(spec: TableSpec, overlay: Path | None = None, fold: Fold = str) -> dict[Key, RuleRow]:

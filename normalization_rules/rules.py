@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fangji.files.digest import code_digest, digest
 from fangji.files.errors import UserError
+from fangji.normalization_rules.formula_index import standard_spelling
 from fangji.normalization_rules.names import Herb, Names, NameTables, Resolution
 from fangji.normalization_rules.rule_tables import CREDITS, Key, RuleRow, key_of, read_rules
 from fangji.normalization_rules.script import Script
@@ -101,7 +102,8 @@ class Rules:
                 words[word] = row
         formulas: dict[str, list[RuleRow]] = {}
         for name, row in within("formulas"):
-            formulas[name] = [other for other in formulas.get(name, []) if rank(other) == rank(row)] + [row]
+            rivals = formulas.get(standard_spelling(name), [])
+            formulas[standard_spelling(name)] = [other for other in rivals if rank(other) == rank(row)] + [row]
             if not row.builtin and name in words and words[name].builtin:
                 del words[name]
         processed: dict[str, list[RuleRow]] = {}

@@ -9,6 +9,7 @@ from fangji.normalization_rules import phrases
 from fangji.normalization_rules.doses import DOSE, Dose, read_dose
 from fangji.normalization_rules.names import Names, Resolution
 from fangji.normalization_rules.notes import Note, read_note
+from fangji.normalization_rules.plain_lists import PlainLists
 from fangji.normalization_rules.script import CLOSERS, GAP, OPENERS, Script
 from fangji.normalization_rules.words import Kind, read_words
 
@@ -24,13 +25,18 @@ _OPEN, _CLOSE = re.escape(OPENERS), re.escape(CLOSERS)
 # A bracket with no partner is a separator like the others, so what it held is read as a clause.
 _SEPARATORS = rf"，,、﹑；;。．.｡：:！!…+＋/／|·•\s\x00-\x1f{_OPEN}{_CLOSE}"
 _INSIDE_A_DOSE = (
-    r"[.．·](?<=[\dOoIl].)(?=[\dOl])|/(?<=\d.)(?=\d)|[，,。、](?<=\d.)(?=\d\d?[克g])"
-    r"| (?<=\d.)(?=[克gG两钱分斤枚个片\-～~]|[mk][lLg])| (?<=[\-～~].)(?=\d)"
+    r"[.．·](?<=[\dOoIl].)(?=[\dOl])|/(?<=\d.)(?=\d)|[，,。、](?<=\d.)(?=\d\d?[克g])|、(?<=\D\d.)(?=\d[两钱分])"
+    r"|[.．](?<=\d.)(?<![^\s；;，,]\d.)(?=[一-鿿])"
+    r"| (?<=\d.)(?=(?:[克两兩钱錢分斤枚个個片粒条條只隻对對]|毫[升克]|[千公][克斤])(?![^\W\d半])"
+    r"|[gG\-～~]|[mk][lLg])| (?<=[\-～~].)(?=\d)"
 )
 PIECE = re.compile(f"([{_SEPARATORS}]*?)((?:[^{_SEPARATORS}]++|{_bracket(_OPEN, _CLOSE)}|{_INSIDE_A_DOSE})++|$)")
 _BRACKET = re.compile("(" + _bracket(r"\(", r"\)") + ")")
 _PLAIN = re.compile(r"([^\d各]+?)(各?)(\d.*|半.)?")
-_EDITORS_VARIANT = re.compile(r"(?<=[\d一二三四五六七八九十半])\([\d一二三四五六七八九十半]{1,3}\)(?=[两钱分斤升合枚个克])")
+_EDITORS_VARIANT = re.compile(
+    r"(?<=[\d一二三四五六七八九十半])\([\d一二三四五六七八九十半]{1,3}\)(?=[两钱分斤升合枚个克])"
+)
+_LONE_DIGIT = re.compile(r"(?<![\d.])\d(?=[^\d.两钱分克g-])")
 _MULTIPLE_OF_SEVEN = re.compile("[二三]七[枚粒个茎寸颗]")
 
 
@@ -43,12 +49,16 @@ class Token(NamedTuple):
     note: Note | None = None
 
 
+_NO_TAIL = Token(Kind.NAME, "", "")
+
+
 class Lexer:
     """Pieces such as 甘草（炙）1两 recur so often that each is read once."""
 
     def __init__(self, names: Names, script: Script) -> None:
         self.names = names
         self.script = script
+        self.plain_lists: PlainLists | None = None
         self.read = lru_cache(1 << 17)(self._read_piece)
         self._run = lru_cache(1 << 16)(self._read_run)
         self._note = lru_cache(1 << 15)(self._read_bracket)
@@ -58,9 +68,6 @@ class Lexer:
         if "(" not in text:
             return self._run(raw, text)
         text = _EDITORS_VARIANT.sub(lambda found: GAP * len(found[0]), text)
-        whole = text.replace(GAP, "")
-        if whole in self.names.tables.words:
-            return (Token(Kind.NAME, raw, whole, self.names.resolve(whole)),)
         tokens: list[Token] = []
         start = 0
         for place, part in enumerate(_BRACKET.split(text)):
@@ -68,6 +75,28 @@ class Lexer:
                 written = raw[start : start + len(part)]
                 tokens += (self._note(written, part),) if place % 2 else self._run(written, part)
                 start += len(part)
+        return self._mended(tokens)
+
+    def _mended(self, tokens: list[Token]) -> tuple[Token, ...]:
+        """A bracket within a name holds an editor's variant, 茅（芦）根, or a character's parts, 鸡（月坒）胵."""
+        for place in range(len(tokens) - 2, -1, -1):
+            head, bracket, *rest = tokens[place : place + 3]
+            if head.kind is not Kind.NAME or bracket.note is None or len(bracket.text) > 4 or bracket.note.processing:
+                continue
+            tail = rest[0] if rest and rest[0].kind is Kind.NAME else _NO_TAIL
+            raw, text = head.raw + bracket.raw + tail.raw, f"{head.text}({bracket.text}){tail.text}"
+            found = self.names.resolve(text)
+            if not found:
+                if (
+                    tail is _NO_TAIL
+                    or bracket.note.dose
+                    or all(len(end.text) > 1 and end.resolution for end in (head, tail))
+                ):
+                    continue
+                found = self.names.resolve(head.text + tail.text)
+                if not found and not (len(head.text + tail.text) <= 3 and None in (head.resolution, tail.resolution)):
+                    continue
+            tokens[place : place + (2 if tail is _NO_TAIL else 3)] = [Token(Kind.NAME, raw, text, found)]
         return tuple(tokens)
 
     def _read_bracket(self, raw: str, aligned: str) -> Token:
@@ -76,6 +105,10 @@ class Lexer:
 
     def _read_run(self, raw: str, aligned: str) -> tuple[Token, ...]:
         """Text between brackets."""
+        if aligned[:1].isdecimal() and (dose := read_dose(aligned)):
+            return (Token(Kind.DOSE, raw, aligned, None, dose),)
+        if aligned[:1] in "上右" and phrases.COUNTED.match(aligned) and "各" not in aligned:
+            return (Token(Kind.INSTRUCTION, raw, aligned),)
         if GAP not in aligned and (plain := _PLAIN.fullmatch(aligned)):
             name, each, wording = plain.groups("")
             dose = read_dose(wording) if wording else None
@@ -87,7 +120,7 @@ class Lexer:
                     found.append(Token(Kind.DOSE, raw[-len(wording) :], wording, None, dose))
                 return tuple(found)
         aligned = phrases.CONCENTRATION.sub(lambda found: GAP * len(found[0]), aligned)
-        text = aligned.replace(GAP, "")
+        text = _LONE_DIGIT.sub(self._numeral_in_name, aligned.replace(GAP, ""))
         # Where each character of `text` begins in `raw`.
         places = [0, *[place for place, character in enumerate(aligned) if character != GAP][1:], len(raw)]
         tokens = []
@@ -102,10 +135,22 @@ class Lexer:
                     part,
                     self.names.resolve(part) if kind is Kind.NAME else None,
                     read_dose(part) if kind is Kind.DOSE else None,
-                    read_note(part) if kind is Kind.NOTE else None,
+                    read_note(part) if kind in (Kind.NOTE, Kind.LEADING_NOTE) else None,
                 )
             )
         return tuple(tokens)
+
+    def _numeral_in_name(self, digit: re.Match[str]) -> str:
+        """Typists who made digits of all numerals made 5灵脂 and 北5味 too."""
+        at = digit.start()
+        numeral = "〇一二三四五六七八九"[int(digit[0])]
+        text = digit.string[:at] + numeral + digit.string[at + 1 : at + 6]
+        named = (
+            at <= 2
+            and text[0] not in "上右以已"
+            and any(self.names.resolve(text[:end]) for end in range(at + 2, len(text) + 1))
+        )
+        return numeral if named else digit[0]
 
     def _parts(self, text: str) -> Iterator[tuple[Kind, str]]:
         if text in self.names.tables.ignored or self.names.resolve(text):
@@ -121,6 +166,9 @@ class Lexer:
         yield from self._words(text[start:])
 
     def _words(self, text: str) -> Iterator[tuple[Kind, str]]:
+        if text.endswith("各") and phrases.ALL_ABOVE.fullmatch(text[:-1]):
+            yield Kind.EACH, text
+            return
         if phrases.INSTRUCTION.match(text) and not text.endswith("各"):
             yield from read_words(text, self.names)
             return

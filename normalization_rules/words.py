@@ -4,6 +4,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from fangji.normalization_rules import phrases
+from fangji.normalization_rules.formula_index import standard_spelling
 from fangji.normalization_rules.names import LONGEST_NAME, Names
 
 LONGEST_STRETCH = 120
@@ -15,6 +16,7 @@ class Kind(Enum):
     DOSE = auto()
     EACH = auto()
     NOTE = auto()
+    LEADING_NOTE = auto()
     OPERATOR = auto()
     SEASON = auto()
     IGNORED = auto()
@@ -32,11 +34,13 @@ def read_words(text: str, names: Names, depth: int = 0) -> list[Word]:
     """Words whose texts add up to `text`. A name is split off only if all the rest makes sense too."""
     if not text:
         return []
+    if phrases.COUNTED.match(text):
+        return [Word(Kind.INSTRUCTION, text)]
     if names.resolve(text) or len(text) > LONGEST_STRETCH or depth > 12:
         return [Word(Kind.NAME, text)]
-    if text in names.tables.ignored:
+    if text in names.tables.ignored or phrases.HEADING.fullmatch(text):
         return [Word(Kind.IGNORED, text)]
-    if formula_name(text) in names.tables.formulas:
+    if formula_name(text, names) in names.tables.formulas:
         return [Word(Kind.FORMULA, text)]
     if phrases.SEASON.fullmatch(text):
         return [Word(Kind.SEASON, text)]
@@ -45,24 +49,51 @@ def read_words(text: str, names: Names, depth: int = 0) -> list[Word]:
     if phrases.USAGE.match(text):
         return [Word(Kind.USAGE, text)]
     if phrases.INSTRUCTION.match(text):
+        # 上药用香油 may go on to weigh out the oil.
+        brought = phrases.BROUGHT_IN.fullmatch(text)
+        if brought and names.resolve(brought[3]):
+            return [Word(Kind.INSTRUCTION, brought[1]), Word(Kind.OPERATOR, brought[2]), Word(Kind.NAME, brought[3])]
         return [Word(Kind.INSTRUCTION, text)]
     if words := _after_operator(text, names, depth):
         return words
-    if _is_preparation(text):
-        return [Word(Kind.NOTE, text)]
-    return _run_together(text, names, depth) or _unknown(text, names, depth)
+    if words := _prepared_name(text, names):
+        return words
+    note = [Word(Kind.NOTE, text)] if _is_preparation(text) else []
+    if note and phrases.MEDIUM.match(text):
+        return note
+    return _run_together(text, names, depth) or note or _unknown(text, names, depth)
 
 
-def formula_name(text: str) -> str:
+def formula_name(text: str, names: Names) -> str:
+    """The name alone, as the tables spell it: 即原书卷一香苏散 is 香苏散, and 四物 is 四物汤."""
     lead = phrases.FORMULA_LEAD.match(text)
     name = text[lead.end() :] if lead else text
     if phrases.FORMULA_ENDING.search(bare := phrases.FORMULA_TAIL.sub("", name)):
         name = bare
-    return name[:-1] + "丸" if name.endswith("圆") else name
+    name = standard_spelling(name)
+    short_for = names.tables.formulas.get(name + "汤", ())
+    if short_for and short_for[0]["kind"] == "pinned" and name not in names.tables.formulas and not names.resolve(name):
+        return name + "汤"
+    return name
+
+
+def _prepared_name(text: str, names: Names) -> list[Word]:
+    for start in range(2, min(len(text) - 1, 9)):
+        lead, name = text[:start], text[start:]
+        if not phrases.BEFORE_A_NAME.fullmatch(lead) or not names.resolve(name) or _is_preparation(name):
+            continue
+        if lead[0] == "不" or _is_preparation(lead) or phrases.MEDIUM.match(lead) or phrases.DRUG_MEDIUM.match(lead):
+            return [Word(Kind.LEADING_NOTE, lead), Word(Kind.NAME, name)]
+    return []
 
 
 def _is_preparation(text: str) -> bool:
     return len(text) <= 30 and phrases.PREPARATION.fullmatch(text) is not None
+
+
+def _is_prose(name: str) -> bool:
+    """Formulas' names begin with the same words as instructions do (再造散, 如圣散), but are short."""
+    return len(name) > 5 and phrases.PROSE.search(name) is not None
 
 
 def _changed_formula(text: str, names: Names, depth: int) -> list[Word]:
@@ -72,12 +103,12 @@ def _changed_formula(text: str, names: Names, depth: int) -> list[Word]:
         for start in range(2, len(text))
         if (found := phrases.OPERATOR.match(text, start)) and found.lastgroup not in ("using", "same", "alternative")
     ]
-    known = [cut for cut in reversed(cuts) if formula_name(text[: cut.start()]) in names.tables.formulas]
+    known = [cut for cut in reversed(cuts) if formula_name(text[: cut.start()], names) in names.tables.formulas]
     for cut in known or cuts:
         left = text[: cut.start()]
-        name = formula_name(left)
+        name = formula_name(left, names)
         if known or (len(name) > 2 and phrases.FORMULA_ENDING.search(name) and not names.resolve(name)):
-            if not known and (phrases.PROSE.search(name) or cut.lastgroup == "also" or _inner_cut(left, names)):
+            if not known and (_is_prose(name) or cut.lastgroup == "also" or _inner_cut(left, names)):
                 continue
             rest = read_words(text[cut.end() :], names, depth + 1)
             return [Word(Kind.FORMULA, left), Word(Kind.OPERATOR, cut[0]), *rest]
@@ -101,7 +132,7 @@ def _after_operator(text: str, names: Names, depth: int) -> list[Word]:
     rest = read_words(text[found.end() :], names, depth + 1)
     operator = Word(Kind.OPERATOR, found[0])
     if not rest:
-        return [operator]
+        return [] if _is_preparation(text) else [operator]
     kind, first = rest[0]
     known = kind is Kind.NAME and names.resolve(first) is not None
     if found.lastgroup == "remove":
@@ -118,7 +149,9 @@ def _run_together(text: str, names: Names, depth: int) -> list[Word]:
     def read(start: int) -> list[Word]:
         if start not in readings:
             readings[start] = []
-            for end in range(min(len(text), start + LONGEST_NAME), start, -1):
+            # A listed name comes before one with affixes: 大黄酒洗 is 大黄, not a big 黄酒.
+            ends = range(min(len(text), start + LONGEST_NAME), start, -1)
+            for end in sorted(ends, key=lambda end: end - start < 2 or not names.listed(text[start:end])):
                 name, rest = text[start:end], text[end:]
                 if (len(name) == 1 and start) or not names.resolve(name):
                     continue
@@ -137,7 +170,11 @@ def _run_together(text: str, names: Names, depth: int) -> list[Word]:
         if joined := _after_operator(rest, names, depth + 4):
             return joined
         # Alone, a character such as 片 or 皮 may be the end of another drug's name.
-        if _is_preparation(rest) and rest not in ("霜", "泡", "包", "罗", "酿", "化", "汗", "干", "炭") and by_name:
+        if (
+            _is_preparation(rest)
+            and rest not in ("霜", "泡", "包", "罗", "酿", "化", "汗", "干", "炭", "煎")
+            and by_name
+        ):
             return [Word(Kind.NOTE, rest)]
         if (by_name and phrases.MEDIUM.match(rest)) or rest[0] == "去":
             return [Word(Kind.NOTE, rest)]
@@ -145,7 +182,9 @@ def _run_together(text: str, names: Names, depth: int) -> list[Word]:
             return more
         if by_name and len(rest) > 2 and (phrases.INSTRUCTION.match(rest) or phrases.USAGE.match(rest)):
             return read_words(rest, names, depth + 4)
-        return [Word(Kind.NOTE, rest)] if by_name and len(rest) > 2 and rest[0] in "用以同如不" else []
+        opening = phrases.PREPARATION.match(rest[:3])
+        described = by_name and len(rest) > 2 and (rest[0] in "用以同如不" or (opening and opening.end() > 1))
+        return [Word(Kind.NOTE, rest)] if described else []
 
     return read(0)
 
@@ -154,12 +193,14 @@ def _unknown(text: str, names: Names, depth: int) -> list[Word]:
     for found in phrases.OPERATOR.finditer(text, 1):
         if found.lastgroup in ("add", "join") and found[0][-1] in "加合":
             rest = read_words(text[found.end() :], names, depth + 4)
-            if rest and (rest[0].text in names.tables.formulas or (found[0][-1] == "加" and names.resolve(rest[0].text))):
+            if rest and (
+                rest[0].text in names.tables.formulas or (found[0][-1] == "加" and names.resolve(rest[0].text))
+            ):
                 return [*read_words(text[: found.start()], names, depth + 4), Word(Kind.OPERATOR, found[0]), *rest]
     if phrases.MEDIUM.match(text):
         return [Word(Kind.NOTE, text)]
-    name = formula_name(text)
-    if not phrases.PROSE.search(name) and (
+    name = formula_name(text, names)
+    if not _is_prose(name) and (
         phrases.SURE_FORMULA.fullmatch(name) or (text[0] == "即" and phrases.FORMULA_ENDING.search(name))
     ):
         return [Word(Kind.FORMULA, text)]
