@@ -7,14 +7,16 @@ if TYPE_CHECKING:
     from fangji.files.errors import UserError as UserError
     from fangji.normalization_rules.composition import parse_composition as parse_composition
     from fangji.normalization_rules.rules import load_rules as load_rules
+    from fangji.tasks.suggest.suggester import Suggester as Suggester
 
 # Imported on first use, so that the parser never pays for torch or Prefect.
 _HOMES = {
+    "Suggester": "fangji.tasks.suggest.suggester",
     "UserError": "fangji.files.errors",
     "load_rules": "fangji.normalization_rules.rules",
     "parse_composition": "fangji.normalization_rules.composition",
 }
-__all__ = ["UserError", "load_rules", "parse_composition"]
+__all__ = ["Suggester", "UserError", "load_rules", "parse_composition"]
 
 
 def __getattr__(name: str) -> object:

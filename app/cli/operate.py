@@ -111,6 +111,7 @@ def prune(
     """Delete old versions, old models and stale cache. What `current` and the serving model need always stays."""
     from rich.filesize import decimal
 
+    from fangji.warehouse.archive import prune_archives
     from fangji.warehouse.lock import exclusive
     from fangji.warehouse.pruning import prunable, remove
 
@@ -122,4 +123,5 @@ def prune(
             out.print(str(path.relative_to(place.root)))
         if not dry_run:
             remove(paths)
+            prune_archives(place)
     out.print(f"{'Would remove' if dry_run else 'Removed'} {len(paths)} items, {decimal(size)}.")

@@ -4,6 +4,8 @@ Hashing proposes likely pairs, an exact test decides on each, and a group is all
 """
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +19,7 @@ LONG_LIST, LONG_LIST_JACCARD = 8, 0.8
 ALIKE_HERBS_JACCARD = 0.5
 ALIKE_TEXT_OVERLAP = 0.5
 SHORT_TEXT = 8  # bigrams
+MOST_ABRIDGED = 6  # times shorter
 BUCKET_WINDOW = 3  # each row meets this many neighbours in a bucket, which keeps the work linear
 
 
@@ -31,44 +34,54 @@ class NearDuplicates:
         """Whether each pair of rows is one prescription."""
         shared = self._herbs.shared(left, right)
         jaccard = shared / (self._herbs.sizes[left] + self._herbs.sizes[right] - shared)
-        same_herbs = (jaccard == 1) & (shared >= DISTINCTIVE_HERBS)
-        same_herbs |= (jaccard >= LONG_LIST_JACCARD) & (shared >= LONG_LIST)
-        same_name = (self._names[left] == self._names[right]) & self._named[left]
-        shorter_text = np.minimum(self._texts.sizes[left], self._texts.sizes[right])
-        longer_text = np.maximum(self._texts.sizes[left], self._texts.sizes[right])
-        # One source often abridges another, but a two-word indication is inside thousands of longer ones.
-        overlap = self._texts.shared(left, right) / np.maximum(shorter_text, np.minimum(longer_text, SHORT_TEXT))
-        alike: NDArray[np.bool_] = same_herbs | (jaccard >= ALIKE_HERBS_JACCARD) & (
-            same_name | (overlap >= ALIKE_TEXT_OVERLAP)
-        )
+        alike: NDArray[np.bool_] = (jaccard == 1) & (shared >= DISTINCTIVE_HERBS)
+        alike |= (jaccard >= LONG_LIST_JACCARD) & (shared >= LONG_LIST)
+        close = np.flatnonzero(~alike & (jaccard >= ALIKE_HERBS_JACCARD))
+        alike[close] = self._same_name_or_text(left[close], right[close])
         return alike
+
+    def _same_name_or_text(self, left: Indices, right: Indices) -> NDArray[np.bool_]:
+        same_name: NDArray[np.bool_] = (self._names[left] == self._names[right]) & self._named[left]
+        shorter = np.minimum(self._texts.sizes[left], self._texts.sizes[right])
+        longer = np.maximum(self._texts.sizes[left], self._texts.sizes[right])
+        # One source often abridges another. But a two-word indication is inside thousands of longer ones,
+        # and a famous formula's page of indications holds thousands of shorter ones.
+        yardstick = np.maximum.reduce([shorter, np.minimum(longer, SHORT_TEXT), longer / MOST_ABRIDGED])
+        overlap: NDArray[np.float64] = self._texts.shared(left, right) / yardstick
+        return same_name | (overlap >= ALIKE_TEXT_OVERLAP)
 
     def groups(self) -> Indices:
         """A group number for each row."""
-        count = len(self._names)
+        rows = len(self._names)
         identity = self._herbs.identity()
-        content = mix(identity, self._texts.identity())
-        labels = np.arange(count)
+        by_content = np.argsort(mix(identity, self._texts.identity()))  # so that the order of the rows means nothing
+        labels = np.arange(rows)
         for buckets in self._bucketings(identity):
-            order = np.lexsort((content, buckets))
+            order = by_content[np.argsort(buckets[by_content], kind="stable")]
             left = np.concatenate([order[:-step] for step in range(1, BUCKET_WINDOW + 1)])
             right = np.concatenate([order[step:] for step in range(1, BUCKET_WINDOW + 1)])
             undecided = (buckets[left] == buckets[right]) & (labels[left] != labels[right])
             left, right = left[undecided], right[undecided]
             alike = self.alike(left, right)
             links = np.ones(alike.sum()), (labels[left[alike]], labels[right[alike]])
-            labels = connected_components(sparse.coo_array(links, (count, count)), directed=False)[1][labels]
+            labels = connected_components(sparse.coo_array(links, (rows, rows)), directed=False)[1][labels]
         return labels
 
     def _bucketings(self, identity: Hashes) -> Iterator[Hashes]:
         """Keys on which near-duplicates tend to agree, a family for each way of being alike."""
-        herbs = [self._herbs.minhash(salt) for salt in range(48)]
         yield identity
         yield mix(identity, self._texts.identity())
         yield self._texts.identity()
-        for band in range(8):
-            yield mix(self._names, herbs[band])
-        for band in range(12):
-            yield mix(mix(herbs[4 * band], herbs[4 * band + 1]), mix(herbs[4 * band + 2], herbs[4 * band + 3]))
-        for band in range(48):
-            yield mix(herbs[band], self._texts.minhash(band))
+        salts = count()
+
+        def herbs(hashes: int) -> Hashes:
+            return reduce(mix, (self._herbs.minhash(next(salts)) for _ in range(hashes)))
+
+        for _ in range(10):
+            yield mix(self._names, herbs(1))
+        for _ in range(16):
+            yield herbs(5)
+        for _ in range(48):
+            yield mix(herbs(1), self._texts.minhash(next(salts)))
+        for _ in range(48):
+            yield herbs(3)  # an abridged text shares too few bigrams for the keys above

@@ -1,0 +1,104 @@
+import random
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from typer.testing import CliRunner
+
+from fangji.cli import app
+from fangji.flows.server import prefect_server
+from fangji.warehouse.workspace import Workspace
+
+HERBS = "人参 白术 茯苓 甘草 当归 川芎 白芍 黄芪 陈皮 半夏 柴胡 黄芩 桂枝 麻黄 防风 荆芥 黄连 知母 麦冬 五味子".split()  # noqa: SIM905
+SIGNS = "头痛 发热 恶寒 咳嗽 呕吐 泄泻 腹胀 心悸 盗汗 口渴 眩晕 耳鸣 失眠 便秘 水肿 胁痛 咽干 腰酸".split()  # noqa: SIM905
+
+
+def made_up(count):
+    draw = random.Random(0)
+    return [
+        (f"验方{number}汤", "，".join(f"{herb}2钱" for herb in draw.sample(HERBS, 6)), "，".join(draw.sample(SIGNS, 5)))
+        for number in range(count)
+    ]
+
+
+@pytest.fixture(scope="session")
+def prefect_api(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PREFECT_API_URL", raising=False)
+        with prefect_server(Workspace(tmp_path_factory.mktemp("prefect"))) as url:
+            yield url
+
+
+class Site:
+    """A knowledge base in zysj's markup that a test can edit or break, and a webhook that records its calls."""
+
+    def __init__(self):
+        self.rows, self.requests, self.posts = made_up(80), 0, []
+        self.rewrite = lambda page: page
+
+    def page(self, path):
+        if path == "/zhongyaofang/index.html":
+            return "".join(f'<a href="f{number}/index.html">方</a>' for number in range(len(self.rows)))
+        if path == "/robots.txt":
+            return ""
+        name, *texts = self.rows[int(path.split("/")[2][1:])]
+        items = "".join(
+            f'<div class="item"><div class="item-name">{label}</div><div class="item-content">{text}</div></div>'
+            for label, text in zip(("处方", "功能主治"), texts, strict=True)
+        )
+        return f'<div id="main" class="zhongyaofang"><h1>{name}</h1><div id="content"><div class="section">{items}'
+
+
+@pytest.fixture
+def site():
+    state = Site()
+
+    class Handler(BaseHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
+        def reply(self, text):
+            self.send_response(503 if text is None else 200)
+            self.send_header("Content-Type", "text/html")
+            self.send_header("Content-Length", str(len(body := (text or "").encode())))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def do_GET(self):
+            state.requests += 1
+            self.reply(state.rewrite(state.page(self.path)))
+
+        def do_POST(self):
+            state.posts.append(self.rfile.read(int(self.headers["Content-Length"])))
+            self.reply("")
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        state.origin = f"http://127.0.0.1:{server.server_port}"
+        yield state
+        server.shutdown()
+
+
+@pytest.fixture
+def workspace(tmp_path, site):
+    place = Workspace(tmp_path / "workspace")
+    place.root.mkdir()
+    place.settings.write_text(f"""
+        crawl = {{ rate = 0, retries = 0 }}
+        splits = {{ dev = 0.15, test = 0.15 }}
+        train = {{ models = ["popular"] }}
+        schedule = {{ webhook = "{site.origin}/hook" }}
+        [[sources]]
+        name = "site"
+        profile = "zysj"
+        url = "{site.origin}/zhongyaofang/index.html"
+    """)
+    return place
+
+
+@pytest.fixture
+def fangji(prefect_api, workspace):
+    def run(*arguments):
+        return CliRunner().invoke(app, [*arguments, "-w", str(workspace.root)], catch_exceptions=False).output
+
+    return run

@@ -1,0 +1,150 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import duckdb
+import pandas as pd
+import pytest
+import requests
+
+from fangji.files.errors import UserError
+from fangji.models.popular import Popular
+from fangji.warehouse.builds import read_build
+from fangji.warehouse.lock import exclusive, first_in_line
+from fangji.warehouse.runs import latest_models, list_runs, report_path, serving_model
+from fangji.warehouse.versions import current_version, list_versions
+
+
+def last_build(workspace):
+    return read_build(workspace, list_runs(workspace)[-1].id)
+
+
+def edit(site, count):
+    site.rows[:count] = [(name, f"罗汉果1个，{herbs}", signs) for name, herbs, signs in site.rows[:count]]
+
+
+def test_a_run_goes_from_pages_to_scores_and_a_second_changes_nothing(fangji, workspace, site, prefect_api):
+    assert "popular" in fangji("run")
+    splits = [pd.read_parquet(workspace.current / f"{split}.parquet") for split in ("train", "dev", "test")]
+    assert sorted(name for split in splits for name in split.name) == sorted(name for name, _, _ in site.rows)
+    scores = duckdb.sql(f"SELECT split FROM '{workspace.metrics}/*.parquet' WHERE metric = 'f1' AND slice = 'all'")
+    assert {split for (split,) in scores.fetchall()} == {"dev", "test"}
+    assert report_path(workspace, list_runs(workspace)[-1].id).exists()
+    assert "popular" in requests.get(f"{prefect_api}/artifacts/fangji-scores/latest").json()["data"]
+
+    first = serving_model(workspace)
+    assert "popular: unchanged" in fangji("run")
+    assert (len(list_versions(workspace)), last_build(workspace).pages_parsed) == (1, 0)
+    assert serving_model(workspace) == first
+    assert [json.loads(post)["outcome"] for post in site.posts] == ["succeeded", "succeeded"]
+
+
+def test_a_version_id_depends_on_rows_alone(fangji, workspace, site):
+    fangji("rebuild")
+    first = current_version(workspace).id
+    for folder in (workspace.warehouse, workspace.cache, workspace.archive):
+        shutil.rmtree(folder)
+    workspace.settings.write_text(workspace.settings.read_text().replace("127.0.0.1", "localhost"))
+    fangji("rebuild")
+    assert current_version(workspace).id == first
+
+
+def test_a_rule_edit_rebuilds_with_no_fetch_and_no_parsing(fangji, workspace, site):
+    site.rows[0] = ("验方汤", "人参2钱，白术2钱，我家草2钱", "乏力")
+    fangji("rebuild")
+    assert current_version(workspace).table("unresolved")["raw"].to_pylist() == ["我家草"]
+    fangji("rules", "add", "我家草", "茯苓")
+    site.requests = 0
+    fangji("build")
+    assert (site.requests, last_build(workspace).pages_parsed) == (0, 0)
+    assert current_version(workspace).manifest.counts["unresolved"] == 0
+
+
+def test_edit_diff_rollback_and_prune(fangji, workspace, site):
+    fangji("run")
+    first = current_version(workspace).id
+    edit(site, 5)
+    fangji("run")
+    second = current_version(workspace).id
+    assert last_build(workspace).pages_parsed == 5
+    assert "0 rows added, 0 removed, 5 changed" in fangji("diff", first[:6], "current")
+
+    fangji("rollback")
+    assert (current_version(workspace).id, serving_model(workspace).record.version_id) == (first, first)
+    assert "rolled back" in fangji("status")
+    with pytest.raises(UserError, match="Gate not_withdrawn failed"):
+        fangji("rebuild")
+    fangji("rollback", second)
+    assert current_version(workspace).id == second
+
+    for count in (1, 2):
+        edit(site, 10 * count)
+        fangji("rebuild")
+    fangji("prune", "--keep", "1", "--dry-run")
+    assert len(list_versions(workspace)) == 4
+    fangji("prune", "--keep", "1")
+    assert [version.id for version in list_versions(workspace)] == [second, current_version(workspace).id]
+    assert serving_model(workspace).weights.is_dir()
+    assert "0 pages parsed" in fangji("build")
+
+
+@pytest.mark.parametrize(
+    "breakage",
+    [
+        lambda page: None,
+        lambda page: "<form>请登录</form>",
+        lambda page: page.replace('class="section"', 'class="card"'),
+    ],
+    ids=["down", "login page", "redesigned"],
+)
+def test_a_broken_site_fails_the_run_and_leaves_current_alone(fangji, workspace, site, breakage):
+    fangji("rebuild")
+    good = current_version(workspace).id
+    site.rewrite = breakage
+    with pytest.raises(UserError, match="Gate site_is_sound failed"):
+        fangji("run")
+    assert "site_is_sound" in json.loads(site.posts[-1])["failed_gates"]
+    assert (current_version(workspace).id, list_runs(workspace)[-1].outcome) == (good, "failed")
+    assert f"Version {good} is unchanged" in fangji("build")
+
+
+def test_one_failing_model_fails_the_run_but_loses_no_other(fangji, workspace, monkeypatch):
+    monkeypatch.setattr(Popular, "fit", lambda *_: 1 / 0)
+    with pytest.raises(UserError, match="Training popular failed: ZeroDivisionError"):
+        fangji("run", "--models", "popular,neighbours")
+    run = list_runs(workspace)[-1]
+    assert [model.record.name for model in latest_models(workspace, run.version_id)] == ["neighbours"]
+    assert run.outcome == "failed"
+    assert "neighbours" in report_path(workspace, run.id).read_text()
+
+
+def test_a_second_run_is_refused_in_one_sentence(workspace):
+    with exclusive(workspace):
+        second = subprocess.run(
+            [sys.executable, "-m", "fangji", "run", "-w", workspace.root], capture_output=True, text=True
+        )
+    assert second.returncode == 2
+    assert second.stderr == f"fangji: Another run is at work in {workspace.root}: try again when it has ended.\n"
+
+
+def test_a_late_scheduled_run_is_skipped(prefect_api, workspace):
+    from fangji.flows.pipeline import pipeline
+
+    with first_in_line(workspace, "rebuild"):
+        state = pipeline(str(workspace.root), "rebuild", return_state=True)
+    assert (state.name, list_runs(workspace)) == ("Skipped", [])
+
+
+def test_the_starter_never_replaces_a_real_corpus(fangji, workspace):
+    fangji("rebuild")
+    workspace.settings.write_text("")
+    with pytest.raises(UserError, match="the starter data never replaces a real corpus"):
+        fangji("rebuild")
+    assert list(current_version(workspace).manifest.sources) == ["site"]
+
+
+def test_the_embedded_server_answers_no_other_site(prefect_api):
+    assert requests.get(f"{prefect_api}/health", headers={"Host": "example.org"}).status_code == 400
+    reply = requests.get(f"{prefect_api}/health", headers={"Origin": "https://example.org"})
+    assert "access-control-allow-origin" not in reply.headers
