@@ -12,14 +12,14 @@ run: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -q
 
-# mypy cannot follow setuptools' package-dir, so it reads a tree of links shaped like the wheel.
+# mypy and import-linter cannot follow setuptools' package-dir, so they read a tree of links shaped like the wheel.
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf $(TYPED) && mkdir -p $(TYPED)/fangji
 	ln -s $(foreach path,$(wildcard app/*) files flows models normalization_rules tasks warehouse,"$(CURDIR)/$(path)") $(TYPED)/fangji
 	MYPYPATH=$(TYPED) $(BIN)/mypy $(TYPED)/fangji benchmarks
-	$(BIN)/lint-imports
+	PYTHONPATH=$(TYPED) $(BIN)/lint-imports --no-cache
 
 corpus: $(VENV)/.installed
 	@test -n "$(DATA)" || { echo "Usage: make corpus DATA=dir [WORKSPACE=dir] [SITE=url]" >&2; exit 2; }

@@ -24,6 +24,7 @@ def train(job: Job) -> None:
         say(f"{call['name']}: {how}, dev F1 {trained.record.dev_f1:.1%}.")
     if folders:
         say(wrappers.choose(job.workspace, version_id, folders).reason)
+        wrappers.prepare_suggestions(job.workspace)
 
 
 def evaluate(job: Job) -> None:

@@ -17,6 +17,7 @@ from fangji.tasks.report.page import write_report
 from fangji.tasks.serving import promote
 from fangji.tasks.sources.fetch import fetch_source
 from fangji.tasks.sources.shards import Extracted, Shard, extract_shard, plan_shards
+from fangji.tasks.suggest.suggester import Suggester
 from fangji.tasks.train import train_model
 from fangji.warehouse.workspace import Workspace
 
@@ -31,6 +32,11 @@ def extract(workspace: Workspace, shard: Shard) -> Extracted:
 @_unit(name="clean", task_run_name="clean {extracted.name}")
 def clean(workspace: Workspace, extracted: Path, formulas: Path, options: CleanOptions, textbook: bool) -> Path:
     return on_a_core(clean_shard, workspace, extracted, formulas, options, textbook)
+
+
+@_unit(name="prepare", task_run_name="calibrate and index for suggestions")
+def prepare_suggestions(workspace: Workspace) -> None:
+    Suggester(workspace)  # opening one fills its caches, so the first suggestion need not wait
 
 
 fetch = _unit(name="fetch", task_run_name="fetch {source.name}")(fetch_source)
