@@ -63,8 +63,8 @@ class PlainSeq2Seq(nn.Module):
         inputs = [torch.bmm(attention[:, None], states)[:, 0], self.embedding(herb)]
         if self.coverage is not None:
             inputs.append(self.coverage(produced))
-        state = self.cell(torch.cat(inputs, 1), state)
-        return state
+        following: Tensor = self.cell(torch.cat(inputs, 1), state)
+        return following
 
     def loss(self, pairs: Sequence[Pair]) -> Tensor:
         states, last, padding = self.encoder([pair.tokens for pair in pairs])

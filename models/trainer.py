@@ -62,13 +62,13 @@ def train(
     while not (stopped := _stop_reason(history, schedule, budget)):
         number = len(history.curve) + 1
         steps_before = history.steps[-1] if history.steps else 0
-        for group in state.optimizer.param_groups:
-            group["lr"] = schedule.learning_rate * schedule.decay ** (number - 1)
         network.train()
         with seeded(context.seed, number) as generator, denormals_flushed():
             planned = batches(generator)
             if not len(planned):
                 raise UserError("There is nothing to train on: the training split is empty.")
+            for group in state.optimizer.param_groups:
+                group["lr"] = schedule.learning_rate * schedule.decay ** (steps_before / len(planned))
             stride = math.ceil(len(planned) / AVERAGE_UPDATES)
             losses = []
             for done, batch in enumerate(planned, 1):

@@ -88,7 +88,7 @@ class Seq2SeqNetwork(nn.Module):
     def _step_weights(self) -> tuple[StepWeights, Tensor]:
         """The weights of the recurrence, and the GRU's weights for the inputs that are known before a step."""
         context_size = self.key.in_features
-        context, known = self.cell.weight_ih.split([context_size, self.cell.input_size - context_size], 1)
+        context, known = self.cell.weight_ih.split_with_sizes([context_size, self.cell.input_size - context_size], 1)
         state = torch.cat([self.cell.weight_hh, 2 * self.query.weight])
         state_bias = torch.cat([self.cell.bias_hh, 2 * self.query.bias])
         return StepWeights(state, state_bias, context, 2 * self.score.weight[0]), known

@@ -45,7 +45,7 @@ class Step(NamedTuple):
 def decoder_step(known: Tensor, previous: Tensor, memory: Memory, weights: StepWeights) -> Step:
     """`known` [B, 3H] is what the previous herb and the coverage vector add to the gates."""
     size = previous.shape[1]
-    from_state, query = torch.addmm(weights.state_bias, previous, weights.state.T).split([3 * size, size], 1)
+    from_state, query = torch.addmm(weights.state_bias, previous, weights.state.T).split_with_sizes([3 * size, size], 1)
     match = (memory.keys + query[:, None]).sigmoid_()
     attention = (match @ weights.score).add_(memory.blocked).softmax(1)
     context = torch.bmm(attention[:, None], memory.values)[:, 0]
