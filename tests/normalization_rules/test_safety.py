@@ -52,7 +52,7 @@ def test_every_builtin_row_has_a_source_and_canonical_names(safety):
 def test_no_herb_with_a_telltale_name_has_been_overlooked(safety):
     telltale = [name for name in safety.rules.herbs if set(name) & set("汞砒铅礜犀虎豹象") or "水银" in name]
     allowed = {name for name in telltale if not safety.ban(Drug(name, "", name))}
-    assert allowed <= {"虎杖", "壁虎", "虎耳草", "虎掌草", "黑老虎", "爬山虎"}
+    assert allowed <= {"虎杖", "壁虎", "虎耳草", "虎掌草", "黑老虎", "爬山虎", "伞梗虎耳草", "豹皮樟"}
 
 
 @pytest.mark.parametrize("label", [*ALWAYS, "辰砂", "黄丹", "黃丹", "腻粉", "朱茯神", "朱麦冬", "生川乌", "木防己"])
