@@ -9,6 +9,7 @@ from fangji.files.errors import UserError
 from fangji.normalization_rules.checks import check_rules
 from fangji.normalization_rules.record_tables import CORRECTIONS
 from fangji.normalization_rules.rule_tables import SUFFIXES, RuleRow, read_rules
+from fangji.normalization_rules.safety import load_safety
 from fangji.normalization_rules.specs import rule_id
 from fangji.tasks.annotate.tables import TABLES
 from fangji.tasks.clean.record_rules import load_record_rules
@@ -24,6 +25,7 @@ def find_faults(overlay: Path | None) -> list[str]:
         faults = [*map(str, check_rules(overlay)), *_misnamed_files(overlay)]
         if not faults:
             load_record_rules(overlay)
+            load_safety(overlay)
     except UserError as error:
         return [str(error)]
     return faults

@@ -1,4 +1,4 @@
-"""Checks of one prescription against itself. They report; only a missing potent drug also rejects."""
+"""Checks of one prescription against itself. What they find is reported, and changes no text."""
 
 import re
 from collections.abc import Iterator

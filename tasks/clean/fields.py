@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -51,7 +52,7 @@ def corrected(record: Prescription, rules: RecordRules) -> Prescription:
 
 def clean_heading(record: Prescription, rules: RecordRules) -> tuple[str, str]:
     """The name and the origin."""
-    name, citation = _plain(record.name, rules), _EFFECT_IN_ORIGIN.split(_plain(record.origin, rules))[0]
+    name, citation = plain_text(record.name, rules), _EFFECT_IN_ORIGIN.split(plain_text(record.origin, rules))[0]
     if (book := _BOOK_IN_NAME.search(name)) and (rest := (name[: book.start()] + name[book.end() :]).strip()):
         name, citation = rest, citation or book[1] or book[2]
     return _PILL.sub("丸", _SERIAL_NUMBER.sub("", name.strip("。 "))), rules.books.origin(citation)
@@ -61,34 +62,38 @@ def clean_fields(record: Prescription, rules: RecordRules) -> Prescription:
     name, origin = clean_heading(record, rules)
     effect, indication = _effect_and_indication(record, rules)
     preparation, usage = _preparation_and_usage(record, rules)
-    hints = {"name": name, "indication": indication, "composition": record.composition}
+    route = record.route or rules.routes.directed(usage)
+    if not route:
+        composition = rules.names.script.align(record.composition)
+        route = rules.routes.hinted({"name": name, "indication": indication, "composition": composition})
     return replace(
         record,
         name=name,
         origin=origin,
         indication=indication,
         effect=effect,
-        contraindications=_plain(record.contraindications, rules),
+        contraindications=plain_text(record.contraindications, rules),
         preparation=preparation,
         usage=usage,
-        route=record.route or rules.routes.directed(usage) or rules.routes.hinted(hints),
+        route=route,
     )
 
 
-def _plain(text: str, rules: RecordRules) -> str:
+@lru_cache(maxsize=4096)  # citations and directions repeat
+def plain_text(text: str, rules: RecordRules) -> str:
     return rules.boilerplate.strip_field(rules.names.simplify(text).strip()) if text else ""
 
 
 def _effect_and_indication(record: Prescription, rules: RecordRules) -> tuple[str, str]:
-    mixed, indication = rules.wording.separate(rules.boilerplate.strip_indication(_plain(record.indication, rules)))
-    hidden = _EFFECT_IN_ORIGIN.split(_plain(record.origin, rules))[1:] if "功" in record.origin else []
-    effects = dict.fromkeys(filter(None, [_plain(record.effect, rules), mixed, *hidden]))
+    mixed, indication = rules.wording.separate(rules.boilerplate.strip_indication(plain_text(record.indication, rules)))
+    hidden = _EFFECT_IN_ORIGIN.split(plain_text(record.origin, rules))[1:] if "功" in record.origin else []
+    effects = dict.fromkeys(filter(None, [plain_text(record.effect, rules), mixed, *hidden]))
     return tidy("。".join(effects)), indication
 
 
 def _preparation_and_usage(record: Prescription, rules: RecordRules) -> tuple[str, str]:
     """上为细末，每服3克: what is done once, before the first direction for a dose, is preparation."""
-    preparation, usage = _plain(record.preparation, rules), _plain(record.usage, rules)
+    preparation, usage = plain_text(record.preparation, rules), plain_text(record.usage, rules)
     if not _ABOVE.match(usage):
         return preparation, usage
     clauses, moved = _CLAUSES.split(usage), 0

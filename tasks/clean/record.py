@@ -6,7 +6,7 @@ from fangji.normalization_rules.composition import parse_composition
 from fangji.normalization_rules.formula_index import FormulaIndex
 from fangji.normalization_rules.ingredients import Composition
 from fangji.tasks.clean.content import drugs_only_in_method
-from fangji.tasks.clean.fields import Prescription, clean_fields, corrected
+from fangji.tasks.clean.fields import Prescription, clean_fields, corrected, plain_text
 from fangji.tasks.clean.options import CleanOptions
 from fangji.tasks.clean.record_rules import RecordRules
 from fangji.tasks.clean.symptoms import symptoms_of
@@ -40,7 +40,10 @@ def clean_record(
         formulas=formulas,
         name=prescription.name,
     )
-    symptoms = symptoms_of(prescription.indication, prescription.name, composition, rules.finder)
+    indication = prescription.indication
+    if textbook and not indication:  # a test item is scored on whatever text it has, so that the set stays whole
+        indication = prescription.effect or plain_text(record.indication, rules)
+    symptoms = symptoms_of(indication, prescription.name, composition, rules.finder)
     herbs = _expected_herbs(composition) if textbook else list(composition.herbs)
     unlisted = drugs_only_in_method(prescription, composition, rules)
 
@@ -56,7 +59,7 @@ def clean_record(
         rejection = Rejection("no_herbs", prescription.composition)
     elif not any(character.isalpha() for character in symptoms):
         rejection = Rejection("no_indication", record.indication or prescription.name)
-    elif not textbook and not all(unlisted.values()):
+    elif not textbook and _too_few_known(composition, sum(not coating for coating in unlisted.values()), options):
         rejection = Rejection("incomplete_composition", prescription.preparation)
     elif not textbook and prescription.route == "external" and not options.keep_external:
         rejection = Rejection("external_use", prescription.usage or prescription.name)
@@ -78,6 +81,9 @@ def _fault_of(composition: Composition, options: CleanOptions) -> str:
     ):
         if outcome in outcomes:
             return reason
-    unknown = sum(not item.herb for item in composition.ingredients)
-    known = len(composition.herbs)
-    return "unresolved_herbs" if unknown and known / (known + unknown) < options.min_resolved else ""
+    return "unresolved_herbs" if _too_few_known(composition, 0, options) else ""
+
+
+def _too_few_known(composition: Composition, unlisted: int, options: CleanOptions) -> bool:
+    known, missing = len(composition.herbs), len(composition.unresolved) + unlisted
+    return missing > 0 and known / (known + missing) < options.min_resolved

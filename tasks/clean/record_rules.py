@@ -56,7 +56,7 @@ class HerbFinder:
         return kept
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RecordRules:
     names: Rules
     books: Books

@@ -3,7 +3,10 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from pathlib import Path
+
+import pyarrow as pa
 
 from fangji.files.digest import digest
 from fangji.tasks.clean.content import implausible_doses, promised_herbs
@@ -14,7 +17,7 @@ from fangji.tasks.clean.options import CleanOptions
 from fangji.tasks.clean.record import CleanedRecord, clean_record
 from fangji.tasks.clean.record_rules import RecordRules, load_record_rules
 from fangji.warehouse import schemas
-from fangji.warehouse.parquet import write_rows
+from fangji.warehouse.parquet import write_parquet, write_rows
 from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.workspace import Workspace
 
@@ -48,7 +51,7 @@ def _write(folder: Path, records: Sequence[CleanedRecord], rules: RecordRules) -
         if record.rejection
     )
     write_rows(folder / "prescriptions.parquet", schemas.PRESCRIPTIONS, (vars(r.prescription) for r in records))
-    write_rows(folder / "ingredients.parquet", schemas.INGREDIENTS, (row for r in records for row in _ingredients(r)))
+    write_parquet(folder / "ingredients.parquet", _ingredients(records))
     write_rows(folder / "pairs.parquet", schemas.PAIRS, pairs)
     write_rows(folder / "rejects.parquet", schemas.REJECTS, rejects)
     write_rows(folder / "findings.parquet", schemas.FINDINGS, (row for r in records for row in _findings(r, rules)))
@@ -58,10 +61,11 @@ def _write(folder: Path, records: Sequence[CleanedRecord], rules: RecordRules) -
     (folder / COUNTS).write_text(json.dumps(counts), encoding="utf-8")
 
 
-def _ingredients(record: CleanedRecord) -> Iterator[Row]:
-    columns = schemas.INGREDIENTS.names[1:]
-    for item in record.composition.ingredients:
-        yield {"prescription_id": record.prescription.id} | {column: getattr(item, column) for column in columns}
+def _ingredients(records: Sequence[CleanedRecord]) -> pa.Table:
+    items = [item for record in records for item in record.composition.ingredients]
+    ids = [record.prescription.id for record in records for _ in record.composition.ingredients]
+    columns = [list(map(attrgetter(column), items)) for column in schemas.INGREDIENTS.names[1:]]
+    return pa.table([ids, *columns], schema=schemas.INGREDIENTS)
 
 
 def _findings(record: CleanedRecord, rules: RecordRules) -> Iterator[Row]:
