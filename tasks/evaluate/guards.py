@@ -14,7 +14,8 @@ from fangji.tasks.suggest.pregnancy import pregnancy_mention
 class Guards:
     def __init__(self, safety: Safety) -> None:
         self._clash = cache(safety.clash)
-        self._kept = cache(lambda herbs, pregnant: safety.guard(herbs, pregnant).herbs)
+        self._alone = cache(lambda herb, pregnant: safety.guard([herb], pregnant).herbs)
+        self._safety = safety
 
     def clashes(self, herbs: Sequence[str]) -> bool:
         """Whether these herbs hold an incompatible pair."""
@@ -24,7 +25,12 @@ class Guards:
         """The guarded variant of each raw output."""
         pregnant = [pregnancy_mention(text) is not None for text in references.symptoms]
         return [
-            replace(raw, variant="guarded", rankings=None, herbs=list(map(self._kept, map(tuple, raw.herbs), pregnant)))
+            replace(raw, variant="guarded", rankings=None, herbs=list(map(self._kept, raw.herbs, pregnant)))
             for raw in outputs
             if raw.variant == "raw"
         ]
+
+    def _kept(self, herbs: Sequence[str], pregnant: bool) -> list[str]:
+        # Only an incompatible pair makes one herb's fate depend on another's, and such pairs are rare.
+        kept = list(dict.fromkeys(name for herb in herbs for name in self._alone(herb, pregnant)))
+        return self._safety.guard(herbs, pregnant).herbs if self.clashes(kept) else kept

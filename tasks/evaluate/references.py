@@ -35,12 +35,14 @@ def read_references(version: Version) -> dict[str, References]:
     frequency = frequency_bands(train)
     prescriptions = version.table("prescriptions", ["id", "source"]).to_pydict()
     source_of = dict(zip(prescriptions["id"], prescriptions["source"], strict=True))
+    splits = {split: version.table(split).to_pydict() for split in SCORED_SPLITS}
+    seen = iter(seen_in(train, [herbs for rows in splits.values() for herbs in rows["herbs"]]))
     found = {}
-    for split in SCORED_SPLITS:
-        rows = version.table(split).to_pydict()
+    for split, rows in splits.items():
         if rows["id"]:
             groups = np.unique(rows["group_id"], return_inverse=True)[1]
-            slices = _slices(rows["symptoms"], rows["herbs"], [source_of[key] for key in rows["id"]], train)
+            sources = [source_of[key] for key in rows["id"]]
+            slices = _slices(rows["symptoms"], rows["herbs"], sources, np.fromiter(seen, bool, len(sources)))
             found[split] = References(
                 split, rows["id"], groups, rows["name"], rows["symptoms"], rows["herbs"], slices, frequency
             )
@@ -56,9 +58,8 @@ def frequency_bands(train: Sequence[Sequence[str]]) -> dict[str, str]:
 
 
 def _slices(
-    symptoms: Sequence[str], herbs: Sequence[Sequence[str]], sources: Sequence[str], train: Sequence[Sequence[str]]
+    symptoms: Sequence[str], herbs: Sequence[Sequence[str]], sources: Sequence[str], seen: NDArray[np.bool_]
 ) -> dict[str, NDArray[np.bool_]]:
-    seen = seen_in(train, herbs)
     lengths = np.array([len(row) for row in herbs])
     short = np.array([len(wording(text)) <= SHORT_INDICATION for text in symptoms])
     slices = {

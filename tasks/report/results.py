@@ -55,8 +55,9 @@ def slices(material: Material) -> Section | None:
     if not material.test_splits:
         return None
     explanation = Text(
-        "A row is seen when train holds a near-identical herb set (Jaccard 0.8 or more), so scores on seen rows partly "
-        "measure memory. Length is the reference's number of herbs. A short indication has at most three characters. "
+        "A row is seen when train holds a near-identical herb set (Jaccard 0.8 or more), so textbook scores on seen "
+        "rows partly measure memory; on test, they tend to be short lists that recur by chance. "
+        "Length is the reference's number of herbs. A short indication has at most three characters. "
         "Common herbs are in at least 1% of training rows and rare ones in under 0.1%; there, n counts herbs, not rows."
     )
     return Section("Slices", [explanation, *(_slice_table(scores, split) for split in material.test_splits)])

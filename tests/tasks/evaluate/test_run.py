@@ -13,12 +13,14 @@ OUTPUTS = ["桂枝 麻黄 甘草", "牡蛎", "甘草 白芍"]  # 4 of 6 are righ
 
 @pytest.fixture
 def version(store_version):
-    return store_version(train=TRAIN, test=TEST)
+    return store_version(train=TRAIN, dev=["口渴 石膏"], test=TEST)
 
 
 @pytest.fixture
 def scored(store, version, store_model):
-    folder = store_model(version, "seq2seq", test=OUTPUTS, unmasked={"test": ["桂枝 桂枝 桂枝", "", "甘草 甘草"]})
+    folder = store_model(
+        version, "seq2seq", dev=["石膏"], test=OUTPUTS, unmasked={"test": ["桂枝 桂枝 桂枝", "", "甘草 甘草"]}
+    )
     return evaluate_models(store, version.id, "run", [folder])
 
 
@@ -47,7 +49,7 @@ def test_repeats_are_counted_and_earn_nothing(scored):
 
 
 def test_slices_worked_out_by_hand(scored):
-    f1 = {m.slice: (m.value, m.n) for m in scored if (m.metric, m.variant) == ("f1", "raw")}
+    f1 = {m.slice: (m.value, m.n) for m in scored if (m.split, m.metric, m.variant) == ("test", "f1", "raw")}
     assert f1 == {
         "all": (8 / 14, 3),
         "seen": (4 / 7, 1),  # four of a training row's five herbs
