@@ -55,7 +55,7 @@ def diff_rules(workspace: Workspace, options: CleanOptions, textbooks: Collectio
     formulas = _index(version, records, rules)
 
     counts = _stored_counts(version)
-    diff = RuleDiff(version.id, before=shares(counts))
+    diff = RuleDiff(version.id, before=_coverage(counts))
     for record in records:
         new = clean_record(record, rules, formulas, options, record.source in textbooks)
         old = ingredients[record.id]
@@ -64,7 +64,7 @@ def diff_rules(workspace: Workspace, options: CleanOptions, textbooks: Collectio
         diff.names.update(_renamed(old, new.composition.ingredients))
         if change := _row_change(stored[record.id], old, reasons.get(record.id, ""), new):
             diff.rows.append(RowChange(record.id, new.prescription.name, *change))
-    diff.after = shares(counts)
+    diff.after = _coverage(counts)
     return diff
 
 
@@ -109,6 +109,10 @@ def _stored_counts(version: Version) -> Counter[str]:
         mentions=mentions,
         resolved=round(mentions * figures.get("mention_coverage", 0)),
     )
+
+
+def _coverage(counts: Counter[str]) -> dict[str, float]:
+    return {name: share for name, share in shares(counts).items() if name != "ignored_share"}
 
 
 def _renamed(old: Sequence[Ingredient], new: Sequence[Ingredient]) -> Iterator[tuple[str, str, str]]:

@@ -1,4 +1,4 @@
-"""Writes to a workspace's rule tables. Each is tried on a copy first, and so never leaves them faulty."""
+"""Writes to a workspace's rule tables. Each is checked first, and so never leaves them faulty."""
 
 import shutil
 from collections.abc import Mapping, Sequence
@@ -20,6 +20,8 @@ from fangji.warehouse.workspace import Workspace
 
 def add_all(overlay: Path, additions: Mapping[str, Sequence[Mapping[str, str]]]) -> list[RuleRow]:
     """Rows by table. A fault in the last table leaves the first one unwritten too."""
+    if len(additions) == 1 and additions.keys() <= SPECS.keys():  # the parser checks each of its own tables
+        return _append(overlay, additions)
     with TemporaryDirectory() as trial:
         try:
             _append(_copy(overlay, Path(trial)), additions)

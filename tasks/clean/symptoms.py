@@ -8,7 +8,7 @@ from fangji.tasks.clean.record_rules import HerbFinder
 
 _CLAUSES = re.compile(r"(?<=[，,。；;：:])")
 _LEAD_IN = re.compile(r"(?:[已曾误难经倍宜]?[服用]|[以与加减如])(?!.*[服用以与如])")
-_FORMULA_END = re.compile(r"\w{0,8}?[汤散丸饮煎丹]之?后?")
+_FORMULA_END = re.compile(r"\w{0,8}?[汤散丸饮煎丹](?:之?后|主之|证)?")
 _MODIFIED = re.compile(r"^(?:加味|加减)(?=.{3})")
 
 
