@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 import torch
+from pydantic import JsonValue
 from torch import Tensor, nn
 
 from fangji.files.errors import UserError
@@ -24,7 +25,7 @@ Answer = TypeVar("Answer")
 
 
 class PaperRecord(ModelRecord):
-    options: PaperOptions
+    options: dict[str, JsonValue]
     tokens: list[str]
     herbs: list[str]
 
@@ -81,12 +82,13 @@ class PaperModel(Model, Generic[Network]):
 
     def save(self, folder: Path) -> None:
         save_tensors(folder / WEIGHTS, self.network.state_dict())
-        save_record(folder, PaperRecord(options=self.options, tokens=self.tokens.entries, herbs=self.herbs.entries))
+        options = self.options.model_dump(mode="json")
+        save_record(folder, PaperRecord(options=options, tokens=self.tokens.entries, herbs=self.herbs.entries))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         record = load_record(folder, PaperRecord)
-        model = cls(record.options)
+        model = cls(cls.Options.model_validate(record.options))
         model.tokens, model.herbs = Vocabulary(record.tokens), Vocabulary(record.herbs)
         model.network = model.build_network()
         model.network.load_state_dict(load_tensors(folder / WEIGHTS))

@@ -1,16 +1,25 @@
 """The paper's baseline: p = σ(W·h_T), trained with a max-margin loss."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
 from fangji.models.base import MAX_HERBS, Ranking, Tokens
 from fangji.models.paper.batches import Ids, Pair, Texts, pad
 from fangji.models.paper.encoder import Encoder, states_at
 from fangji.models.paper.model import PaperModel
+from fangji.models.paper.options import PaperOptions
 
 THRESHOLD = 0.5
+
+
+class MultiLabelOptions(PaperOptions):
+    learning_rate: float = Field(default=1e-3, gt=0, allow_inf_nan=False)  # a higher one saturates the sigmoid
+    # As in the authors' code. Logits do not saturate and so rank better, but they leave the threshold unanchored.
+    margin_on: Literal["probabilities", "logits"] = "probabilities"
 
 
 class MultiLabelNetwork(nn.Module):
@@ -27,6 +36,9 @@ class MultiLabelNetwork(nn.Module):
 
 
 class MultiLabel(PaperModel[MultiLabelNetwork]):
+    Options = MultiLabelOptions
+    options: MultiLabelOptions
+
     def build_network(self) -> MultiLabelNetwork:
         sizes = len(self.tokens), len(self.herbs), self.options.embedding_size, self.options.hidden_size
         return MultiLabelNetwork(*sizes)
@@ -34,7 +46,8 @@ class MultiLabel(PaperModel[MultiLabelNetwork]):
     def loss(self, pairs: Sequence[Pair]) -> Tensor:
         logits = self.network([pair.tokens for pair in pairs])
         herbs = torch.as_tensor(pad([pair.herbs for pair in pairs], -1, len(self.herbs)), device=logits.device)
-        return nn.functional.multilabel_margin_loss(logits.sigmoid(), herbs)
+        scores = logits if self.options.margin_on == "logits" else logits.sigmoid()
+        return nn.functional.multilabel_margin_loss(scores, herbs)
 
     def predict(self, inputs: Sequence[Tokens]) -> list[list[str]]:
         return [[herb for herb, p in ranking if p > THRESHOLD] for ranking in self.rank(inputs, MAX_HERBS)]

@@ -21,7 +21,7 @@ class PaperOptions(ModelOptions):
     min_token_count: int = Field(default=2, ge=1)  # rarer tokens teach the model what to do with an unknown one
     batch_size: int | None = Field(default=None, ge=1)  # None follows the size of the corpus
     learning_rate: float = Field(default=3e-3, gt=0, allow_inf_nan=False)
-    decay: float = Field(default=0.75, gt=0, le=1)
+    decay: float = Field(default=0.7, gt=0, le=1)
     average_epochs: float = Field(default=0.3, ge=0, allow_inf_nan=False)
     max_epochs: int = Field(default=30, ge=1)
     patience: int = Field(default=2, ge=1)

@@ -1,4 +1,5 @@
 import json
+import math
 from dataclasses import replace
 
 import pytest
@@ -8,6 +9,7 @@ from fangji.files.errors import UserError
 from fangji.models.base import MAX_HERBS, Example, FitContext
 from fangji.models.registry import build_model, model_options
 
+LOG3 = math.log(3)
 DECODERS = ["seq2seq", "seq2seq-coverage", "seq2seq-soft", "seq2seq-coverage-soft"]
 SMALL = {"hidden_size": 32, "min_token_count": 1, "learning_rate": 0.01}
 TINY = [
@@ -102,6 +104,14 @@ def test_training_on_a_gpu(name, tmp_path):
     model = build_model(name, SMALL | {"max_epochs": 2})
     curve = model.fit(TINY * 80, TINY, FitContext(tmp_path, device="cuda")).curve
     assert curve[1].loss < curve[0].loss
+
+
+@pytest.mark.parametrize(("margin_on", "expected"), [("probabilities", (1.25 + 0.75) / 3), ("logits", (1 + LOG3) / 3)])
+def test_the_margin_loss_by_hand(margin_on, expected):
+    model = build_model("multilabel", SMALL | {"margin_on": margin_on})
+    pairs = model.prepare([Example("咳", ("a",), "one"), Example("咳", ("a", "b", "c"), "two")], seed=0)
+    model.network = lambda texts: torch.tensor([[0, LOG3, -LOG3]])  # p = 0.5, 0.75, 0.25
+    assert model.loss(pairs[:1]).item() == pytest.approx(expected)
 
 
 def test_a_prescription_is_cut_at_twenty_herbs_but_scored_whole(tmp_path):
