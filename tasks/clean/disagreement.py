@@ -113,9 +113,9 @@ def _report(run: list[Witness]) -> Iterator[Finding]:
 
 def _describe(wrong: list[Witness]) -> str:
     first, last = wrong[0], wrong[-1]
-    place = f"{first.path}, rows {first.position} to {last.position} (data rows, from 0)"
+    place = f"{first.path}, data rows {first.position + 1} to {last.position + 1}"
     if first.path != last.path:
-        place = f"{first.path}, row {first.position}, to {last.path}, row {last.position}"
+        place = f"{first.path}, record {first.position + 1}, to {last.path}, record {last.position + 1}"
     detail = f"{place}: other sources contradict the indications of {len(wrong)} prescriptions, from {first.name} on"
     slip, count = Counter(row.slip for row in wrong).most_common(1)[0]
     if slip:

@@ -104,7 +104,7 @@ def test_a_slip_is_blamed_on_its_own_source_even_against_a_single_other(slip_fro
     findings, shares = compare_sources([*witnesses("good", shuffled), *witnesses("bad", range(200), slip_from)])
     (found,) = [finding for finding in findings if finding.check == "disagreement_range"]
     assert found.source == "bad"
-    assert f"rows {slip_from} to 199" in found.detail
+    assert f"rows {slip_from + 1} to 200" in found.detail
     assert "1 row too low" in found.detail
     assert shares["bad"] == (200 - slip_from) / 200
     assert shares["good"] == 0
