@@ -13,6 +13,16 @@ class Correction:
     texts: dict[str, str] = field(default_factory=dict)  # by field, in place of the extracted text
     route: str = ""
     excluded_because: str = ""
+    seen: set[str] = field(default_factory=set)
+
+    def fits(self, name: str, composition: str) -> bool:
+        """An id is a place in a source, and another record takes that place when rows are inserted above it."""
+        return self.seen <= {glimpse(name, composition)}
+
+
+def glimpse(name: str, composition: str) -> str:
+    """Enough of a raw record to know it again."""
+    return "".join(f"{name}：{composition}".split())[:30]
 
 
 def read_corrections(rows: Iterable[RuleRow]) -> dict[str, Correction]:
@@ -20,6 +30,7 @@ def read_corrections(rows: Iterable[RuleRow]) -> dict[str, Correction]:
     corrections: dict[str, Correction] = {}
     for row in rows:
         correction = corrections.setdefault(row["id"].casefold(), Correction())
+        correction.seen.update(filter(None, [row["seen"]]))
         name = row["field"]
         if name == EXCLUDE:
             correction.excluded_because = row["reason"]

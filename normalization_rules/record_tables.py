@@ -30,7 +30,7 @@ ROUTES = TableSpec(
 POTENT = TableSpec("potent", ("herb",), key=("herb",))
 CORRECTIONS = TableSpec(
     "corrections",
-    ("id", "field", "value", "reason"),
+    ("id", "field", "value", "reason", "seen"),
     key=("id", "field"),
     required=("field", "reason"),
     choices={"field": (EXCLUDE, *CORRECTABLE, "route")},

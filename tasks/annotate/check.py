@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from fangji.files.errors import UserError
 from fangji.normalization_rules.checks import check_rules
+from fangji.normalization_rules.corrections import glimpse
 from fangji.normalization_rules.record_tables import CORRECTIONS
 from fangji.normalization_rules.rule_tables import SUFFIXES, RuleRow, read_rules
 from fangji.normalization_rules.safety import load_safety
@@ -45,8 +46,9 @@ def unused_rules(overlay: Path | None, version: Version, builtin: bool = False) 
     for name in pc.unique(ingredients["name"]).to_pylist():  # a rule newer than the version is no unused rule
         used.update(found.rule.split() if (found := rules.resolve(name)) else ())
     traced = [row for table in _TRACED for row in rules.current[table].values() if builtin or not row.builtin]
-    ids = set(version.table("records", ["id"])["id"].to_pylist())
-    stale = [row for row in read_rules(CORRECTIONS, overlay) if row["id"].casefold() not in ids]
+    records = zip(*version.table("records", ["id", "name", "composition"]).to_pydict().values(), strict=True)
+    known = {(key, seen) for key, name, composition in records for seen in ("", glimpse(name, composition))}
+    stale = [row for row in read_rules(CORRECTIONS, overlay) if (row["id"].casefold(), row["seen"]) not in known]
     return [row for row in traced if rule_id(row) not in used] + stale
 
 

@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow.compute as pc
 from pypinyin import lazy_pinyin
 
 from fangji.files.errors import UserError
 from fangji.files.tables import read_table
+from fangji.normalization_rules.corrections import glimpse
 from fangji.normalization_rules.record_tables import CORRECTIONS, EXCLUDE
 from fangji.normalization_rules.rule_tables import RuleRow
 from fangji.normalization_rules.rules import Rules
@@ -78,10 +80,12 @@ def correct_record(
 ) -> RuleRow:
     """Replace one field of one record, or with the field `exclude`, keep the record out of the pairs."""
     record_id = record_id.strip().casefold()
-    if record_id not in current_version(workspace).table("records", ["id"])["id"].to_pylist():
+    records = current_version(workspace).table("records", ["id", "name", "composition"])
+    if not (found := records.filter(pc.field("id") == record_id).to_pylist()):
         raise UserError(f"The current version has no record {record_id}: copy an id from `fangji rules todo`.")
     cells = {"id": record_id, "field": field, "value": "" if field == EXCLUDE else value, "reason": reason}
-    return add_all(workspace.rules, {CORRECTIONS.name: [cells | {"labelled_by": labelled_by}]})[0]
+    cells |= {"seen": glimpse(found[0]["name"], found[0]["composition"]), "labelled_by": labelled_by}
+    return add_all(workspace.rules, {CORRECTIONS.name: [cells]})[0]
 
 
 def _word(herb: str) -> str:

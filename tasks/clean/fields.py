@@ -9,6 +9,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from fangji.normalization_rules.boilerplate import tidy
+from fangji.normalization_rules.corrections import Correction
 from fangji.tasks.clean.record_rules import RecordRules
 from fangji.warehouse.schemas import TEXT_FIELDS
 
@@ -45,8 +46,13 @@ def read_records(path: Path) -> Iterator[Prescription]:
             yield from (Prescription(**row) for row in batch.to_pylist())
 
 
-def corrected(record: Prescription, rules: RecordRules) -> Prescription:
+def correction_of(record: Prescription, rules: RecordRules) -> Correction | None:
     correction = rules.corrections.get(record.id)
+    return correction if correction and correction.fits(record.name, record.composition) else None
+
+
+def corrected(record: Prescription, rules: RecordRules) -> Prescription:
+    correction = correction_of(record, rules)
     return replace(record, **correction.texts, route=correction.route) if correction else record
 
 

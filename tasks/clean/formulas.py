@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from fangji.files.digest import code_digest, digest
 from fangji.normalization_rules.formula_index import FormulaEntry, FormulaIndex
-from fangji.tasks.clean.fields import Prescription, clean_heading, corrected, read_records
+from fangji.tasks.clean.fields import Prescription, clean_heading, corrected, correction_of, read_records
 from fangji.tasks.clean.record_rules import RecordRules, load_record_rules
 from fangji.warehouse.parquet import read_parquet, write_rows
 from fangji.warehouse.stages import cached_stage
@@ -62,7 +62,7 @@ def survey_records(records: Iterable[Prescription], rules: RecordRules) -> Itera
     for raw in records:
         record = corrected(raw, rules)
         name, book = clean_heading(record, rules)
-        excluded = raw.id in rules.corrections and rules.corrections[raw.id].excluded_because
+        excluded = (correction := correction_of(raw, rules)) and correction.excluded_because
         if name and record.composition and not excluded:
             yield rules.names.fold(name), book, record.composition
         text = rules.names.fold(record.composition)

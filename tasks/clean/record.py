@@ -6,7 +6,7 @@ from fangji.normalization_rules.composition import parse_composition
 from fangji.normalization_rules.formula_index import FormulaIndex
 from fangji.normalization_rules.ingredients import Composition
 from fangji.tasks.clean.content import drugs_only_in_method
-from fangji.tasks.clean.fields import Prescription, clean_fields, corrected, plain_text
+from fangji.tasks.clean.fields import Prescription, clean_fields, corrected, correction_of, plain_text
 from fangji.tasks.clean.options import CleanOptions
 from fangji.tasks.clean.record_rules import RecordRules
 from fangji.tasks.clean.symptoms import symptoms_of
@@ -26,6 +26,7 @@ class CleanedRecord:
     herbs: list[str]
     unlisted: dict[str, bool]  # see drugs_only_in_method
     rejection: Rejection | None
+    stale_correction: bool
 
 
 def clean_record(
@@ -47,7 +48,7 @@ def clean_record(
     herbs = _expected_herbs(composition) if textbook else list(composition.herbs)
     unlisted = drugs_only_in_method(prescription, composition, rules)
 
-    correction = rules.corrections.get(record.id)
+    correction = correction_of(record, rules)
     rejection = None
     if correction and correction.excluded_because:
         rejection = Rejection("excluded", correction.excluded_because)
@@ -63,7 +64,8 @@ def clean_record(
         rejection = Rejection("incomplete_composition", prescription.preparation)
     elif not textbook and prescription.route == "external" and not options.keep_external:
         rejection = Rejection("external_use", prescription.usage or prescription.name)
-    return CleanedRecord(prescription, composition, symptoms, herbs, unlisted, rejection)
+    stale = record.id in rules.corrections and not correction
+    return CleanedRecord(prescription, composition, symptoms, herbs, unlisted, rejection, stale)
 
 
 def _expected_herbs(composition: Composition) -> list[str]:

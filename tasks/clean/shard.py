@@ -75,6 +75,8 @@ def _findings(record: CleanedRecord, rules: RecordRules) -> Iterator[Row]:
             f"{herb} is named only in the preparation{', as a coating' * coating}"
             for herb, coating in record.unlisted.items()
         ],
+        "stale_correction": ["its correction was made for another record, and is not applied"]
+        * record.stale_correction,
         "implausible_dose": list(implausible_doses(prescription, composition, rules)),
         "promised_herb_absent": [f"it holds no {herb}" for herb in promised_herbs(prescription, composition, rules)],
     }

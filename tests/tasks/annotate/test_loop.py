@@ -87,6 +87,15 @@ def test_a_record_is_corrected_or_excluded(workspace, rebuild):
     with pytest.raises(UserError, match="no record 123"):
         correct_record(workspace, "123", "exclude", "", "an advert", "Lin")
 
+    table = workspace.root / "table.csv"
+    table.write_text(
+        table.read_text(encoding="utf-8").replace("甲鑫汤,", "新方,桂枝,恶风。,\n甲鑫汤,"), encoding="utf-8"
+    )
+    version = rebuild(workspace)
+    assert version.table("prescriptions")["composition"][0].as_py() == "桂枝"
+    assert version.table("findings")["check"].to_pylist().count("stale_correction") == 2
+    assert len(unused_rules(workspace.rules, version)) == 2
+
 
 def test_diff_sees_edits_to_other_tables_and_needs_no_snapshot(workspace):
     write_rules(workspace, "books.csv", "abbreviation,title\n千金,千金翼方\n")
