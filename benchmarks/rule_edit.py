@@ -18,7 +18,7 @@ SHEET_ROWS = 200
 
 def timed(workspace: Workspace, label: str, *words: str) -> None:
     start = time.perf_counter()
-    command = [Path(sys.executable).with_name("fangji"), "rules", *words, "-w", workspace.root]
+    command = [str(Path(sys.executable).with_name("fangji")), "rules", *words, "-w", str(workspace.root)]
     printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     print(f"{label:24}{time.perf_counter() - start:6.1f} s  {printed.splitlines()[0] if words[0] == 'diff' else ''}")
 
