@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 from fangji.files.documents import read_toml, validated
 from fangji.files.errors import UserError
 from fangji.tasks.clean.options import CleanOptions
+from fangji.tasks.companions.options import TableOptions
 from fangji.tasks.corpus.options import GateOptions, SplitOptions
 from fangji.tasks.sources.options import CrawlOptions, SourceOptions, WebAddress
 from fangji.tasks.train_options import TrainOptions
@@ -40,6 +41,8 @@ class Settings(Section):
     splits: SplitOptions = SplitOptions()
     gates: GateOptions = GateOptions()
     train: TrainOptions = TrainOptions()
+    hypertension: TableOptions = TableOptions()
+    triage: TableOptions = TableOptions()
     schedule: ScheduleOptions = ScheduleOptions()
     workers: WorkerOptions = WorkerOptions()
 
@@ -67,4 +70,5 @@ def with_models(settings: Settings, models: Sequence[str] | None) -> Settings:
     if models is None:
         return settings
     train = validated(TrainOptions, settings.train.model_dump() | {"models": models}, "--models")
-    return settings.model_copy(update={"train": train})
+    left_out = TableOptions(enabled=False)  # whoever names models wants only those
+    return settings.model_copy(update={"train": train, "hypertension": left_out, "triage": left_out})

@@ -1,0 +1,115 @@
+"""`fangji hypertension`: a state and herb amounts for graded symptoms."""
+
+import re
+import unicodedata
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fangji.cli.console import WorkspaceOption, err, open_workspace, optional_workspace, out, print_json, print_table
+from fangji.files.errors import UserError
+
+if TYPE_CHECKING:
+    from fangji.tasks.hypertension.assessment import Assessment
+    from fangji.tasks.hypertension.knowledge import Knowledge
+
+commands = typer.Typer()
+
+BAR = 20
+
+
+@commands.command()
+def hypertension(
+    symptoms: Annotated[
+        list[str] | None, typer.Argument(metavar="SYMPTOM=SEVERITY...", help="Such as 头晕=0.75 面红=clearly.")
+    ] = None,
+    workspace: WorkspaceOption = None,
+    cases: Annotated[Path | None, typer.Option(help="Learn from this case file. Default: fangji.toml's.")] = None,
+    state: Annotated[str | None, typer.Option(help="Prescribe for this state, whatever the degrees.")] = None,
+    pregnant: Annotated[bool, typer.Option("--pregnant", help="Withhold herbs forbidden in pregnancy.")] = False,
+    listing: Annotated[bool, typer.Option("--list", help="List the symptoms and states.")] = False,
+    export: Annotated[bool, typer.Option("--export", help="Copy the knowledge base to rules/ for editing.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="One JSON line.")] = False,
+) -> None:
+    """Infer a hypertension state from graded symptoms and propose amounts, for a practitioner to review."""
+    from fangji.flows.settings import Settings, load_settings
+    from fangji.tasks.hypertension.advisor import Advisor
+    from fangji.tasks.hypertension.editing import export_tables
+    from fangji.tasks.hypertension.knowledge import load_knowledge
+
+    place = optional_workspace(workspace)
+    if export:
+        written = export_tables(open_workspace(workspace))
+        err.print("\n".join(f"Wrote {path}" for path in written) or "The workspace has all four tables already.")
+    elif listing:
+        _list(load_knowledge(place.rules if place else None), as_json)
+    else:
+        options = (load_settings(place) if place else Settings()).hypertension.reading(cases)
+        assessment = Advisor(place, options).assess(_graded(symptoms or []), pregnant, state)
+        if as_json:
+            print_json(assessment.to_json())
+        else:
+            _show(assessment)
+
+
+def _graded(arguments: list[str]) -> dict[str, str]:
+    graded: dict[str, str] = {}
+    for argument in arguments:
+        # A comma between digits is a decimal one.
+        for item in filter(str.strip, re.split(r"[;、]|,(?!\d)", unicodedata.normalize("NFKC", argument))):
+            name, _, severity = (part.strip() for part in item.replace(":", "=").partition("="))
+            if not (name and severity):
+                raise UserError(f"“{item[:50]}” needs a symptom and its severity, as in 头晕=0.75 or 脉弦=yes.")
+            if graded.setdefault(name, severity) != severity:
+                raise UserError(f"{name} is given twice: keep one severity.")
+    return graded
+
+
+def _list(knowledge: "Knowledge", as_json: bool) -> None:
+    from dataclasses import asdict
+
+    from fangji.tasks.hypertension.severities import LEVELS
+
+    symptoms, states = knowledge.symptoms.values(), knowledge.states.values()
+    if as_json:
+        print_json({"levels": LEVELS, "symptoms": [asdict(s) for s in symptoms], "states": [asdict(s) for s in states]})
+        return
+    print_table(
+        ("Symptom", "English", "Scale", "Also"),
+        ((s.name, s.english, "graded" if s.graded else "yes or no", "、".join(s.aliases)) for s in symptoms),
+    )
+    print_table(
+        ("State", "English", "Formula", "Importances"),
+        ((s.name, s.english, s.formula, " ".join(f"{n} {w:g}" for n, w in s.importances.items())) for s in states),
+    )
+    out.print(f"Grades: a number from 0 to 1, or {', '.join(f'{word} ({v:g})' for word, v in LEVELS.items())}.")
+
+
+def _show(assessment: "Assessment") -> None:
+    print_table(
+        ("State", "Degree", "Severity × importance"),
+        (
+            (
+                f"{one.state}\n{one.english}",
+                f"{'█' * round(BAR * one.degree):░<{BAR}} {one.degree:.2f}",
+                "\n".join(f"{e.symptom} {e.severity:g} × {e.importance:g} = {e.effect:g}" for e in one.effects if e.effect)
+                or "none of its symptoms",
+            )
+            for one in assessment.degrees
+        ),
+    )
+    for chosen in (one for one in assessment.degrees if one.state == assessment.state):
+        out.print(f"{chosen.state} ({chosen.english}): {assessment.formula}", style="bold", soft_wrap=True)
+        if absent := [one.symptom for one in chosen.effects if not one.effect]:
+            out.print(f"Its other symptoms are taken as absent: {'、'.join(absent)}.", soft_wrap=True)
+        print_table(
+            ("Herb", "Role", "Grams (synthetic)" if assessment.synthetic else "Grams", "Standard", "Limit", ""),
+            (
+                (one.herb, one.role, f"{one.grams:g}", f"{one.standard:g}", one.limit and f"{one.limit:g}", one.remark)
+                for one in assessment.amounts
+            ),
+            assessment.basis,
+        )
+    for warning in assessment.warnings:
+        out.print(warning, style="yellow", soft_wrap=True)

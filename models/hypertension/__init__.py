@@ -1,0 +1,1 @@
+"""The equations of Thang, Hoshino, Nguyen, Cooper and Kamei, and a tuned network."""

@@ -1,0 +1,1 @@
+"""Models that rank specialties for a text."""

@@ -1,0 +1,1 @@
+"""What the hypertension and triage tools share."""

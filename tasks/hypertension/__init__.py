@@ -1,0 +1,1 @@
+"""Graded symptoms to a hypertension state and herb amounts."""

@@ -1,0 +1,1 @@
+"""Symptom text to a specialty."""
