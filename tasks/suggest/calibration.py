@@ -22,12 +22,13 @@ class Proposal:
     score: float  # the model's own
     position: int  # in the model's output, from 0
     size: int  # of that output
+    characters: int  # of the text
 
 
 def propose(model: Model, texts: Sequence[str]) -> list[list[Proposal]]:
     return [
-        [Proposal(label, scores.get(label, 0.0), position, len(labels)) for position, label in enumerate(labels)]
-        for labels, scores in zip(model.predict(texts), map(dict, model.rank(texts, RANKED)), strict=True)
+        [Proposal(label, scores.get(label, 0.0), at, len(labels), len(text)) for at, label in enumerate(labels)]
+        for text, labels, scores in zip(texts, model.predict(texts), map(dict, model.rank(texts, RANKED)), strict=True)
     ]
 
 
@@ -43,7 +44,7 @@ class Calibration(BaseModel):
         counts = Counter(label for labels in train for label in labels)
         shares = {label: count / len(train) for label, count in counts.items()}
         # One hit and one miss are imagined, as in Laplace's rule, so that even a tiny dev set has both.
-        imagined = [Proposal("", 0.5, 0, 1)] * 2
+        imagined = [Proposal("", 0.5, 0, 1, 10)] * 2
         features = np.array([_features(proposal, shares) for proposal in [*proposals, *imagined]])
         fitted = LogisticRegression(max_iter=1000).fit(features, [*hits, True, False])
         return cls(shares=shares, weights=fitted.coef_[0].tolist(), intercept=float(fitted.intercept_[0]))
@@ -55,7 +56,8 @@ class Calibration(BaseModel):
 def _features(proposal: Proposal, shares: dict[str, float]) -> list[float]:
     score = min(max(proposal.score, _EDGE), 1 - _EDGE)
     share = shares.get(proposal.label, 0.0) + _EDGE
-    return [log(score), -log(1 - score), log(share), log(1 + proposal.position), log(proposal.size)]
+    counts = (1 + proposal.position, proposal.size, 1 + proposal.characters)
+    return [log(score), -log(1 - score), log(share), *map(log, counts)]
 
 
 def expected_calibration_error(probabilities: Sequence[float], hits: Sequence[bool], bins: int = 10) -> float:

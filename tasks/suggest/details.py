@@ -1,9 +1,11 @@
 """What a practitioner is told about each suggested herb."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from fangji.normalization_rules.safety import Drug, Safety
 from fangji.tasks.suggest.suggestion import SuggestedHerb
+
+_SERIOUS = ("toxic", "highly-toxic")
 
 
 def describe(drug: Drug, probability: float, safety: Safety) -> SuggestedHerb:
@@ -22,7 +24,15 @@ def describe(drug: Drug, probability: float, safety: Safety) -> SuggestedHerb:
     )
 
 
-def cautions(drug: Drug, safety: Safety, pregnant: bool) -> Iterator[str]:
+def cautions(drugs: Sequence[Drug], safety: Safety, pregnant: bool) -> Iterator[str]:
+    for drug in drugs:
+        yield from _cautions(drug, safety, pregnant)
+    toxic = [drug.herb for drug in drugs if (mark := safety.toxicity(drug.herb)) and mark.level in _SERIOUS]
+    if len(toxic) > 1:
+        yield f"{'、'.join(toxic)} are all toxic: each range is for one alone, and their effects can add up."
+
+
+def _cautions(drug: Drug, safety: Safety, pregnant: bool) -> Iterator[str]:
     processing = _meant_processing(drug, safety)
     dose = safety.dose(drug.herb, processing)
     if dose and processing and not safety.dose(drug.herb):

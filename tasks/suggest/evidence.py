@@ -36,8 +36,9 @@ class EvidenceIndex:
         self._postings = unpack("postings", arrays)  # terms × rows
         self._rows = read_parquet(folder / "rows.parquet")
         self._safety = safety
-        # Longest first, so that 朱砂根 is not read as 朱砂. One character, such as 信, is too often another word.
-        spellings = sorted((name for name in safety.rules.spellings() if len(name) > 1), key=len, reverse=True)
+        # In prose, 信 is seldom arsenic, and 人血 is from 妇人血虚.
+        names = [name for name in safety.rules.spellings() if len(name) > 1 and not name.startswith("人")]
+        spellings = sorted(names, key=len, reverse=True)  # so that 朱砂根 is not read as 朱砂
         self._spelling = re.compile("|".join(map(re.escape, spellings)))
 
     def closest(self, text: str, count: int, pregnant: bool) -> list[Evidence]:

@@ -100,10 +100,7 @@ class Suggester:
             refusal=None if guarded.kept else nothing,
             details=tuple(describe(drug, chances[drug.label], self.safety) for drug in guarded.kept),
             withheld=guarded.withheld,
-            cautions=(
-                *blank.cautions,
-                *(caution for drug in guarded.kept for caution in cautions(drug, self.safety, blank.pregnant)),
-            ),
+            cautions=(*blank.cautions, *cautions(guarded.kept, self.safety, blank.pregnant)),
             evidence=tuple(self._evidence.closest(query.symptoms, evidence, blank.pregnant)),
         )
 

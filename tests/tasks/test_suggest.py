@@ -21,7 +21,7 @@ ROWS = [
     "恶寒发热，无汗而喘 麻黄 桂枝 苦杏仁 甘草",
     "心悸失眠，多梦易惊 朱砂 黄连 云苓 朱茯神",
     "关节冷痛，屈伸不利 川乌 半夏 当归",
-    "少腹癥块，刺痛拒按 水蛭 桃仁 当归",
+    "少腹癥块，刺痛拒按 水蛭 桃仁 当归 全蝎 蜈蚣",
     "疥癣瘙痒 轻粉 雄黄",
     "口渴多饮，消谷善饥 天花粉 麦冬",
 ]
@@ -46,7 +46,14 @@ def publish(store, store_version, monkeypatch):
     monkeypatch.setattr("pypinyin.phrases_dict.phrases_dict", ["天气", "股票"])
 
     def make(name="neighbours", starter=False):
-        pages = [page(0), page(1), page(2), page(3), page(4, route="external"), page(5, preparation="蜜丸，辰砂为衣。")]
+        pages = [
+            page(0),
+            page(1),
+            page(2),
+            page(3),
+            page(4, route="external"),
+            page(5, preparation="蜜丸，辰砂为衣。妇人血虚者酒下。"),
+        ]
         ingredients = [
             {"prescription_id": "train1", "herb": "茯神", "processing": "朱砂拌"},
             {"prescription_id": "train1", "name": "氯化汞"},
@@ -99,7 +106,9 @@ def test_guards_say_what_they_withheld(publish):
 
 def test_pregnancy_comes_from_the_text_or_the_option(publish):
     suggester, text = publish(), "少腹癥块，刺痛拒按"
-    assert "水蛭" in suggester.suggest(f"没有怀孕，{text}").herbs
+    denied = suggester.suggest(f"没有怀孕，{text}")
+    assert "水蛭" in denied.herbs
+    assert any("are all toxic" in warning for warning in denied.warnings)
     for found in (suggester.suggest(f"懷孕三月，{text}"), suggester.suggest(text, pregnant=True)):
         assert set(found.herbs) == {"桃仁", "当归"}
         assert "桃仁 needs caution in pregnancy." in found.warnings
@@ -162,7 +171,7 @@ def test_on_the_starter_corpus_symptoms_pass_and_other_texts_do_not():
 
 def test_calibration_mends_an_overconfident_model():
     rng = random.Random(0)
-    proposals = [Proposal("甘草", rng.uniform(0.5, 1), 0, 1) for _ in range(4000)]
+    proposals = [Proposal("甘草", rng.uniform(0.5, 1), 0, 1, 10) for _ in range(4000)]
     hits = [rng.random() < proposal.score**3 / 2 for proposal in proposals]
     calibration = Calibration.fit([["甘草"]], proposals[:2000], hits[:2000])
     held_out, truth = proposals[2000:], hits[2000:]
