@@ -8,7 +8,6 @@ from fangji.normalization_rules.entries import Entry, Reading
 from fangji.normalization_rules.formula_index import FormulaIndex, standard_spelling
 from fangji.normalization_rules.ingredients import Composition, Ingredient, Reference
 from fangji.normalization_rules.names import Names, join_processing
-from fangji.normalization_rules.plain_lists import PlainLists
 from fangji.normalization_rules.rule_tables import RuleRow
 from fangji.normalization_rules.rules import Rules, builtin_rules
 from fangji.normalization_rules.specs import rule_id
@@ -49,11 +48,7 @@ def parse_composition(
     same book, and `name`, the prescription's own, keeps it from being expanded into itself.
     """
     rules = rules or builtin_rules()
-    lexer = rules.lexer(source, book)
-    if lexer.plain_lists is None:
-        # A name that stands for a formula is never plain, so the formulas at hand make no difference here.
-        lexer.plain_lists = PlainLists(lambda item: parse_fully(item, rules, source, book), rules.script.align)
-    return lexer.plain_lists.parse(text) or parse_fully(text, rules, source, book, formulas, name)
+    return rules.plain_lists(source, book).parse(text) or parse_fully(text, rules, source, book, formulas, name)
 
 
 def parse_fully(

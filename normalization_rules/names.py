@@ -53,7 +53,7 @@ class NameTables:
 
 
 def join_processing(terms: Iterable[str]) -> str:
-    return "、".join(dict.fromkeys(filter(None, terms)))
+    return "、".join(dict.fromkeys(terms))
 
 
 class Names:
@@ -62,6 +62,7 @@ class Names:
     def __init__(self, tables: NameTables, fold: Fold) -> None:
         self.tables = tables
         self.fold = fold
+        self._longest_affix = max(map(len, [*tables.prefixes, *tables.suffixes]), default=0)
         self.resolve = lru_cache(1 << 17)(self._resolve)
 
     def listed(self, name: str) -> bool:
@@ -74,6 +75,8 @@ class Names:
 
     def process(self, resolution: Resolution, processing: Sequence[str]) -> Resolution:
         """Add processing, which now and then makes another drug: 干姜 that is 炮 is 炮姜."""
+        if not processing:
+            return resolution
         parts, rule = [], resolution.rule
         for herb, earlier in resolution.parts:
             terms = [*earlier.split("、"), *processing] if earlier else processing
@@ -102,7 +105,7 @@ class Names:
         if not parts:
             return None
         found = Resolution(tuple(parts), " ".join(dict.fromkeys(rules)))
-        return self.process(found, split_list(row["processing"])) if row["processing"] else found
+        return self.process(found, split_list(row["processing"]))
 
     def _herbs_of(self, name: str) -> list[str]:
         found = self.resolve(self.fold(name))
@@ -149,7 +152,7 @@ class Names:
         return None
 
     def _shorter(self, name: str) -> Iterator[tuple[str, RuleRow]]:
-        for size in range(1, min(len(name), 5)):
+        for size in range(1, min(len(name), self._longest_affix + 1)):
             if affix := self.tables.suffixes.get(name[-size:]):
                 yield name[:-size], affix
             if affix := self.tables.prefixes.get(name[:size]):

@@ -17,8 +17,8 @@ _MANNER = (
 _PARTS = "[皮根须心壳毛白核子叶茎枝节尖梗衣蒂芦花土油芯]{1,3}"
 # 去粗皮, 姜汁炒, 微炒黄, 生用, 通明者: what is done to a drug, or which kind to take.
 PREPARATION = re.compile(
-    f"(?:{_MEDIA}|[{_VERBS}{_MANNER}\\d])*?(?:不?去[^加合]{{1,9}}|[连留带]{_PARTS}用?|[{_VERBS}][{_VERBS}{_MANNER}\\d]*+"
-    f"(?:{_MEDIA}|[{_VERBS}{_MANNER}\\d])*+)"
+    f"(?>{_MEDIA}|[{_VERBS}{_MANNER}\\d])*?(?:不?去[^加合]{{1,9}}|[连留带]{_PARTS}用?|[{_VERBS}][{_VERBS}{_MANNER}\\d]*+"
+    f"(?>{_MEDIA}|[{_VERBS}{_MANNER}\\d])*+)"
     "|(?:[并俱皆各]?[生熟鲜干]用?|净|了|.{1,6}用|[组而]成|[不勿忌]见?[火铁]器?|[为取作用].{0,2}[末粉霜汁肉仁心皮净衣引]|后[下入]|[另别]入|[阴日风]干|存性|炭|末|霜|.{1,7}者佳?|.{0,4}为[度佳衣引])"
 )
 # What may stand before a name, beyond the affixes in their table: 酒拌炒归身, 吴茱萸炒川连, 去白陈皮.

@@ -8,6 +8,7 @@ from fangji.files.digest import code_digest, digest
 from fangji.files.errors import UserError
 from fangji.normalization_rules.formula_index import standard_spelling
 from fangji.normalization_rules.names import Herb, Names, NameTables, Resolution
+from fangji.normalization_rules.plain_lists import PlainLists
 from fangji.normalization_rules.rule_tables import CREDITS, Key, RuleRow, key_of, read_rules
 from fangji.normalization_rules.script import Script
 from fangji.normalization_rules.specs import SCOPE, SPECS, rule_id
@@ -37,6 +38,10 @@ class Rules:
         }
         self._lexers: dict[frozenset[tuple[str, str]], Lexer] = {}
         self.lexer = lru_cache(1 << 14)(self._lexer)
+        self._plain_lists = cache(lambda lexer: PlainLists(lexer, self.herbs))
+
+    def plain_lists(self, source: str, book: str) -> PlainLists:
+        return self._plain_lists(self.lexer(source, book))
 
     def resolve(self, name: str, source: str = "", book: str = "") -> Resolution | None:
         """The herb or herbs that one name stands for, or None."""

@@ -9,7 +9,6 @@ from fangji.normalization_rules import phrases
 from fangji.normalization_rules.doses import DOSE, Dose, read_dose
 from fangji.normalization_rules.names import Names, Resolution
 from fangji.normalization_rules.notes import Note, read_note
-from fangji.normalization_rules.plain_lists import PlainLists
 from fangji.normalization_rules.script import CLOSERS, GAP, OPENERS, Script
 from fangji.normalization_rules.words import Kind, read_words
 
@@ -58,7 +57,6 @@ class Lexer:
     def __init__(self, names: Names, script: Script) -> None:
         self.names = names
         self.script = script
-        self.plain_lists: PlainLists | None = None
         self.read = lru_cache(1 << 17)(self._read_piece)
         self._run = lru_cache(1 << 16)(self._read_run)
         self._note = lru_cache(1 << 15)(self._read_bracket)
@@ -105,7 +103,7 @@ class Lexer:
 
     def _read_run(self, raw: str, aligned: str) -> tuple[Token, ...]:
         """Text between brackets."""
-        if aligned[:1].isdecimal() and (dose := read_dose(aligned)):
+        if aligned[:1] in "0123456789半" and (dose := read_dose(aligned)):
             return (Token(Kind.DOSE, raw, aligned, None, dose),)
         if aligned[:1] in "上右" and phrases.COUNTED.match(aligned) and "各" not in aligned:
             return (Token(Kind.INSTRUCTION, raw, aligned),)
