@@ -7,6 +7,7 @@ from prefect import State, flow
 from prefect.runtime import flow_run
 from prefect.states import Cancelled
 
+from fangji.flows.companions import hypertension, triage
 from fangji.flows.corpus import build, crawl
 from fangji.flows.job import open_job
 from fangji.flows.learning import evaluate, report, train
@@ -15,9 +16,9 @@ from fangji.warehouse.lock import first_in_line
 from fangji.warehouse.workspace import Workspace
 
 PARTS = {
-    "run": (crawl, build, train, evaluate, report),
+    "run": (crawl, build, train, evaluate, hypertension, triage, report),
     "rebuild": (crawl, build),
-    "retrain-and-report": (train, evaluate, report),
+    "retrain-and-report": (train, evaluate, hypertension, triage, report),
     "crawl": (crawl,),
     "build": (build,),
     "train": (train,),

@@ -13,12 +13,14 @@ from fangji.tasks.cores import on_a_core
 from fangji.tasks.corpus.assemble import assemble_version
 from fangji.tasks.corpus.gates import check_version
 from fangji.tasks.evaluate.run import evaluate_models
+from fangji.tasks.hypertension.steps import build_cases, score_networks, train_networks
 from fangji.tasks.report.page import write_report
 from fangji.tasks.serving import promote
 from fangji.tasks.sources.fetch import fetch_source
 from fangji.tasks.sources.shards import Extracted, Shard, extract_shard, plan_shards
 from fangji.tasks.suggest.suggester import Suggester
 from fangji.tasks.train import train_model
+from fangji.tasks.triage.steps import build_descriptions, score_rankers, train_rankers
 from fangji.warehouse.workspace import Workspace
 
 _unit = partial(task, cache_policy=NO_CACHE, persist_result=False)
@@ -48,3 +50,10 @@ train = _unit(name="train", task_run_name="train {name}, seed {seed}")(train_mod
 choose = _unit(name="promote", task_run_name="choose the serving model")(promote)
 evaluate = _unit(name="evaluate", task_run_name="evaluate {version_id}")(evaluate_models)
 report = _unit(name="report", task_run_name="report on {version_id}")(write_report)
+
+cases = _unit(name="cases", task_run_name="read hypertension cases")(build_cases)
+train_amounts = _unit(name="train-hypertension", task_run_name="train hypertension on {version.name}")(train_networks)
+score_amounts = _unit(name="score-hypertension", task_run_name="score hypertension on {version.name}")(score_networks)
+descriptions = _unit(name="descriptions", task_run_name="read triage descriptions")(build_descriptions)
+train_triage = _unit(name="train-triage", task_run_name="train triage on {version.name}")(train_rankers)
+score_triage = _unit(name="score-triage", task_run_name="score triage on {version.name}")(score_rankers)

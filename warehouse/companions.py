@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, get_args
 import pyarrow as pa
 from pydantic import BaseModel
 
-from fangji.files.atomic import creating_folder, switch_link
+from fangji.files.atomic import PARTIAL_PREFIX, creating_folder, switch_link
 from fangji.files.digest import digest
 from fangji.files.formats import read_stored, write_stored
 from fangji.warehouse.parquet import read_parquet, write_rows
@@ -110,5 +110,6 @@ def superseded(workspace: Workspace, keep: int) -> list[Path]:
     for home in (workspace.warehouse / task for task in get_args(Task)):
         versions = sorted(home.glob("versions/[!.]*"), key=lambda folder: -folder.stat().st_mtime_ns)
         linked = {link.resolve() for link in (home / "current", *home.glob("serving/[!.]*"))}
+        found += home.glob(f"*/{PARTIAL_PREFIX}*")  # what killed runs had half written
         found += [folder for folder in (*versions[keep:], *home.glob("models/[!.]*")) if folder.resolve() not in linked]
     return found

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fangji.files.atomic import PARTIAL_PREFIX
 from fangji.warehouse.builds import read_build
+from fangji.warehouse.companions import superseded
 from fangji.warehouse.publishing import read_history
 from fangji.warehouse.runs import latest_models, list_models, list_runs, serving_model
 from fangji.warehouse.versions import current_version, has_current, list_versions
@@ -25,6 +26,7 @@ def prunable(workspace: Workspace, keep: int) -> list[Path]:
     return [
         *(model.folder for model in list_models(workspace) if model.folder.resolve() not in models),
         *(version.folder for version in list_versions(workspace) if version.id not in versions),
+        *superseded(workspace, keep),
         *_stale_stages(workspace),
         *_leftovers(workspace),
     ]

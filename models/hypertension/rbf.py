@@ -64,9 +64,9 @@ def largest_amount(grams: Matrix) -> float:
 def fit_paper(severities: Matrix, grams: Matrix, seed: int = 0) -> Network:
     """Random cases as centres, their mean distance as the width, and least squares.
 
-    The paper gives no number of centres. A quarter of the cases serves its recipe best on our development cases.
+    The paper gives no number of centres. Half of the cases served its recipe best on development cases.
     """
-    count = min(max(len(severities) // 4, 2), MAX_CENTRES)
+    count = min(max(len(severities) // 2, 2), MAX_CENTRES)
     centres = np.random.default_rng(seed).permutation(severities)[:count]
     between = np.sqrt(squared_distances(centres, centres)[np.triu_indices(len(centres), 1)])
     width, largest = float(between.mean()) or 1.0, largest_amount(grams)

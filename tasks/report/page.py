@@ -9,7 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from fangji.files.atomic import replacing
-from fangji.tasks.report import corpus, examples, paper, results, training
+from fangji.tasks.report import companions, corpus, examples, paper, results, training
 from fangji.tasks.report.blocks import Section
 from fangji.tasks.report.material import Material, gather
 from fangji.warehouse.runs import report_path
@@ -30,6 +30,8 @@ SECTIONS: Sequence[Callable[[Material], Section | None]] = (
     corpus.funnel,
     corpus.coverage,
     training.trend,
+    companions.hypertension,
+    companions.triage,
 )
 
 
