@@ -66,7 +66,7 @@ def operations(model: Seq2SeqCoverageSoft, batch: Sequence[Pair]) -> int:
 
 
 @commands.command()
-def throughput(workspace: Path, batches: int = 32, texts: int = 512) -> None:
+def throughput(workspace: Path, batches: int = 16, texts: int = 512) -> None:
     """Train on the same pairs, and decode the same texts, by both paths."""
     train, dev = read_corpus(workspace)
     model = Seq2SeqCoverageSoft(PaperOptions())
@@ -136,7 +136,7 @@ def learning_curve(
 
 
 @commands.command("time-to-f1")
-def time_to_f1(workspace: Path, seconds: float = 90, checks: int = 4, target: float | None = None) -> None:
+def time_to_f1(workspace: Path, seconds: float = 80, checks: int = 4, target: float | None = None) -> None:
     """Train with each setting for the same time. The target is the best dev F1 of batch 20, unless one is given."""
     train, dev = read_corpus(workspace)
     unending = {"patience": 10**6, "max_epochs": 10**6}

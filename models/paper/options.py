@@ -9,8 +9,8 @@ from fangji.models.base import ModelOptions
 from fangji.models.trainer import Schedule
 
 PAPER_PRESET = {"batch_size": 20, "learning_rate": 1e-3, "decay": 1.0, "average_epochs": 0.0, "min_gain": 0.0}
-SMALLEST_BATCH, LARGEST_BATCH = 16, 64
-DECAY_STEPS = 500  # an epoch with fewer updates gets only its share of the decay
+SMALLEST_BATCH, LARGEST_BATCH = 16, 128
+DECAY_STEPS = 250  # an epoch with fewer updates gets only its share of the decay
 PATIENCE_STEPS = 40
 
 
@@ -20,8 +20,8 @@ class PaperOptions(ModelOptions):
     hidden_size: int = Field(default=300, ge=1)
     min_token_count: int = Field(default=2, ge=1)  # rarer tokens teach the model what to do with an unknown one
     batch_size: int | None = Field(default=None, ge=1)  # None follows the size of the corpus
-    learning_rate: float = Field(default=3e-3, gt=0, allow_inf_nan=False)
-    decay: float = Field(default=0.7, gt=0, le=1)
+    learning_rate: float = Field(default=4e-3, gt=0, allow_inf_nan=False)
+    decay: float = Field(default=0.75, gt=0, le=1)
     average_epochs: float = Field(default=0.3, ge=0, allow_inf_nan=False)
     max_epochs: int = Field(default=30, ge=1)
     patience: int = Field(default=2, ge=1)
