@@ -12,7 +12,7 @@ from fangji.files.errors import UserError
 
 if TYPE_CHECKING:
     from fangji.tasks.hypertension.assessment import Assessment
-    from fangji.tasks.hypertension.knowledge import Knowledge
+    from fangji.tasks.hypertension.terms import Knowledge
 
 commands = typer.Typer()
 

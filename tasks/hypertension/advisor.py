@@ -9,7 +9,8 @@ from fangji.tasks.companions.tables import left_out, stamp, table_files
 from fangji.tasks.hypertension import amounts, diagnosis
 from fangji.tasks.hypertension.assessment import SCOPE_NOTICE, SYNTHETIC_NOTICE, UNREVIEWED_NOTICE, Amount, Assessment
 from fangji.tasks.hypertension.casebook import added_cases_path, gather_cases
-from fangji.tasks.hypertension.knowledge import StandardHerb, State, load_knowledge
+from fangji.tasks.hypertension.knowledge import load_knowledge
+from fangji.tasks.hypertension.terms import StandardHerb, State
 from fangji.tasks.suggest.details import cautions
 from fangji.tasks.suggest.suggestion import PRACTITIONER_NOTICE
 from fangji.warehouse.workspace import Workspace
@@ -94,8 +95,9 @@ class Advisor:
     def _cautions(self, kept: Weighed, pregnant: bool) -> Iterator[str]:
         if pregnant:
             yield "High blood pressure in pregnancy needs an obstetrician at once: these formulas are not made for it."
+        drugs = [Drug(herb.herb, herb.processing, herb.name) for herb, _ in kept]
+        yield from cautions(drugs, self.knowledge.safety, pregnant)
         for herb, wanted in kept:
-            yield from cautions(Drug(herb.herb, herb.processing, herb.name), self.knowledge.safety, pregnant)
             if (amount := self._amount(herb, wanted)).capped:
                 bound = "the Pharmacopoeia's limit" if amount.limit else "its standard amount, since no limit is known"
                 yield f"{herb.name} is lowered from {amounts.rounded(wanted):g} g to {bound}."

@@ -11,7 +11,7 @@ from fangji.models.hypertension.rbf import Matrix, Network
 from fangji.normalization_rules.safety import Safety
 from fangji.normalization_rules.safety_tables import Dose
 from fangji.tasks.hypertension.cases import Case
-from fangji.tasks.hypertension.knowledge import StandardHerb, State
+from fangji.tasks.hypertension.terms import StandardHerb, State
 from fangji.warehouse.companions import trained
 from fangji.warehouse.workspace import Workspace
 

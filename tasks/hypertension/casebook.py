@@ -5,8 +5,9 @@ from pathlib import Path
 from fangji.tasks.companions.options import TableOptions
 from fangji.tasks.companions.tables import table_files
 from fangji.tasks.hypertension.cases import Cases, read_cases
-from fangji.tasks.hypertension.knowledge import Knowledge, load_knowledge
+from fangji.tasks.hypertension.knowledge import load_knowledge
 from fangji.tasks.hypertension.synthetic import synthetic_cases
+from fangji.tasks.hypertension.terms import Knowledge
 from fangji.warehouse.workspace import Workspace
 
 

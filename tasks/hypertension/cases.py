@@ -12,8 +12,8 @@ from fangji.files.tables import Table, read_table
 from fangji.normalization_rules.composition import parse_composition
 from fangji.tasks.companions.options import TableOptions
 from fangji.tasks.companions.tables import require_mostly_usable
-from fangji.tasks.hypertension.knowledge import Knowledge, State
 from fangji.tasks.hypertension.severities import read_grams
+from fangji.tasks.hypertension.terms import Knowledge, State
 from fangji.warehouse.companions import Reject
 
 STATE_HEADERS = ("state", "pattern", "syndrome", "证型", "證型", "证候", "證候", "辨证", "辨證")

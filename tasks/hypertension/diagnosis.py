@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fangji.models.hypertension.inference import degree, effect
 from fangji.tasks.hypertension.assessment import Degree, Effect
-from fangji.tasks.hypertension.knowledge import Knowledge, State
+from fangji.tasks.hypertension.terms import Knowledge, State
 
 # A degree alone cannot tell: with no symptom at all, the flattest rule has the highest.
 MIN_SUPPORT = 0.25

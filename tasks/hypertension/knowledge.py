@@ -1,17 +1,22 @@
 """The knowledge base: symptoms, states, importances and standard prescriptions, checked as they load."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from difflib import get_close_matches
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from fangji.files.errors import UserError
-from fangji.files.tables import header_key
-from fangji.normalization_rules.rule_tables import RuleRow, TableSpec, current_rules, read_rules
-from fangji.normalization_rules.safety import Drug, Safety, load_safety
-from fangji.tasks.hypertension.severities import read_grams, read_severity, read_share
+from fangji.normalization_rules.rule_tables import (
+    SUFFIXES,
+    RuleRow,
+    TableSpec,
+    current_rules,
+    overlay_files,
+    read_rules,
+)
+from fangji.normalization_rules.safety import load_safety
+from fangji.tasks.hypertension.severities import read_grams
+from fangji.tasks.hypertension.terms import Knowledge, StandardHerb, State, Symptom
 
 ROLES = ("treating", "catalyzing", "additional")
 SYMPTOMS = TableSpec(
@@ -32,118 +37,11 @@ PRESCRIPTIONS = TableSpec(
     {"role": ROLES},
 )
 KNOWLEDGE_TABLES = (SYMPTOMS, STATES, IMPORTANCES, PRESCRIPTIONS)
-SUM_WITHIN = 0.005
-
-
-@dataclass(frozen=True)
-class Symptom:
-    name: str
-    english: str
-    graded: bool  # else yes or no
-    aliases: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class StandardHerb:
-    name: str  # with its processing, as 制半夏
-    herb: str
-    processing: str
-    role: str
-    grams: float
-    when: str  # the symptom that calls for an additional herb
-
-
-@dataclass(frozen=True)
-class State:
-    name: str
-    english: str
-    formula: str
-    importances: Mapping[str, float]
-    herbs: tuple[StandardHerb, ...]
-    model_written: bool
-
-    @property
-    def inputs(self) -> list[str]:
-        """The symptoms that its amounts depend on."""
-        return sorted({*self.importances, *(herb.when for herb in self.herbs if herb.when)})
-
-    @property
-    def adjusted(self) -> list[StandardHerb]:
-        return sorted((herb for herb in self.herbs if herb.role != "catalyzing"), key=lambda herb: herb.herb)
-
-
-@dataclass(frozen=True)
-class Knowledge:
-    safety: Safety
-    symptoms: Mapping[str, Symptom]
-    states: Mapping[str, State]
-
-    def key(self, text: str) -> str:
-        """What all spellings of a name share."""
-        return header_key(self.safety.rules.fold(text))
-
-    @cached_property
-    def symptom_spellings(self) -> dict[str, Symptom]:
-        """A symptom's own name comes before another's alias."""
-        symptoms = self.symptoms.values()
-        others = {self.key(name): s for s in symptoms for name in (*s.aliases, s.english) if name}
-        return others | {self.key(symptom.name): symptom for symptom in symptoms}
-
-    def symptom(self, name: str) -> Symptom:
-        if found := self.symptom_spellings.get(self.key(name)):
-            return found
-        near = get_close_matches(self.key(name[:50]), self.symptom_spellings, 1, 0.5)
-        hint = f"did you mean {self.symptom_spellings[near[0]].name}? " if near else ""
-        raise UserError(f"There is no symptom “{name[:50]}”: {hint}`fangji hypertension --list` shows them all.")
-
-    def state(self, name: str) -> State:
-        for state in self.states.values():
-            if name.strip() and self.key(name).removesuffix("证") in (
-                self.key(state.name).removesuffix("证"),
-                self.key(state.english),
-            ):
-                return state
-        raise UserError(f"There is no state “{name[:50]}”: write one of {', '.join(self.states)}.")
-
-    def drug(self, name: str) -> Drug:
-        found = self.safety.rules.resolve(name[:50])
-        if not found or len(found.parts) != 1:
-            raise UserError(f"“{name[:50]}” is not one herb that the rules know: fix its spelling, or add an alias.")
-        return Drug(found.parts[0].herb, found.parts[0].processing, name)
-
-    def severities(self, given: Mapping[str, str | float]) -> dict[str, float]:
-        """Severities by each symptom's own name."""
-        found: dict[str, float] = {}
-        for name, value in given.items():
-            symptom = self.symptom(name)
-            try:
-                severity = read_severity(value, symptom.graded)
-            except ValueError as cure:
-                raise UserError(f"{name} has the severity “{str(value)[:20]}”: {cure}.") from None
-            if found.setdefault(symptom.name, severity) != severity:
-                raise UserError(f"{symptom.name} is given twice, once as {name}: keep one severity.")
-        return found
-
-    def importances(self, state: str, given: Sequence[tuple[str, str | float]]) -> dict[str, float]:
-        """Checked, heaviest first, and without those that are 0."""
-        found: dict[str, float] = {}
-        for name, value in given:
-            symptom, weight = self.symptom(name).name, read_share(value)
-            if weight is None:
-                raise UserError(f"{name} has the importance “{str(value)[:20]}”: write a number from 0 to 1.")
-            if symptom in found:
-                raise UserError(f"{state} lists {symptom} twice: keep one.")
-            found[symptom] = weight
-        if abs(sum(found.values()) - 1) > SUM_WITHIN:
-            raise UserError(
-                f"The importances of {state} sum to {sum(found.values()):.3g}: "
-                "list all of its symptoms, with importances that sum to 1."
-            )
-        return {name: found[name] for name in sorted(found, key=lambda name: (-found[name], name)) if found[name]}
 
 
 def load_knowledge(overlay: Path | None = None) -> Knowledge:
     """A workspace's importances, or prescription, for a state replace the built-in ones whole."""
+    _refuse_misnamed(overlay)
     safety = load_safety(overlay)
     fold = safety.rules.fold
     symptoms = _read_symptoms(list(current_rules(SYMPTOMS, overlay, fold).values()), Knowledge(safety, {}, {}))
@@ -177,6 +75,14 @@ def rows_by_state(spec: TableSpec, overlay: Path | None, knowledge: Knowledge) -
             rows.clear()
         rows.append(row)
     return found
+
+
+def _refuse_misnamed(overlay: Path | None) -> None:
+    read = {path for spec in KNOWLEDGE_TABLES for path in overlay_files(spec, overlay)}
+    for path in sorted(overlay.glob("[Hh]ypertension*")) if overlay else ():
+        if path not in read and path.suffix.lower() in (*SUFFIXES, ".xls", ".ods", ".txt"):
+            names = ", ".join(f"{spec.name}.csv" for spec in KNOWLEDGE_TABLES)
+            raise UserError(f"{path} is not read: save it as one of {names}, or move it out of this folder.")
 
 
 def _read_symptoms(rows: Sequence[RuleRow], knowledge: Knowledge) -> dict[str, Symptom]:

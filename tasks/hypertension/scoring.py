@@ -10,7 +10,7 @@ from fangji.models.hypertension.tuned import fit_tuned
 from fangji.tasks.companions.scores import Score, held_out
 from fangji.tasks.hypertension.amounts import MIN_CASES, Sample, prescribable, standard_amounts
 from fangji.tasks.hypertension.cases import Case
-from fangji.tasks.hypertension.knowledge import Knowledge, State
+from fangji.tasks.hypertension.terms import Knowledge, State
 
 TEST_SHARE = 0.2
 SMALL_UP_TO, MEDIUM_UP_TO = 5, 15  # grams; the paper names the three sizes, but not their bounds

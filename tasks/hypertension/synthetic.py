@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from statistics import NormalDist
 
 from fangji.tasks.hypertension.cases import Case
-from fangji.tasks.hypertension.knowledge import Knowledge, State
+from fangji.tasks.hypertension.terms import Knowledge, State
 
 CASES_PER_STATE = 200
 NOISE_GRAMS = 0.25

@@ -65,7 +65,7 @@ def gather_descriptions(workspace: Workspace | None, options: TableOptions) -> D
     rows = [row for kept, _ in parts for row in kept]
     # Cardiology and cardiology are one label, under its commonest spelling.
     counts = Counter(row.label for row in rows)
-    spellings = {label_key(label): label for label in sorted(counts, key=lambda label: (counts[label], label))}
+    spellings = {label_key(label): label for label in sorted(sorted(counts, reverse=True), key=counts.__getitem__)}
     usual = {label: spellings[label_key(label)] for label in counts}
     where = files[0].file if files else STARTER
     if not 2 <= len(spellings) <= MAX_LABELS:
