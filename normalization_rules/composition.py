@@ -134,6 +134,8 @@ def _changes_in_notes(entry: Entry, reference: Reference, context: _Context) -> 
 def _expand(entry: Entry, context: _Context) -> tuple[Reference, Composition]:
     name = formula_name(entry.text, context.names)
     for note in entry.notes:
+        if note.identity in context.names.tables.formulas and name not in context.names.tables.formulas:
+            name = note.identity
         # 四圣汤（白术、人参、茯苓、甘草） spells itself out.
         if "、" in note.text or "," in note.text:
             listed = _parse(note.text.removeprefix("即"), context)

@@ -1,5 +1,6 @@
 """Tokens gathered into entries: each name with its own notes and dose."""
 
+import re
 from dataclasses import dataclass
 
 from fangji.normalization_rules import phrases
@@ -15,6 +16,7 @@ _NAME, _FORMULA, _DOSE, _NOTE, _OPERATOR = Kind.NAME, Kind.FORMULA, Kind.DOSE, K
 _WEIGHING_OUT = [Kind.INSTRUCTION, _OPERATOR, _NAME, _DOSE]
 _STOPS = frozenset("。｡\n")
 _COLONS = frozenset(":：")
+_EXPORTED_LIST = re.compile(r"\s*\[([^\[\]]*)\]\s*")  # ['黄芪', '当归']
 
 
 @dataclass(slots=True)
@@ -47,6 +49,8 @@ class Reading:
         self._aside: Kind | None = None  # set while instructions or usage run on
         self._held: Token | None = None  # a bracket that comes before its name
         read = lexer.read
+        if listed := _EXPORTED_LIST.fullmatch(text):
+            text = listed[1]
         for separator, piece in PIECE.findall(text):
             if piece and (tokens := read(piece)):
                 self._piece(separator, piece, tokens)
@@ -159,6 +163,8 @@ class Reading:
                 last.raw = last.name = last.raw + separator + token.raw
                 last.text, last.resolution = text, names.resolve(text)
                 return
+        if token.text.endswith("枝"):
+            self._share_twigs()
         entry = Entry(token.raw, token.raw, token.text, token.resolution, self._action, token.kind is _FORMULA)
         if held := self._held:
             entry.raw, self._held = held.raw + entry.raw, None
@@ -169,6 +175,13 @@ class Reading:
         self._each = False
         self._has_formula |= entry.formula
         entries.append(entry)
+
+    def _share_twigs(self) -> None:
+        """桃、柳、槐枝 is the twigs of three trees."""
+        for entry in reversed(self.entries):
+            if entry.resolution or entry.dose or len(entry.text) > 1:
+                break
+            entry.resolution = self._lexer.names.resolve(entry.text + "枝")
 
     def _dose(self, dose: Dose, each: bool) -> None:
         last = self.entries[-1]

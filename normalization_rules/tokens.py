@@ -22,11 +22,11 @@ def _bracket(openers: str, closers: str) -> str:
 
 _OPEN, _CLOSE = re.escape(OPENERS), re.escape(CLOSERS)
 # A bracket with no partner is a separator like the others, so what it held is read as a clause.
-_SEPARATORS = rf"，,、﹑；;。．.｡：:！!…+＋/／|·•\s\x00-\x1f{_OPEN}{_CLOSE}"
+_SEPARATORS = rf"，,、﹑；;。．.｡：:！!…+＋/／\\|·•&＆_=＝×\s\x00-\x1f{_OPEN}{_CLOSE}"
 _INSIDE_A_DOSE = (
     r"[.．·](?<=[\dOoIl].)(?=[\dOl])|/(?<=\d.)(?=\d)|[，,。、](?<=\d.)(?=\d\d?[克g])|、(?<=\D\d.)(?=\d[两钱分])"
     r"|[.．](?<=\d.)(?<![^\s；;，,]\d.)(?=[一-鿿])"
-    r"| (?<=\d.)(?=(?:[克两兩钱錢分斤枚个個片粒条條只隻对對]|毫[升克]|[千公][克斤])(?![^\W\d半])"
+    r"| (?<=\d.)(?=(?:[克两兩钱錢分斤枚个個片粒条條只隻对對剂劑付帖袋]|毫[升克]|[千公][克斤])(?![^\W\d半])"
     r"|[gG\-～~]|[mk][lLg])| (?<=[\-～~].)(?=\d)"
 )
 PIECE = re.compile(f"([{_SEPARATORS}]*?)((?:[^{_SEPARATORS}]++|{_bracket(_OPEN, _CLOSE)}|{_INSIDE_A_DOSE})++|$)")
@@ -36,6 +36,8 @@ _EDITORS_VARIANT = re.compile(
     r"(?<=[\d一二三四五六七八九十半])\([\d一二三四五六七八九十半]{1,3}\)(?=[两钱分斤升合枚个克])"
 )
 _LONE_DIGIT = re.compile(r"(?<![\d.])\d(?=[^\d.两钱分克g-])")
+_DASHED = re.compile(r"([^\d-]+?)(-+|x(?=\d))")
+_BARE_DOSE = re.compile(r"(\D+)(\d+(?:\.\d+)?)")
 _MULTIPLE_OF_SEVEN = re.compile("[二三]七[枚粒个茎寸颗]")
 
 
@@ -118,6 +120,7 @@ class Lexer:
                     found.append(Token(Kind.DOSE, raw[-len(wording) :], wording, None, dose))
                 return tuple(found)
         aligned = phrases.CONCENTRATION.sub(lambda found: GAP * len(found[0]), aligned)
+        aligned = _DASHED.sub(self._without_dash, aligned)
         text = _LONE_DIGIT.sub(self._numeral_in_name, aligned.replace(GAP, ""))
         # Where each character of `text` begins in `raw`.
         places = [0, *[place for place, character in enumerate(aligned) if character != GAP][1:], len(raw)]
@@ -138,6 +141,10 @@ class Lexer:
             )
         return tuple(tokens)
 
+    def _without_dash(self, dashed: re.Match[str]) -> str:
+        """After a name, a dash leads to its dose or to the next name. After a dose, it makes a range."""
+        return dashed[1] + GAP * len(dashed[2]) if self.names.resolve(dashed[1].replace(GAP, "")) else dashed[0]
+
     def _numeral_in_name(self, digit: re.Match[str]) -> str:
         """Typists who made digits of all numerals made 5灵脂 and 北5味 too."""
         at = digit.start()
@@ -154,6 +161,10 @@ class Lexer:
         if text in self.names.tables.ignored or self.names.resolve(text):
             yield from read_words(text, self.names)
             return
+        pairs = _BARE_DOSE.findall(text)  # 黄芪30当归10
+        if pairs and "".join(map("".join, pairs)) == text and all(self._is_weighed(*pair) for pair in pairs):
+            yield from (part for name, dose in pairs for part in ((Kind.NAME, name), (Kind.DOSE, dose)))
+            return
         start = search = 0
         while found := DOSE.search(text, search):
             search = self._end_of_name(text, start, found)
@@ -162,6 +173,9 @@ class Lexer:
                 yield Kind.DOSE, found[0]
                 start = search = found.end()
         yield from self._words(text[start:])
+
+    def _is_weighed(self, name: str, dose: str) -> bool:
+        return self.names.resolve(name) is not None and read_dose(dose) is not None
 
     def _words(self, text: str) -> Iterator[tuple[Kind, str]]:
         if text.endswith("各") and phrases.ALL_ABOVE.fullmatch(text[:-1]):

@@ -44,7 +44,7 @@ def read_words(text: str, names: Names, depth: int = 0) -> list[Word]:
         return [Word(Kind.FORMULA, text)]
     if phrases.SEASON.fullmatch(text):
         return [Word(Kind.SEASON, text)]
-    if words := _changed_formula(text, names, depth):
+    if words := _framed(text, names, depth) or _changed_formula(text, names, depth) or _two_formulas(text, names):
         return words
     if phrases.USAGE.match(text):
         return [Word(Kind.USAGE, text)]
@@ -67,7 +67,7 @@ def read_words(text: str, names: Names, depth: int = 0) -> list[Word]:
 def formula_name(text: str, names: Names) -> str:
     """The name alone, as the tables spell it: 即原书卷一香苏散 is 香苏散, and 四物 is 四物汤."""
     lead = phrases.FORMULA_LEAD.match(text)
-    name = text[lead.end() :] if lead else text
+    name = (text[lead.end() :] if lead else "") or text
     if phrases.FORMULA_ENDING.search(bare := phrases.FORMULA_TAIL.sub("", name)):
         name = bare
     name = standard_spelling(name)
@@ -75,6 +75,24 @@ def formula_name(text: str, names: Names) -> str:
     if short_for and short_for[0]["kind"] == "pinned" and name not in names.tables.formulas and not names.resolve(name):
         return name + "汤"
     return name
+
+
+def _framed(text: str, names: Names, depth: int) -> list[Word]:
+    """The first or last name of a list that is written as a sentence: 本品由黄芪, 红花等组成, 上方去黄连."""
+    if earlier := phrases.EARLIER_FORMULA.match(text):
+        return [Word(Kind.FORMULA, earlier[0]), *read_words(text[earlier.end() :], names, depth + 1)]
+    found = phrases.FRAMED.fullmatch(text)
+    if found is None or not names.resolve(found["name"]):
+        return []
+    words = Word(Kind.IGNORED, found["lead"]), Word(Kind.NAME, found["name"]), Word(Kind.IGNORED, found["tail"])
+    return [word for word in words if word.text]
+
+
+def _two_formulas(text: str, names: Names) -> list[Word]:
+    for cut in range(3, min(len(text) - 2, LONGEST_NAME)):
+        if text[:cut] in names.tables.formulas and formula_name(text[cut:], names) in names.tables.formulas:
+            return [Word(Kind.FORMULA, text[:cut]), Word(Kind.FORMULA, text[cut:])]
+    return []
 
 
 def _prepared_name(text: str, names: Names) -> list[Word]:
