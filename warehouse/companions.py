@@ -94,14 +94,9 @@ def trained(workspace: Workspace, task: Task, name: str, fingerprint: str, train
     if not folder.is_dir():
         with creating_folder(folder) as partial:
             train(partial)
-    if serving_folder(workspace, task, name) != folder.resolve():
-        switch_link(workspace.warehouse / task / "serving" / name, folder)
+    if (link := workspace.warehouse / task / "serving" / name).resolve() != folder.resolve():
+        switch_link(link, folder)
     return folder
-
-
-def serving_folder(workspace: Workspace, task: Task, name: str) -> Path | None:
-    link = workspace.warehouse / task / "serving" / name
-    return link.resolve() if link.exists() else None
 
 
 def superseded(workspace: Workspace, keep: int) -> list[Path]:

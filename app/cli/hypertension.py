@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 BAR = 20
+# A name may hold spaces, and a severity may not. A comma between digits is a decimal one.
+_GRADED = re.compile(r"[\s,;、。]*([^=:,;、]+)[=:]\s*((?:[^\s=:,;、。]|,(?=\d))+)(?:[\s,;、。]+|$)")
 
 
 @commands.command()
@@ -44,6 +46,8 @@ def hypertension(
         err.print("\n".join(f"Wrote {path}" for path in written) or "The workspace has all four tables already.")
     elif listing:
         _list(load_knowledge(place.rules if place else None), as_json)
+    elif not (symptoms or state):
+        raise UserError("Give symptoms and their severities, as in 头晕=0.75 面红=clearly; --list shows the symptoms.")
     else:
         options = (load_settings(place) if place else Settings()).hypertension.reading(cases)
         assessment = Advisor(place, options).assess(_graded(symptoms or []), pregnant, state)
@@ -55,14 +59,13 @@ def hypertension(
 
 def _graded(arguments: list[str]) -> dict[str, str]:
     graded: dict[str, str] = {}
-    for argument in arguments:
-        # A comma between digits is a decimal one.
-        for item in filter(str.strip, re.split(r"[;、]|,(?!\d)", unicodedata.normalize("NFKC", argument))):
-            name, _, severity = (part.strip() for part in item.replace(":", "=").partition("="))
-            if not (name and severity):
-                raise UserError(f"“{item[:50]}” needs a symptom and its severity, as in 头晕=0.75 or 脉弦=yes.")
-            if graded.setdefault(name, severity) != severity:
-                raise UserError(f"{name} is given twice: keep one severity.")
+    rest = unicodedata.normalize("NFKC", " ".join(arguments)).strip()
+    while rest:
+        if not (found := _GRADED.match(rest)):
+            raise UserError(f"“{rest[:50]}” needs a symptom and its severity, as in 头晕=0.75 or 脉弦=yes.")
+        name, severity, rest = found[1].strip(), found[2], rest[found.end() :]
+        if graded.setdefault(name, severity) != severity:
+            raise UserError(f"{name} is given twice: keep one severity.")
     return graded
 
 
@@ -93,7 +96,9 @@ def _show(assessment: "Assessment") -> None:
             (
                 f"{one.state}\n{one.english}",
                 f"{'█' * round(BAR * one.degree):░<{BAR}} {one.degree:.2f}",
-                "\n".join(f"{e.symptom} {e.severity:g} × {e.importance:g} = {e.effect:g}" for e in one.effects if e.effect)
+                "\n".join(
+                    f"{e.symptom} {e.severity:g} × {e.importance:g} = {e.effect:g}" for e in one.effects if e.effect
+                )
                 or "none of its symptoms",
             )
             for one in assessment.degrees

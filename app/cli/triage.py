@@ -13,7 +13,7 @@ commands = typer.Typer()
 
 @commands.command()
 def triage(
-    text: Annotated[str | None, typer.Argument(help="The symptoms. Default: each line of the input.")] = None,
+    text: Annotated[list[str] | None, typer.Argument(help="The symptoms. Default: each line of the input.")] = None,
     workspace: WorkspaceOption = None,
     data: Annotated[Path | None, typer.Option(help="Learn from this file. Default: fangji.toml's.")] = None,
     model: Annotated[str, typer.Option(help="ridge, keywords or keywords-softmax.")] = "ridge",
@@ -35,10 +35,12 @@ def triage(
         if as_json:
             print_json(lists)
         else:
-            rows = ((label, ", ".join(f"{word} {w:.2f}" for word, w in words.items())) for label, words in lists.items())
+            rows = (
+                (label, ", ".join(f"{word} {w:.2f}" for word, w in words.items())) for label, words in lists.items()
+            )
             print_table(("Label", "Keywords and their weights"), rows)
         return
-    for answer in map(router.triage, input_lines(text)):
+    for answer in map(router.triage, input_lines(" ".join(text) if text else None)):
         if as_json:
             print_json(answer.to_json())
             continue

@@ -31,7 +31,9 @@ class Keywords(ModelRecord):
         return list(self.keywords)
 
     def scores(self, texts: Sequence[str]) -> Matrix:
-        return np.array([[-distance(words, own) for own in self.keywords.values()] for words in map(report_words, texts)])
+        return np.array(
+            [[-distance(words, own) for own in self.keywords.values()] for words in map(report_words, texts)]
+        )
 
     def words_for(self, text: str, label: str) -> list[str]:
         words = set(report_words(text))

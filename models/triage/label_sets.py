@@ -54,7 +54,9 @@ def fit_label_sets(scores: Matrix, targets: Matrix) -> LabelSets:
         pull = penalty * (parameters - start)
         return surprise + pull @ (parameters - start) / 2, np.concatenate([shared, slopes, by_label.sum(0)]) + pull
 
-    return LabelSets(sets, counts, minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": ITERATIONS}).x)
+    return LabelSets(
+        sets, counts, minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": ITERATIONS}).x
+    )
 
 
 def _logits(parameters: Matrix, scores: Matrix, sets: Matrix, prior: Matrix) -> Matrix:

@@ -10,6 +10,9 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 _HAN = "\u3400-\u9fff"
 _TOKEN = re.compile(rf"[{_HAN}]+|[^\W_{_HAN}]+")
 _ANY_NOTE = "patient left right year old male female man woman today morning day week month new"
+_ANY_CHINESE_NOTE = frozenset(
+    "一二两三四五六七八九十半几数多余个天日周月年岁小时今昨前后来近最我他她的了有是很不在想要"
+)
 _EMPTY = ENGLISH_STOP_WORDS.union(_ANY_NOTE.split()) - {"back"}
 
 
@@ -32,7 +35,9 @@ def tokens(text: str) -> list[str]:
 
 def is_content(word: str) -> bool:
     """Whether a word can be shown as a reason, or be the ground for an answer."""
-    return word not in _EMPTY and lemma(word) not in _EMPTY and (len(word) > 1 or is_chinese(word)) and not word.isdigit()
+    if is_chinese(word):
+        return not _ANY_CHINESE_NOTE.issuperset(word)
+    return word not in _EMPTY and lemma(word) not in _EMPTY and len(word) > 1 and not word.isdigit()
 
 
 def report_words(text: str) -> list[str]:

@@ -53,7 +53,9 @@ def record_scores(
     )
     prefix = SYNTHETIC if manifest.synthetic else ""
     metrics = [
-        Metric(run_id=run_id, task=task, dataset_version=manifest.id, **found._asdict() | {"split": prefix + found.split})
+        Metric(
+            run_id=run_id, task=task, dataset_version=manifest.id, **found._asdict() | {"split": prefix + found.split}
+        )
         for found in read_stored(folder / "scores.json", _Stored, FORMAT).scores
     ]
     append_metrics(workspace, metrics)

@@ -1,16 +1,23 @@
 """From graded symptoms to a state and a guarded prescription."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from fangji.models.hypertension.rbf import Network
 from fangji.normalization_rules.safety import Drug, Withheld
 from fangji.tasks.companions.options import TableOptions
 from fangji.tasks.companions.tables import left_out, stamp, table_files
 from fangji.tasks.hypertension import amounts, diagnosis
-from fangji.tasks.hypertension.assessment import SCOPE_NOTICE, SYNTHETIC_NOTICE, UNREVIEWED_NOTICE, Amount, Assessment
+from fangji.tasks.hypertension.assessment import (
+    PREGNANCY_CAUTION,
+    SCOPE_NOTICE,
+    SYNTHETIC_NOTICE,
+    UNREVIEWED_NOTICE,
+    Amount,
+    Assessment,
+)
 from fangji.tasks.hypertension.casebook import added_cases_path, gather_cases
 from fangji.tasks.hypertension.knowledge import load_knowledge
-from fangji.tasks.hypertension.terms import StandardHerb, State
+from fangji.tasks.hypertension.terms import StandardHerb, State, Symptom
 from fangji.tasks.suggest.details import cautions
 from fangji.tasks.suggest.suggestion import PRACTITIONER_NOTICE
 from fangji.warehouse.workspace import Workspace
@@ -40,8 +47,10 @@ class Advisor:
         chosen = next((one for one in ranked if (one.state == named if named else one.supported)), None)
         unreviewed = any(one.model_written for one in self.knowledge.states.values())
         notices = (*[UNREVIEWED_NOTICE] * unreviewed, SCOPE_NOTICE, PRACTITIONER_NOTICE)
+        present = [self.knowledge.symptoms[name] for name, severity in severities.items() if severity]
+        alarms = (*[PREGNANCY_CAUTION] * pregnant, *_written_cautions(present))
         if chosen is None:
-            return Assessment(ranked, notices, refusal=diagnosis.UNSUPPORTED)
+            return Assessment(ranked, notices, refusal=diagnosis.UNSUPPORTED, cautions=alarms)
         found = self.knowledge.states[chosen.state]
         learned = len(self.cases.of(found)) >= amounts.MIN_CASES
         kept, withheld = self._guard(self._weigh(found, severities, learned), pregnant)
@@ -57,7 +66,7 @@ class Advisor:
             synthetic=synthetic,
             amounts=tuple(self._amount(herb, grams) for herb, grams in kept),
             withheld=tuple(withheld),
-            cautions=(*diagnosis.doubts(chosen, ranked, severities), *self._cautions(kept, pregnant)),
+            cautions=(*alarms, *diagnosis.doubts(chosen, ranked, severities), *self._cautions(kept, pregnant)),
         )
 
     def _weigh(self, state: State, severities: Mapping[str, float], learned: bool) -> Weighed:
@@ -93,8 +102,7 @@ class Advisor:
         return Amount(herb.name, herb.role, grams, herb.grams, limit, capped, dose.remark if dose else "")
 
     def _cautions(self, kept: Weighed, pregnant: bool) -> Iterator[str]:
-        if pregnant:
-            yield "High blood pressure in pregnancy needs an obstetrician at once: these formulas are not made for it."
+        yield from _written_cautions(herb for herb, _ in kept)
         drugs = [Drug(herb.herb, herb.processing, herb.name) for herb, _ in kept]
         yield from cautions(drugs, self.knowledge.safety, pregnant)
         for herb, wanted in kept:
@@ -111,3 +119,7 @@ class Advisor:
     def _current_stamp(self) -> object:
         files = [found.file for found in table_files(self._workspace, "hypertension", self._options)]
         return stamp(self._workspace, files + ([added_cases_path(self._workspace)] if self._workspace else []))
+
+
+def _written_cautions(terms: Iterable[Symptom | StandardHerb]) -> list[str]:
+    return sorted(f"{term.name}: {term.caution.rstrip('.。')}." for term in terms if term.caution)

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from fangji.files.digest import code_digest, digest
 from fangji.models.hypertension.rbf import Matrix, Network
-from fangji.normalization_rules.safety import Safety
+from fangji.normalization_rules.safety import Safety, load_safety
 from fangji.normalization_rules.safety_tables import Dose
 from fangji.tasks.hypertension.cases import Case
 from fangji.tasks.hypertension.terms import StandardHerb, State
@@ -85,9 +86,14 @@ def reference_dose(herb: StandardHerb, safety: Safety) -> Dose | None:
 
 
 def limit_of(herb: StandardHerb, safety: Safety) -> float | None:
-    """The Pharmacopoeia's upper limit, where it gives one."""
-    dose = reference_dose(herb, safety)
-    return dose.max_g if dose else None
+    """The Pharmacopoeia's upper limit, where it gives one. A workspace's range can lower it, and never raise it."""
+    doses = (reference_dose(herb, tables) for tables in (safety, _builtin_safety()))
+    return min((dose.max_g for dose in doses if dose and dose.max_g), default=None)
+
+
+@cache
+def _builtin_safety() -> Safety:
+    return load_safety()
 
 
 def rounded(grams: float) -> float:

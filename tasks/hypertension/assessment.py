@@ -8,6 +8,9 @@ SCOPE_NOTICE = (
     "Only for adults with hypertension and no other disease. "
     "It replaces neither blood-pressure medication nor urgent care."
 )
+PREGNANCY_CAUTION = (
+    "High blood pressure in pregnancy needs an obstetrician at once: these formulas are not made for it."
+)
 SYNTHETIC_NOTICE = "These amounts are learned from synthetic cases: they show only that the network learns."
 UNREVIEWED_NOTICE = "The knowledge base is model-written and not clinically reviewed."
 

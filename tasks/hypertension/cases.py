@@ -22,7 +22,22 @@ PRESCRIPTION_HEADERS = ("prescription", "处方", "處方")
 IGNORED_HEADERS = (
     *("id", "no", "no.", "#", "case", "case id", "patient", "patient id", "name", "age", "sex", "date", "doctor"),
     *("note", "notes", "comment", "source", "blood pressure"),
-    *("编号", "序号", "病历号", "病案号", "姓名", "患者", "年龄", "性别", "日期", "就诊日期", "医生", "医师", "备注", "血压"),
+    *(
+        "编号",
+        "序号",
+        "病历号",
+        "病案号",
+        "姓名",
+        "患者",
+        "年龄",
+        "性别",
+        "日期",
+        "就诊日期",
+        "医生",
+        "医师",
+        "备注",
+        "血压",
+    ),
 )
 MAX_CASES = 50_000
 _GRAMS_IN_HEADER = re.compile(r"\s*[(\[/_ ]\s*(?:g|grams?|克)[)\]]?$", re.IGNORECASE)
@@ -129,6 +144,8 @@ def _read_patient(cells: Mapping[str, str], columns: _Columns, knowledge: Knowle
         state = knowledge.state(cells[columns.state])
     except UserError as error:
         raise CaseError("unknown_state", str(error)) from None
+    if not any(cells[name] for name in columns.symptoms):
+        raise CaseError("ungraded", "No symptom is graded: fill them in, with 0 for one that is absent.")
     try:
         severities = knowledge.severities({name: cells[name] for name in columns.symptoms if cells[name]})
     except UserError as error:
@@ -176,5 +193,7 @@ def _notes(label: str, found: Cases, columns: _Columns, knowledge: Knowledge) ->
     notes = [f"{label} has no column for {'、'.join(sorted(absent))}: read as absent."] if absent else []
     if outside:
         herbs = ", ".join(f"{herb} ({count})" for herb, count in outside.most_common(10))
-        notes.append(f"{label} gives {outside.total()} amounts outside the standard prescriptions, not learned: {herbs}.")
+        notes.append(
+            f"{label} gives {outside.total()} amounts outside the standard prescriptions, not learned: {herbs}."
+        )
     return notes

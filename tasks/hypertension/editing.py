@@ -28,7 +28,8 @@ def save_importances(workspace: Workspace, state: str, importances: Mapping[str,
             raise UserError(f"{path} holds the importances of {name}: edit them there, or keep them in one CSV file.")
         earlier = {knowledge.symptom(row["symptom"]).name: row.cells for row in old}
         cells = [row.cells for row in rows if row.path == path and row not in old] + [
-            earlier.get(symptom, {}) | {"state": name, "symptom": symptom, "importance": f"{weight:g}", "labelled_by": ""}
+            earlier.get(symptom, {})
+            | {"state": name, "symptom": symptom, "importance": f"{weight:g}", "labelled_by": ""}
             for symptom, weight in checked.items()
         ]
         _write(path, IMPORTANCES.header, sorted(cells, key=lambda row: (row["state"], row["symptom"])))

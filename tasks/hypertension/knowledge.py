@@ -21,7 +21,7 @@ from fangji.tasks.hypertension.terms import Knowledge, StandardHerb, State, Symp
 ROLES = ("treating", "catalyzing", "additional")
 SYMPTOMS = TableSpec(
     "hypertension_symptoms",
-    ("symptom", "english", "scale", "aliases"),
+    ("symptom", "english", "scale", "aliases", "caution"),
     ("symptom",),
     choices={"scale": ("graded", "yes-no")},
 )
@@ -31,7 +31,7 @@ IMPORTANCES = TableSpec(
 )
 PRESCRIPTIONS = TableSpec(
     "hypertension_prescriptions",
-    ("state", "herb", "role", "grams", "when"),
+    ("state", "herb", "role", "grams", "when", "caution"),
     ("state", "herb"),
     ("herb", "role", "grams"),
     {"role": ROLES},
@@ -89,7 +89,8 @@ def _read_symptoms(rows: Sequence[RuleRow], knowledge: Knowledge) -> dict[str, S
     symptoms, owners = {}, dict[str, str]()
     for row in rows:
         aliases = tuple(alias.strip() for alias in row["aliases"].replace("，", "、").replace(",", "、").split("、"))
-        symptom = Symptom(row["symptom"], row["english"], row["scale"] != "yes-no", tuple(filter(None, aliases)))
+        graded = row["scale"] != "yes-no"
+        symptom = Symptom(row["symptom"], row["english"], graded, tuple(filter(None, aliases)), row["caution"])
         symptoms[symptom.name] = symptom
         for name in filter(None, (symptom.english, *symptom.aliases)):
             if (owner := owners.setdefault(knowledge.key(name), symptom.name)) != symptom.name:
@@ -126,4 +127,4 @@ def _read_herb(row: RuleRow, knowledge: Knowledge) -> StandardHerb:
         raise ValueError("an additional herb, and no other, needs the symptom that calls for it under `when`")
     name = knowledge.safety.rules.simplify(row["herb"]) if drug.processing else drug.herb
     when = row["when"] and knowledge.symptom(row["when"]).name
-    return StandardHerb(name, drug.herb, drug.processing, row["role"], grams, when)
+    return StandardHerb(name, drug.herb, drug.processing, row["role"], grams, when, row["caution"])

@@ -1,9 +1,9 @@
 """Symptoms, states and standard herbs, and what a name or a number written by a user means."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from fangji.files.errors import UserError
 from fangji.files.tables import header_key
@@ -19,6 +19,7 @@ class Symptom:
     english: str
     graded: bool  # else yes or no
     aliases: tuple[str, ...] = ()
+    caution: str = ""  # said whenever it is present
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class StandardHerb:
     role: str
     grams: float
     when: str  # the symptom that calls for an additional herb
+    caution: str = field(default="", compare=False)  # said whenever it is given
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,13 @@ class Knowledge:
 
     def key(self, text: str) -> str:
         """What all spellings of a name share."""
-        return header_key(self.safety.rules.fold(text))
+        return self._keys(text)
+
+    @cached_property
+    def _keys(self) -> Callable[[str], str]:
+        """A case file repeats the same few names in every row."""
+        fold = self.safety.rules.fold
+        return lru_cache(4096)(lambda text: header_key(fold(text)))
 
     @cached_property
     def symptom_spellings(self) -> dict[str, Symptom]:
@@ -118,5 +126,3 @@ class Knowledge:
                 "list all of its symptoms, with importances that sum to 1."
             )
         return {name: found[name] for name in sorted(found, key=lambda name: (-found[name], name)) if found[name]}
-
-

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import pyarrow.compute as pc
 from matplotlib.axes import Axes
 
-from fangji.models.storage import load_record
 from fangji.models.triage.keywords import Keywords
 from fangji.tasks.companions.headline import TITLES, figure, headline
 from fangji.tasks.report.blocks import Block, Section, Table, Text
 from fangji.tasks.report.material import Material
-from fangji.tasks.report.plots import GREEN, MUTED, plot
-from fangji.warehouse.companions import Dataset, Task, current_dataset, serving_folder
+from fangji.tasks.report.plots import GREEN, MUTED, RED, plot
+from fangji.tasks.triage.descriptions import stored_examples
+from fangji.tasks.triage.training import model_for
+from fangji.warehouse.companions import Dataset, Task, current_dataset
 from fangji.warehouse.metrics import Metric
 
 
@@ -56,10 +57,11 @@ def triage(material: Material) -> Section | None:
     else:
         blocks.append(Text("There are too few descriptions to score."))
     for name, loss in (("keywords", "perceptron"), ("keywords-softmax", "softmax")):
-        if folder := serving_folder(material.workspace, "triage", name):
+        # By this version's rows: the serving model may have learned from a file named on the command line.
+        if isinstance(model := model_for(material.workspace, name, stored_examples(dataset)), Keywords):
             lists = [
                 [own, ", ".join(f"{word} {weight:.2f}" for word, weight in words.items())]
-                for own, words in load_record(folder, Keywords).keywords.items()
+                for own, words in model.keywords.items()
             ]
             blocks.append(Table(f"Keywords, {loss} loss", ["label", "words and weights"], lists, labels=2, folded=True))
     return Section("Triage", blocks)
@@ -86,11 +88,15 @@ def _by_class(metrics: Sequence[Metric], label: str) -> Block:
 
     def draw(axes: Sequence[Axes]) -> None:
         for axis, metric, title in zip(axes, ("top1", "top3"), ("Top-1, %", "Top-3, %"), strict=True):
-            for model, shift, colour in (("ridge", 0.2, GREEN), ("keywords", -0.2, MUTED)):
+            for model, shift, colour in (
+                ("ridge", 0.28, GREEN),
+                ("keywords", 0, MUTED),
+                ("keywords-softmax", -0.28, RED),
+            ):
                 widths = [values[model, metric, name] for name in classes]
-                axis.barh([at + shift for at in range(len(classes))], widths, 0.4, color=colour, label=model)
+                axis.barh([at + shift for at in range(len(classes))], widths, 0.28, color=colour, label=model)
             axis.set(title=title, xlim=(0, 100), ylim=(-0.6, len(classes) - 0.4), yticks=[])
         axes[0].set_yticks(range(len(classes)), [f"{name.removeprefix('class:')} ({sizes[name]})" for name in classes])
 
     caption = f"Accuracy per class, split by description, with its test rows over the three splits{label}."
-    return plot(caption, draw, 1.2 + 0.2 * len(classes), panels=2)
+    return plot(caption, draw, 1.2 + 0.26 * len(classes), panels=2)

@@ -11,14 +11,26 @@ from fangji.normalization_rules.rule_tables import TableSpec, read_rules
 from fangji.normalization_rules.rules import builtin_rules
 from fangji.tasks.companions.options import TableOptions
 from fangji.tasks.companions.tables import require_mostly_usable, table_files
-from fangji.warehouse.companions import Reject
+from fangji.warehouse.companions import Dataset, Reject
 from fangji.warehouse.workspace import Workspace
 
 STARTER = Path(__file__).with_name("starter.tsv")
 DOCUMENT_TYPES = TableSpec("document_types", ("label",), ("label",))
 
 # No other column is ever read: MTSamples' keywords column holds the label.
-TEXT_HEADERS = ("description", "text", "complaint", "symptoms", "主诉", "主訴", "症状", "症狀", "描述")
+TEXT_HEADERS = (
+    "description",
+    "text",
+    "complaint",
+    "chief complaint",
+    "symptom",
+    "symptoms",
+    "主诉",
+    "主訴",
+    "症状",
+    "症狀",
+    "描述",
+)
 LABEL_HEADERS = ("medical_specialty", "specialty", "speciality", "department", "label", "科室", "专科", "專科")
 MAX_CHARACTERS = 2000
 MAX_ROWS = 50_000
@@ -42,6 +54,10 @@ class Descriptions:
     @property
     def examples(self) -> list[Example]:
         return sorted(Example(row.text, row.label) for row in self.rows)
+
+
+def stored_examples(dataset: Dataset) -> list[Example]:
+    return sorted(Example(row["text"], row["label"]) for row in dataset.table().to_pylist())
 
 
 def plain_text(text: str) -> str:
@@ -69,7 +85,9 @@ def gather_descriptions(workspace: Workspace | None, options: TableOptions) -> D
     usual = {label: spellings[label_key(label)] for label in counts}
     where = files[0].file if files else STARTER
     if not 2 <= len(spellings) <= MAX_LABELS:
-        raise UserError(f"{where} has {len(spellings)} different labels, but needs 2 to {MAX_LABELS}: check its columns.")
+        raise UserError(
+            f"{where} has {len(spellings)} different labels, but needs 2 to {MAX_LABELS}: check its columns."
+        )
     if len(rows) > MAX_ROWS:
         raise UserError(f"{where} has more than {MAX_ROWS:,} rows: keep a sample of them.")
     rows = [Description(row.file, row.row, row.text, usual[row.label]) for row in rows]
@@ -83,8 +101,15 @@ def _read(path: Path, name: str, options: TableOptions) -> tuple[list[Descriptio
         [column for column in known if column in table.header and header_key(column) not in ignored]
         for known in (TEXT_HEADERS, LABEL_HEADERS)
     )
-    if len(texts) != 1 or len(labels) != 1:
-        raise UserError(f"{path} needs a header with one column called description (or 主诉) and one specialty (or 科室).")
+    for rivals in (columns for columns in (texts, labels) if columns[1:]):
+        raise UserError(
+            f"{path} has both {rivals[0]} and {rivals[1]}: remove one, or list it under triage.ignore_columns "
+            "in fangji.toml."
+        )
+    if not (texts and labels):
+        raise UserError(
+            f"{path} needs a header with one column called description (or 主诉) and one specialty (or 科室)."
+        )
     rows, rejects = [], []
     for row in table.rows:
         text, label = row.cells[texts[0]], " ".join(row.cells[labels[0]].split())

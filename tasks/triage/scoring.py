@@ -61,7 +61,9 @@ def measure(
     hits = {
         "top1": [label == first for label, first in zip(labels, firsts, strict=True)],
         "top3": [label in answer[:3] for label, answer in zip(labels, answers, strict=True)],
-        "first_among_labels": [first in filed[description_key(row.text)] for row, first in zip(rows, firsts, strict=True)],
+        "first_among_labels": [
+            first in filed[description_key(row.text)] for row, first in zip(rows, firsts, strict=True)
+        ],
     }
     for metric, found in hits.items():
         yield "all", metric, fmean(found), len(rows)

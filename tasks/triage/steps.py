@@ -3,14 +3,13 @@
 from pathlib import Path
 
 from fangji.files.digest import code_digest, digest
-from fangji.models.triage.base import Example
 from fangji.models.triage.registry import MODELS
 from fangji.tasks.companions.options import TableOptions
 from fangji.tasks.companions.scores import record_scores
-from fangji.tasks.triage.descriptions import document_types, gather_descriptions
+from fangji.tasks.triage.descriptions import document_types, gather_descriptions, stored_examples
 from fangji.tasks.triage.scoring import score_models
 from fangji.tasks.triage.training import model_for, recipe
-from fangji.warehouse.companions import Dataset, publish_dataset, read_dataset
+from fangji.warehouse.companions import publish_dataset, read_dataset
 from fangji.warehouse.metrics import Metric
 from fangji.warehouse.workspace import Workspace
 
@@ -22,7 +21,7 @@ def build_descriptions(workspace: Workspace, options: TableOptions) -> Path:
 
 def train_rankers(workspace: Workspace, version: Path) -> None:
     """The serving models learn from every row."""
-    examples = _stored_examples(read_dataset(version))
+    examples = stored_examples(read_dataset(version))
     for name in MODELS:
         model_for(workspace, name, examples)
 
@@ -30,9 +29,5 @@ def train_rankers(workspace: Workspace, version: Path) -> None:
 def score_rankers(workspace: Workspace, version: Path, run_id: str) -> list[Metric]:
     dataset, documents = read_dataset(version), document_types(workspace)
     whole = digest(recipe(), sorted(documents), code_digest("fangji.tasks.triage", "fangji.tasks.companions"))
-    examples = _stored_examples(dataset)
+    examples = stored_examples(dataset)
     return record_scores(workspace, "triage", dataset, run_id, whole, lambda: score_models(examples, documents))
-
-
-def _stored_examples(dataset: Dataset) -> list[Example]:
-    return sorted(Example(row["text"], row["label"]) for row in dataset.table().to_pylist())

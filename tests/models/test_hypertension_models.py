@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fangji.models.hypertension.inference import degree, effect
-from fangji.models.hypertension.rbf import Network, fit_paper
+from fangji.models.hypertension.rbf import Network, fit_paper, squared_distances
 from fangji.models.hypertension.tuned import _Problem, fit_tuned
 
 
@@ -36,10 +36,12 @@ def test_the_papers_recipe():
 
 def test_leave_one_out_errors_are_those_of_refitting():
     draw, genes = np.random.default_rng(0), np.array([4.0, 0, -2])
-    distances, targets, trust = draw.random((10, 4)), draw.random((10, 2)), draw.random(10)
-    solution, _ = _Problem(distances[1:], targets[1:]).solve(genes, trust[1:])
-    refitted = np.abs(np.append(np.exp(-distances[0]), 1) @ solution - targets[0]).mean()
-    assert _Problem(distances, targets).solve(genes, trust)[1][0] == pytest.approx(refitted)
+    centres, groups = draw.random((4, 3)), np.array([0, 0, 0, 1, 2, 3, 4, 5, 6, 7])
+    between, distances = squared_distances(centres, centres), squared_distances(draw.random((8, 3))[groups], centres)
+    targets, trust = draw.random((10, 2)), draw.random(10)
+    solution, _ = _Problem(between, distances[3:], targets[3:], groups[3:]).solve(genes, trust[3:])
+    refitted = np.abs(np.append(np.exp(-distances[0]), 1) @ solution - targets[:3]).mean(1)
+    assert _Problem(between, distances, targets, groups).solve(genes, trust)[1][:3] == pytest.approx(refitted, abs=1e-4)
 
 
 @pytest.mark.parametrize("symptoms", [0, 3])

@@ -18,7 +18,14 @@ EXAMPLES = [
 
 
 def test_the_reports_preprocessing():
-    assert report_words("A 23-year-old presents with Allergies, and X.Y.") == ["23", "year", "old", "present", "allergy", "xy"]
+    assert report_words("A 23-year-old presents with Allergies, and X.Y.") == [
+        "23",
+        "year",
+        "old",
+        "present",
+        "allergy",
+        "xy",
+    ]
 
 
 def test_chinese_is_read_in_pairs():

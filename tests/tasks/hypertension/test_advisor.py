@@ -81,6 +81,22 @@ def test_a_clinics_amounts_are_learned_up_to_the_limit(store, case_file):
     assert (found.basis, found.synthetic) == ("Amounts learned from 20 cases.", False)
 
 
+@pytest.mark.parametrize(("most", "expected"), [(40, 10), (6, 6)])
+def test_a_workspace_can_lower_a_limit_but_not_raise_it(store, case_file, rule_file, most, expected):
+    case_file(天麻=30)
+    rule_file("doses", f"herb,min_g,max_g 天麻,3,{most}")
+    assert grams(Advisor(store, OWN).assess(YANG))["天麻"] == expected
+
+
+def test_the_cautions_of_symptoms_and_herbs_are_said(starter):
+    refused = starter.assess({"胸痛": 1, "肢麻": 0}, pregnant=True)
+    assert (refused.state, len(refused.cautions)) == (None, 2)
+    assert "obstetrician" in refused.cautions[0]
+    assert refused.cautions[1].startswith("胸痛: rule out a heart attack")
+    assert any("甘草: it can raise" in line for line in starter.assess({"口苦": 1, "目赤": 1}).cautions)
+    assert "附子 is toxic." in starter.assess({"畏寒肢冷": 1, "夜尿多": 1}).cautions
+
+
 def test_too_few_cases_give_the_standard_prescription(store, case_file):
     case_file(11, 天麻=3)
     advisor = Advisor(store, OWN)
@@ -94,7 +110,9 @@ def test_too_few_cases_give_the_standard_prescription(store, case_file):
 
 def test_the_guards_apply_to_an_edited_prescription(store, rule_file):
     herbs = {"甘草": 3, "甘遂": 1, "朱砂": 1, "生半夏": 6, "麝香": 1, "茯神": 9.3, "莪术": 6}
-    rows = " ".join(f"肝阳上亢,{herb},{'treating' if herb == '甘草' else 'catalyzing'},{g}" for herb, g in herbs.items())
+    rows = " ".join(
+        f"肝阳上亢,{herb},{'treating' if herb == '甘草' else 'catalyzing'},{g}" for herb, g in herbs.items()
+    )
     rule_file("hypertension_prescriptions", f"state,herb,role,grams {rows}")
     advisor = Advisor(store)
     found = advisor.assess(YANG)

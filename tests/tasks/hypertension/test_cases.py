@@ -23,8 +23,16 @@ def read(tmp_path, knowledge):
     [
         (HEADER, ROW),
         (f",{HEADER}", f"0,{ROW}"),
-        ("门诊病例", "", "證型;Dizziness;弦脉;枸杞(g);菊花（克）;熟地;山萸肉;丹皮;姓名", "肝腎陰虛證;0,75;是;9g;7,5;12 克;9;8;某"),
-        ("STATE,头晕,脉弦,处方", "Liver and kidney yin deficiency,Relatively,TRUE,枸杞9g 菊花7.5g 熟地12克 山茱萸9g 丹皮8g"),
+        (
+            "门诊病例",
+            "",
+            "證型;Dizziness;弦脉;枸杞(g);菊花（克）;熟地;山萸肉;丹皮;姓名",
+            "肝腎陰虛證;0,75;是;9g;7,5;12 克;9;8;某",
+        ),
+        (
+            "STATE,头晕,脉弦,处方",
+            "Liver and kidney yin deficiency,Relatively,TRUE,枸杞9g 菊花7.5g 熟地12克 山茱萸9g 丹皮8g",
+        ),
     ],
 )
 def test_cases_as_people_write_them(read, lines):
@@ -43,6 +51,7 @@ def test_a_workbook_reads_like_its_csv(case_file, knowledge):
         ("肝肾阴虚", "", "unknown_state"),
         ("0.75", "3", "bad_severity"),
         ("0.75,1", "0.75,0.5", "bad_severity"),
+        ("0.75,1", ",", "ungraded"),
         ("7.5", "3钱", "bad_amount"),
         ("7.5", "6-9", "bad_amount"),
         ("7.5", "-7", "bad_amount"),

@@ -41,7 +41,9 @@ def test_a_faulty_table_is_refused(store, rule_file, table, text, message):
 
 
 def test_herb_names_go_through_the_normalizer(store, rule_file):
-    rule_file("hypertension_prescriptions", "state,herb,role,grams 肝陽上亢,夜交藤,Treating,9g 肝阳上亢,云苓,catalyzing,10")
+    rule_file(
+        "hypertension_prescriptions", "state,herb,role,grams 肝陽上亢,夜交藤,Treating,9g 肝阳上亢,云苓,catalyzing,10"
+    )
     assert [herb.name for herb in load_knowledge(store.rules).states["肝阳上亢"].herbs] == ["首乌藤", "茯苓"]
 
 

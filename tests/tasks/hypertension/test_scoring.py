@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from fangji.files.digest import digest
 from fangji.tasks.companions.options import TableOptions
 from fangji.tasks.hypertension import scoring, steps
 from fangji.tasks.hypertension.synthetic import synthetic_cases
@@ -22,6 +23,10 @@ def within(knowledge, train, test):
     return {score.model: score.value for score in scores if (score.slice, score.metric) == ("all", "within_tolerance")}
 
 
+def test_the_generator_stays_as_it_was_before_any_tuning(knowledge):
+    assert digest([vars(case) for case in synthetic_cases(knowledge)]) == "5209210c9c1f72e0"
+
+
 def test_the_doctors_tolerance():
     assert scoring.tolerance(np.array([0, 5, 5.5, 15, 20])).tolist() == [0.5, 0.5, 1, 1, 2]
 
@@ -38,9 +43,15 @@ def test_the_tuned_network_leads(knowledge, parts):
     assert found["rbf-tuned"] > found["rbf-paper"] > found["linear"] > found["standard"]
 
 
-def test_it_copes_with_twenty_cases(knowledge, parts):
-    found = within(knowledge, synthetic_cases(knowledge, 20, seed=1), parts[1])
-    assert found["rbf-tuned"] > max(0.75, found["rbf-paper"], found["standard"])
+@pytest.mark.parametrize("visits", [(0,), (0, 0, 0), (-0.5, 0, 0.5)])
+def test_it_copes_with_twenty_cases_however_often_they_come_back(knowledge, parts, visits):
+    cases = [
+        replace(case, grams={herb: grams + change for herb, grams in case.grams.items()})
+        for case in synthetic_cases(knowledge, 20, seed=1)
+        for change in visits
+    ]
+    found = within(knowledge, cases, parts[1])
+    assert found["rbf-tuned"] > max(0.8, found["rbf-paper"], found["standard"])
 
 
 def test_it_copes_with_conflicting_cases(knowledge, parts):

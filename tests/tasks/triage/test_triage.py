@@ -49,10 +49,26 @@ def test_the_starter_answers_at_once(starter, text, specialty, word):
     assert found.warnings == [STARTER_NOTICE, EMERGENCY_NOTICE]
 
 
-@pytest.mark.parametrize("text", ["", "?!", "qwer zxcv", "the left one", "I want to buy a car", "今天天气好", "knee " * 500])
+@pytest.mark.parametrize(
+    "text",
+    ["", "?!", "qwer zxcv", "the left one", "I want to buy a car", "今天天气好", "我三天后去北京", "knee " * 500],
+)
 def test_it_abstains(starter, text):
     found = starter.triage(text)
     assert (found.specialties, found.warnings[0][:10], found.warnings[-1]) == ((), "No answer:", EMERGENCY_NOTICE)
+
+
+@pytest.mark.parametrize(
+    ("text", "urgent"),
+    [
+        ("I want to KILL  myself", ("kill myself",)),
+        ("突然胸痛，呼吸困難", ("胸痛", "呼吸困难")),
+        ("sore chest wall", ()),
+    ],
+)
+def test_urgent_wording_comes_first_with_or_without_an_answer(starter, text, urgent):
+    found = starter.triage(text)
+    assert (found.urgent, found.warnings[0].startswith("This may be an emergency")) == (urgent, bool(urgent))
 
 
 @pytest.mark.parametrize("model", ["ridge", "keywords", "keywords-softmax"])
@@ -74,7 +90,12 @@ def test_only_two_columns_are_read_and_every_row_is_answered_for(store, notes):
 
 
 @pytest.mark.parametrize(
-    ("header", "message"), [("keywords,specialty", "one column called description"), ("text,label", "1 different labels")]
+    ("header", "message"),
+    [
+        ("keywords,specialty", "one column called description"),
+        ("text,label", "1 different labels"),
+        ("text,symptoms,label", "both text and symptoms"),
+    ],
 )
 def test_a_faulty_file_is_refused(store, notes, header, message):
     notes("knee,Bones", header=header)
@@ -111,7 +132,9 @@ def test_steps_skip_what_is_unchanged_and_reach_the_report(store, store_version,
     monkeypatch.setattr("fangji.models.triage.ridge.solve_ridge", None)
     assert len(steps.score_rankers(store, steps.build_descriptions(store, OWN), "two")) == len(metrics)
     assert Router(store, OWN).triage("wrist pain").specialties[0].name == "Bones"
+    assert "Dentistry" in Router(store, model="keywords").specialties  # other rows now serve
     corpus = store_version(train=["头痛 川芎"], dev=["头痛 川芎"], test=["头痛 川芎"])
     page = write_report(store, corpus.id, "two").read_text("utf-8")
     assert all(text in page for text in ("Accuracy per class", "Keywords, softmax loss", "&lt;b&gt;Eyes"))
     assert "<b>Eyes" not in page
+    assert "Dentistry" not in page
