@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from fangji.files.errors import UserError
-from fangji.normalization_rules.rule_tables import RuleRow
+from fangji.normalization_rules.record_tables import BOOKS
+from fangji.normalization_rules.rule_tables import RuleRow, current_rules
 
 _TITLE = re.compile(r"《([^《》]+)》")
 _QUOTED = re.compile(r"引自?\s*《([^《》]+)》")
@@ -32,3 +34,7 @@ class Books:
         if titles := _QUOTED.findall(first)[-1:] or _TITLE.findall(first) or _TITLE.findall(citation):
             return self.title(titles[0])
         return self.title(re.sub(r"(?<=.)卷.*", "", citation).strip("。. "))
+
+
+def load_books(overlay: Path | None, simplify: Callable[[str], str]) -> Books:
+    return Books(current_rules(BOOKS, overlay, fold=simplify).values(), simplify)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from fangji.files.errors import UserError
 from fangji.normalization_rules import phrases
 from fangji.normalization_rules.doses import NO_DOSE
 from fangji.normalization_rules.entries import Entry, Reading
@@ -14,6 +15,7 @@ from fangji.normalization_rules.specs import rule_id
 from fangji.normalization_rules.words import formula_name
 
 DEEPEST_FORMULA = 8
+LONGEST_COMPOSITION = 32_767  # characters; what a spreadsheet's cell holds
 _NO_FORMULAS = FormulaIndex()
 # Books add these at the decoction, so a formula's list may lack them although a variant takes them out.
 _ADDED_AT_DECOCTION = frozenset({"生姜", "大枣", "粳米", "葱白", "乌梅", "薄荷"})
@@ -47,6 +49,11 @@ def parse_composition(
     `source` and `book` switch on the rules limited to them. `formulas` lets a formula's name be looked up in the
     same book, and `name`, the prescription's own, keeps it from being expanded into itself.
     """
+    if len(text) > LONGEST_COMPOSITION:
+        raise UserError(
+            f"A composition has {len(text):,} characters, and the limit is {LONGEST_COMPOSITION:,}: "
+            "give each prescription on its own."
+        )
     rules = rules or builtin_rules()
     return rules.plain_lists(source, book).parse(text) or parse_fully(text, rules, source, book, formulas, name)
 

@@ -24,7 +24,8 @@ PREPARATION = re.compile(
 # What may stand before a name, beyond the affixes in their table: 酒拌炒归身, 吴茱萸炒川连, 去白陈皮.
 BEFORE_A_NAME = re.compile(f".{{1,6}}[浸拌制炒炙煮蒸煨煅淬洗染][透熟]?|.?(?:不?去|[连留带]){_PARTS}|不[蛀蚛油]")
 DRUG_MEDIUM = re.compile("吴?茱?萸[炒制]|[朱辰]砂[拌染]|青黛[拌染]|蒲黄炒|鳖血")
-MEDIUM = re.compile(f"(?:{_MEDIA}|.{{1,4}}[汁水汤])+[同拌]?[浸泡渍洗拌制炒炙煮蒸淬煨裹飞涂]")
+# The repeat is bounded, since 米泔水 can be cut in many ways and each would be tried.
+MEDIUM = re.compile(f"(?:{_MEDIA}|.{{1,4}}[汁水汤]){{1,4}}[同拌]?[浸泡渍洗拌制炒炙煮蒸淬煨裹飞涂]")
 PROCESSING = re.compile(
     f"[{_VERBS}去炭霜汁末粉衣]|^[并俱皆各用]?[生熟鲜干]|后[下入]|[阴日]干|[另别]入|^[连带留]|^[酒醋盐蜜姜焦]$"
 )

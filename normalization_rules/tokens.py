@@ -36,8 +36,8 @@ _EDITORS_VARIANT = re.compile(
     r"(?<=[\d一二三四五六七八九十半])\([\d一二三四五六七八九十半]{1,3}\)(?=[两钱分斤升合枚个克])"
 )
 _LONE_DIGIT = re.compile(r"(?<![\d.])\d(?=[^\d.两钱分克g-])")
-_DASHED = re.compile(r"([^\d-]+?)(-+|x(?=\d))")
-_BARE_DOSE = re.compile(r"(\D+)(\d+(?:\.\d+)?)")
+_DASHED = re.compile(r"(?<![^\d-])([^\d-]+?)(-+|x(?=\d))")
+_BARE_DOSE = re.compile(r"(?<!\D)(\D+)(\d+(?:\.\d+)?)")
 _MULTIPLE_OF_SEVEN = re.compile("[二三]七[枚粒个茎寸颗]")
 
 

@@ -1,6 +1,7 @@
 """A stretch of text with no dose, bracket or separator in it, as names, joining words and preparation."""
 
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from fangji.normalization_rules import phrases
@@ -30,6 +31,7 @@ class Word(NamedTuple):
     text: str
 
 
+@lru_cache(1 << 12)  # each 加 or 合 is a place to cut, and the same tails come up again under every cut
 def read_words(text: str, names: Names, depth: int = 0) -> list[Word]:
     """Words whose texts add up to `text`. A name is split off only if all the rest makes sense too."""
     if not text:

@@ -14,17 +14,20 @@ def parse(
     text: Annotated[str | None, typer.Argument(help="A composition. Without it, one per line of input.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON line for each composition.")] = False,
     source: Annotated[str, typer.Option(help="Apply the rules limited to this source.")] = "",
-    book: Annotated[str, typer.Option(help="Apply the rules limited to this book, named by its full title.")] = "",
+    book: Annotated[str, typer.Option(help="Apply the rules limited to this book.")] = "",
     workspace: WorkspaceOption = None,
 ) -> None:
     """Read a composition: its herbs, their processing and their doses."""
+    from fangji.normalization_rules.books import load_books
     from fangji.normalization_rules.composition import parse_composition
     from fangji.normalization_rules.rules import load_rules
 
     opened = optional_workspace(workspace)
-    rules = load_rules(opened.rules if opened else None)
+    overlay = opened.rules if opened else None
+    rules = load_rules(overlay)
+    title = load_books(overlay, rules.simplify).title(rules.simplify(book)) if book else ""
     for line in input_lines(text):
-        parsed = parse_composition(line, rules, source=source, book=book)
+        parsed = parse_composition(line, rules, source=source, book=title)
         if as_json:
             print_json(parsed.to_json())
             continue

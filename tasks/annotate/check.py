@@ -13,7 +13,7 @@ from fangji.normalization_rules.rule_tables import SUFFIXES, RuleRow, read_rules
 from fangji.normalization_rules.safety import load_safety
 from fangji.normalization_rules.specs import rule_id
 from fangji.tasks.annotate.tables import TABLES
-from fangji.tasks.clean.record_rules import load_record_rules
+from fangji.tasks.clean.record_rules import RecordRules, load_record_rules
 from fangji.warehouse.versions import Version
 
 # An ingredient records which of these rows resolved it.
@@ -25,7 +25,7 @@ def find_faults(overlay: Path | None) -> list[str]:
     try:
         faults = [*map(str, check_rules(overlay)), *_misnamed_files(overlay)]
         if not faults:
-            load_record_rules(overlay)
+            faults = _abbreviated_books(load_record_rules(overlay))
             load_safety(overlay)
     except UserError as error:
         return [str(error)]
@@ -50,6 +50,16 @@ def unused_rules(overlay: Path | None, version: Version, builtin: bool = False) 
     known = {(key, seen) for key, name, composition in records for seen in ("", glimpse(name, composition))}
     stale = [row for row in read_rules(CORRECTIONS, overlay) if (row["id"].casefold(), row["seen"]) not in known]
     return [row for row in traced if rule_id(row) not in used] + stale
+
+
+def _abbreviated_books(rules: RecordRules) -> list[str]:
+    """A record's origin is a full title, so a rule that is limited to 圣惠 would never apply."""
+    faults = []
+    for row in (row for table in rules.names.tables.values() for row in table if row.cells.get("only_book")):
+        title = rules.books.title(rules.names.simplify(row["only_book"]))
+        if rules.names.title(title) != rules.names.title(row["only_book"]):
+            faults.append(f"{row.where}: {row['only_book']} is short for {title}; write {title} under only_book.")
+    return faults
 
 
 def _misnamed_files(overlay: Path | None) -> list[str]:

@@ -52,7 +52,7 @@ def normalize_table(
             raise UserError(f"{path} has no column called {column}: choose from {', '.join(table.header)}.")
     if any(header_key(name) == header_key(_ADDED[0]) for name in table.header):
         raise UserError(f"{path} already has a column {_ADDED[0]}: normalize the original table, or rename the column.")
-    parsed = {row.number: [parse_composition(row.cells[name], rules) for name in chosen] for row in table.rows}
+    parsed = {row.number: _parse_row(table, row, chosen, rules) for row in table.rows}
     if not any(part.ingredients for parts in parsed.values() for part in parts):
         raise UserError(f"{path} has no herbs under {', '.join(chosen)}: name the right column with --column.")
     prescriptions = _prescriptions(table, parsed, by)
@@ -73,6 +73,13 @@ def normalize_table(
     return Normalized(
         chosen, len(prescriptions), herbs, any(len(found) > 1 for found in prescriptions.values()), unresolved, files
     )
+
+
+def _parse_row(table: Table, row: Row, columns: Sequence[str], rules: Rules) -> list[Composition]:
+    try:
+        return [parse_composition(row.cells[name], rules) for name in columns]
+    except UserError as error:
+        raise UserError(f"{table.path}, row {row.number}: {error}") from None
 
 
 def _herb_columns(table: Table) -> list[str]:

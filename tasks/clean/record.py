@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fangji.normalization_rules.composition import parse_composition
+from fangji.normalization_rules.composition import LONGEST_COMPOSITION, parse_composition
 from fangji.normalization_rules.formula_index import FormulaIndex
 from fangji.normalization_rules.ingredients import Composition
 from fangji.tasks.clean.content import drugs_only_in_method
@@ -33,8 +33,9 @@ def clean_record(
     record: Prescription, rules: RecordRules, formulas: FormulaIndex | None, options: CleanOptions, textbook: bool
 ) -> CleanedRecord:
     prescription = clean_fields(corrected(record, rules), rules)
+    too_long = len(prescription.composition) > LONGEST_COMPOSITION
     composition = parse_composition(
-        prescription.composition if rules.boilerplate.strip_field(prescription.composition) else "",
+        "" if too_long or not rules.boilerplate.strip_field(prescription.composition) else prescription.composition,
         rules.names,
         source=prescription.source,
         book=prescription.origin,
@@ -52,6 +53,8 @@ def clean_record(
     rejection = None
     if correction and correction.excluded_because:
         rejection = Rejection("excluded", correction.excluded_because)
+    elif too_long:
+        rejection = Rejection("composition_too_long", prescription.composition[:200])
     elif not (composition.ingredients or composition.references):
         rejection = Rejection("no_composition", prescription.composition or prescription.name)
     elif not textbook and (reason := _fault_of(composition, options)):

@@ -23,6 +23,14 @@ def test_a_workspace_brings_its_rules(tmp_path):
     assert json.loads(result.stdout)["herbs"] == ["茯苓"]
 
 
+def test_a_book_may_be_abbreviated(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = CliRunner().invoke(app, ["parse", "四圣汤", "--json", "--book", "《活幼口議》"])
+    assert json.loads(result.stdout)["herbs"] == ["人参", "白术", "茯苓", "甘草"]
+    result = CliRunner().invoke(app, ["parse", "养脏汤", "--json", "--book", "得效"])
+    assert "罂粟壳" in json.loads(result.stdout)["herbs"]
+
+
 def test_the_table_loads_nothing_heavy(tmp_path):
     script = (
         "import sys; from fangji.cli import app; app(['parse', '云苓3钱'], standalone_mode=False);"

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fangji import parse_composition
+from fangji import UserError, parse_composition
 from fangji.normalization_rules.composition import parse_fully
 from fangji.normalization_rules.explain import explain
 from fangji.normalization_rules.rules import builtin_rules
@@ -65,7 +65,13 @@ def test_the_short_cut_agrees_with_the_full_parser(text):
 
 
 @pytest.mark.parametrize(
-    "unit", [*"（）1一炒加去各，", "甘草", "（炙", "1两或", "酒浸", "米泔水" * 9 + "某，", "四物汤合", "甘草1两", "甘草或"]
+    "unit",
+    [*"（）1一炒加去各，", "甘草", "（炙", "1两或", "酒浸", "米泔水" * 39 + "某，", "四物汤" + "钱合" * 50 + "，", "四物汤合", "甘草1两", "甘草或"],
 )
 def test_long_repetitive_text_ends(unit):
-    assert parse_composition(unit * 2000 + "。当归1两").herbs[-1] == "当归"
+    assert parse_composition((unit * 2000)[:30_000] + "。当归1两").herbs[-1] == "当归"
+
+
+def test_text_past_the_limit_is_refused():
+    with pytest.raises(UserError, match="the limit is 32,767"):
+        parse_composition("甘草，" * 11_000)

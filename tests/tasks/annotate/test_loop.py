@@ -132,6 +132,12 @@ def test_faults_name_their_cure(workspace, name, text, encoding, fault):
     assert fault in found
 
 
+def test_a_rule_limited_to_an_abbreviated_book_is_a_fault(workspace):
+    write_rules(workspace, "aliases.csv", "alias,herb,only_book\n甲甲,茯苓,《太平聖惠方》\n乙乙,茯苓,圣惠\n")
+    (found,) = find_faults(workspace.rules)
+    assert "row 3: 圣惠 is short for 太平圣惠方" in found
+
+
 def test_the_commands(workspace):
     def run(*words):
         return CliRunner().invoke(app, ["rules", *words, "-w", str(workspace.root)], catch_exceptions=False)

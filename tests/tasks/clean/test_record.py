@@ -33,6 +33,7 @@ def test_no_text_leaves_a_name_in_the_symptoms(clean, text):
     [
         ({"composition": "五倍子。"}, None),
         ({"indication": "痔。"}, None),
+        ({"composition": "甘草，" * 11_000}, "composition_too_long"),
         ({"composition": ""}, "no_composition"),
         ({"composition": "No Data.[无数据]"}, "no_composition"),
         ({"composition": "凡士林100g"}, "no_herbs"),
