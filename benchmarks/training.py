@@ -25,7 +25,7 @@ from fangji.tasks.train import read_examples
 from fangji.warehouse.versions import current_version
 from fangji.warehouse.workspace import Workspace
 
-ROUNDS = 4  # the contenders take turns, so that other load on the machine hits them alike
+ROUNDS = 12  # the contenders take turns, so that other load on the machine hits them alike
 BASELINE, TUNED, TUNED_SMALL = "baseline, batch 20", "tuned, default settings", "tuned, batch 20"
 commands = typer.Typer(help=__doc__, add_completion=False)
 
@@ -66,8 +66,8 @@ def operations(model: Seq2SeqCoverageSoft, batch: Sequence[Pair]) -> int:
 
 
 @commands.command()
-def throughput(workspace: Path, batches: int = 16, texts: int = 512) -> None:
-    """Train on the same pairs, and decode the same texts, by both paths."""
+def throughput(workspace: Path, every: int = 12, texts: int = 512) -> None:
+    """Train for an epoch with the default settings, and on one in `every` batches of an epoch at batch 20. Decode."""
     train, dev = read_corpus(workspace)
     model = Seq2SeqCoverageSoft(PaperOptions())
     pairs, options, generator = model.prepare(train, seed=0), model.options, np.random.default_rng(0)
@@ -84,15 +84,14 @@ def throughput(workspace: Path, batches: int = 16, texts: int = 512) -> None:
         for batch in planned:
             take_step(optimizer, model.loss(batch))
 
-    # Batches evenly spread over an epoch's text lengths stand for the whole epoch.
+    # The few longest texts cost much, the baseline above all, so each path gets batches of a real epoch of its own.
     epoch = plan_epoch(pairs, options.batch_size_for(len(pairs)), generator)
-    epoch.sort(key=lambda batch: len(batch[-1].tokens))
-    sample = [epoch[int((number + 0.5) * len(epoch) / batches)] for number in range(batches)]
-    chosen = [pair for batch in sample for pair in batch]
+    shuffled = in_runs([pairs[row] for row in generator.permutation(len(pairs))], BATCH_SIZE)
+    by_length = sorted(plan_epoch(pairs, BATCH_SIZE, generator), key=lambda batch: len(batch[-1].tokens))
     contenders: dict[str, tuple[Callable[[Sequence[Sequence[Pair]]], None], Sequence[Sequence[Pair]]]] = {
-        BASELINE: (train_plain, in_runs([chosen[row] for row in generator.permutation(len(chosen))], BATCH_SIZE)),
-        TUNED: (train_tuned, sample),
-        TUNED_SMALL: (train_tuned, in_runs(chosen, BATCH_SIZE)),
+        BASELINE: (train_plain, shuffled[::every]),
+        TUNED: (train_tuned, epoch),
+        TUNED_SMALL: (train_tuned, by_length[every // 2 :: every]),
     }
     seconds, peak = dict.fromkeys(contenders, 0.0), 0.0
     with denormals_flushed():
@@ -102,10 +101,12 @@ def throughput(workspace: Path, batches: int = 16, texts: int = 512) -> None:
             peak = max(peak, product_speed())
             for name, (run, planned) in contenders.items():
                 seconds[name] += seconds_of(partial(run, planned[turn::ROUNDS]))
-    print(f"Training on {len(chosen):,} pairs:")
-    for name, spent in seconds.items():
-        print(f"  {name:24}{len(chosen) / spent:6.0f} pairs/s {seconds[BASELINE] / spent:5.1f}×")
-    used = sum(operations(model, batch) for batch in sample) / seconds[TUNED]
+    counts = {name: sum(map(len, planned)) for name, (_, planned) in contenders.items()}
+    speeds = {name: counts[name] / seconds[name] for name in contenders}
+    print("Training:")
+    for name, speed in speeds.items():
+        print(f"  {name:24}{speed:6.0f} pairs/s {speed / speeds[BASELINE]:5.1f}×  ({counts[name]:,} pairs)")
+    used = sum(operations(model, batch) for batch in epoch) / seconds[TUNED]
     print(f"Matrix products: {used / 1e9:.0f} of {peak / 1e9:.0f} GFLOP/s, {used / peak:.0%} of this machine's speed")
 
     plain.load_state_dict(model.network.state_dict())
