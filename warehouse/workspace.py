@@ -56,3 +56,7 @@ class Workspace:
     @property
     def metrics(self) -> Path:
         return self.warehouse / "metrics"
+
+    @property
+    def ratings(self) -> Path:
+        return self.warehouse / "ratings"

@@ -24,27 +24,33 @@ def add_all(overlay: Path, additions: Mapping[str, Sequence[Mapping[str, str]]])
         return _append(overlay, additions)
     with TemporaryDirectory() as trial:
         try:
-            _append(_copy(overlay, Path(trial)), additions)
+            _append(copy_tables(overlay, Path(trial)), additions)
             load_record_rules(Path(trial))
         except UserError as error:
             raise UserError(str(error).replace(trial, str(overlay))) from None
     return _append(overlay, additions)
 
 
-def remove_rules(workspace: Workspace, key: str, scope: Mapping[str, str] | None = None) -> list[RuleRow]:
+def remove_rules(workspace: Workspace, key: str, scope: Mapping[str, str] | None = None, table: str | None = None) -> list[RuleRow]:
     """Remove the workspace's rules about a name or a record id. `scope` picks by only_source and only_book."""
     overlay = workspace.rules
     fold = Rules(read_tables()).fold
-    found = [row for row in own_rules(overlay) if fold(row[TABLES[row.table].key[0]]) == fold(key)]
-    found = [row for row in found if all(fold(row.cells.get(c, "")) == fold(v) for c, v in (scope or {}).items())]
-    if not found:
-        raise UserError(f"{overlay} has no rule for {key}; a built-in rule is overruled by adding one of your own.")
-    if unwritable := [row for row in found if row.path.suffix.lower() == ".xlsx"]:
-        raise UserError(f"{unwritable[0].where} is in a workbook: delete that row in your spreadsheet.")
-    with FileLock(overlay / ".lock"):
+    overlay.mkdir(parents=True, exist_ok=True)
+    with FileLock(overlay / ".lock"):  # row numbers hold only while no one else writes
+        found = [
+            row
+            for row in own_rules(overlay)
+            if table in (None, row.table)
+            and fold(row[TABLES[row.table].key[0]]) == fold(key)
+            and all(fold(row.cells.get(column, "")) == fold(value) for column, value in (scope or {}).items())
+        ]
+        if not found:
+            raise UserError(f"{overlay} has no rule for {key}; a built-in rule is overruled by adding one of your own.")
+        if unwritable := [row for row in found if row.path.suffix.lower() == ".xlsx"]:
+            raise UserError(f"{unwritable[0].where} is in a workbook: delete that row in your spreadsheet.")
         if _loads(overlay):  # a faulty rule can always be removed
             with TemporaryDirectory() as trial:
-                _delete(found, _copy(overlay, Path(trial)))
+                _delete(found, copy_tables(overlay, Path(trial)))
                 try:
                     load_record_rules(Path(trial))
                 except UserError as error:
@@ -61,7 +67,8 @@ def _append(overlay: Path, additions: Mapping[str, Sequence[Mapping[str, str]]])
     ]
 
 
-def _copy(overlay: Path, folder: Path) -> Path:
+def copy_tables(overlay: Path, folder: Path) -> Path:
+    folder.mkdir(exist_ok=True)
     for path in overlay.glob("[!.]*"):
         if path.is_file():
             shutil.copyfile(path, folder / path.name)

@@ -9,7 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from fangji.files.atomic import replacing
-from fangji.tasks.report import companions, corpus, examples, paper, results, training
+from fangji.tasks.report import companions, corpus, examples, paper, ratings, results, training
 from fangji.tasks.report.blocks import Section
 from fangji.tasks.report.material import Material, gather
 from fangji.warehouse.runs import report_path
@@ -27,6 +27,7 @@ SECTIONS: Sequence[Callable[[Material], Section | None]] = (
     training.training,
     examples.case_study,
     examples.examples,
+    ratings.ratings,
     corpus.funnel,
     corpus.coverage,
     training.trend,

@@ -1,0 +1,105 @@
+"""The JSON endpoints. Each answers as its command does with --json."""
+
+from typing import Any, get_type_hints
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from fangji.normalization_rules.composition import parse_composition
+from fangji.normalization_rules.ingredients import Ingredient, Reference
+from fangji.tasks.clean.record_rules import load_record_rules
+from fangji.tasks.hypertension.assessment import Assessment
+from fangji.tasks.suggest.suggester import MAX_EVIDENCE
+from fangji.tasks.suggest.suggestion import Suggestion
+from fangji.tasks.triage.router import Triage
+from fangji.web.visit import Visiting
+
+DESCRIPTION = (
+    "Every answer is a candidate for a practitioner to review, not medical advice: show its `warnings`. "
+    "If the server has a token, send it as `Authorization: Bearer TOKEN`."
+)
+MAX_COMPOSITION = 5000
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelt `pregnant` must not pass unnoticed
+
+
+class SuggestQuestion(Question):
+    text: str = Field(min_length=0, description="Symptoms in Chinese.", examples=["恶寒发热，无汗而喘"])
+    model: str | None = Field(None, max_length=100, description="A trained model. Default: the serving model.")
+    pregnant: bool = Field(False, description="Withhold herbs forbidden in pregnancy.")
+    evidence: int = Field(3, ge=0, le=MAX_EVIDENCE, description="How many source prescriptions to return.")
+
+
+class ParseQuestion(Question):
+    text: str = Field(max_length=MAX_COMPOSITION, description="A composition.", examples=["炙甘草3钱，云苓2两"])
+    source: str = Field("", max_length=100, description="Apply the rules limited to this source.")
+    book: str = Field("", max_length=100, description="Apply the rules limited to this book.")
+
+
+class HypertensionQuestion(Question):
+    severities: dict[str, float | str] = Field(
+        description="From 0 to 1, or a grade in words, by symptom.",
+        examples=[{"头胀痛": 0.75, "急躁易怒": 1, "口苦": "clearly", "目赤": 0.5}],
+    )
+    pregnant: bool = Field(False, description="Withhold herbs forbidden in pregnancy.")
+    state: str | None = Field(None, max_length=100, description="Prescribe for this state, whatever the degrees.")
+
+
+class TriageQuestion(Question):
+    text: str = Field(min_length=0, description="The symptoms.", examples=["Itchy red rash on both elbows"])
+
+
+def _schema(record: type, **more: Any) -> Any:
+    """A record's own fields, and what its `to_json` adds."""
+    return create_model(record.__name__, **(get_type_hints(record) | more))
+
+
+_Ingredient, _Reference = _schema(Ingredient), _schema(Reference)
+
+
+class Composition(BaseModel):
+    herbs: list[str]
+    ingredients: list[_Ingredient]  # type: ignore[valid-type]
+    unresolved: list[str]
+    ignored: list[str]
+    references: list[_Reference]  # type: ignore[valid-type]
+
+
+routes = APIRouter(prefix="/api", responses={"4XX": {"model": Problem, "description": "What to mend"}})
+
+
+@routes.post("/suggest", response_model=_schema(Suggestion, herbs=list[str], warnings=list[str]))
+def suggest(question: SuggestQuestion, visit: Visiting) -> dict[str, object]:
+    """Herbs for symptoms, with what was withheld and the closest source prescriptions."""
+    suggester = visit.tools.suggester(question.model)
+    return suggester.suggest(question.text, pregnant=question.pregnant, evidence=question.evidence).to_json()
+
+
+@routes.post("/parse", response_model=Composition)
+def parse(question: ParseQuestion, visit: Visiting) -> dict[str, object]:
+    """A composition's herbs, their processing and their doses."""
+    rules = load_record_rules(visit.workspace.rules).names
+    return parse_composition(question.text, rules, source=question.source, book=question.book).to_json()
+
+
+@routes.post("/hypertension", response_model=_schema(Assessment, warnings=list[str]))
+def hypertension(question: HypertensionQuestion, visit: Visiting) -> dict[str, object]:
+    """The degree of each state for graded symptoms, and the amounts for the one that fits."""
+    return visit.tools.advisor().assess(question.severities, question.pregnant, question.state).to_json()
+
+
+@routes.post("/triage", response_model=_schema(Triage, warnings=list[str]))
+def triage(question: TriageQuestion, visit: Visiting) -> dict[str, object]:
+    """Three specialties for a symptom text, with the words behind them."""
+    return visit.tools.router().triage(question.text).to_json()
+
+
+@routes.get("", include_in_schema=False)
+def manual(visit: Visiting) -> Response:
+    return visit.page("api.html", api=visit.request.app.openapi(), base=visit.request.base_url)

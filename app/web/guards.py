@@ -1,0 +1,86 @@
+"""What every request passes on its way in, and every answer on its way out."""
+
+import logging
+import traceback
+from collections.abc import Awaitable, Callable
+from http import HTTPStatus
+
+from fastapi import Request, Response
+from fastapi.responses import PlainTextResponse
+
+from fangji.files.errors import mendable
+from fangji.web.access import Access
+from fangji.web.visit import Visit
+
+MAX_BODY = 64 * 1024
+SESSION_COOKIE = "fangji_session"
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; style-src-attr 'unsafe-inline'; base-uri 'none'; form-action 'self'; "
+        "frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+Handler = Callable[[Request], Awaitable[Response]]
+
+
+async def guard(request: Request, handle: Handler) -> Response:
+    response = _refusal(request) or await _answer(request, handle)
+    if request.scope["path"].startswith("/static/"):
+        response.headers["Cache-Control"] = "no-cache"
+    for name, value in HEADERS.items():
+        response.headers.setdefault(name, value)
+    return response
+
+
+def _refusal(request: Request) -> Response | None:
+    access: Access = request.app.state.access
+    path: str = request.scope["path"]
+    if not access.answers_to(request.headers.get("host", "")):
+        cure = "use the address that fangji serve printed, or start it with --allow-host"
+        return PlainTextResponse(f"This server does not answer to that name: {cure}.", HTTPStatus.MISDIRECTED_REQUEST)
+    if _is_from_another_site(request):
+        return PlainTextResponse("This request comes from another site, and is refused.", HTTPStatus.FORBIDDEN)
+    if path == "/login" or path.startswith("/static/"):
+        return None
+    if not access.admits(request.headers.get("authorization", ""), request.cookies.get(SESSION_COOKIE, "")):
+        visit = Visit(request)
+        if visit.wants_json:
+            response = visit.problem(HTTPStatus.UNAUTHORIZED, "Send the token as `Authorization: Bearer TOKEN`.")
+        else:
+            response = visit.page("login.html", HTTPStatus.UNAUTHORIZED)
+        response.headers["WWW-Authenticate"] = "Bearer"
+        return response
+    return None
+
+
+def _is_from_another_site(request: Request) -> bool:
+    """Another site may link to a page, and no more. A program sends none of these headers."""
+    headers, host = request.headers, request.headers["host"].lower()
+    if "origin" in headers and headers["origin"].lower() not in (f"http://{host}", f"https://{host}"):
+        return True
+    follows_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
+    return headers.get("sec-fetch-site") in ("cross-site", "same-site") and not follows_link
+
+
+async def _answer(request: Request, handle: Handler) -> Response:
+    try:
+        response = await handle(request)
+    except Exception as error:
+        if message := mendable(error):
+            return Visit(request).problem(HTTPStatus.BAD_REQUEST, message)
+        # An exception's own message may quote what the user typed, so only its kind and place are logged.
+        logging.getLogger("fangji.web").error(
+            "%s at\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+        )
+        message = "Something went wrong in fangji. The server's log shows where."
+        return Visit(request).problem(HTTPStatus.INTERNAL_SERVER_ERROR, message)
+    if response.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+        return Visit(request).problem(response.status_code, f"The request is over {MAX_BODY // 1024} KB: send less.")
+    return response

@@ -1,0 +1,46 @@
+"""Versions, runs with their gates, score trends and reports."""
+
+from http import HTTPStatus
+
+from fastapi import APIRouter, HTTPException, Response
+from fastapi.responses import FileResponse
+
+from fangji.tasks.browse.history import past_runs, read_trend
+from fangji.warehouse.publishing import read_history
+from fangji.warehouse.runs import list_runs, report_path, serving_model
+from fangji.warehouse.versions import current_version, has_current, list_versions
+from fangji.web.chart import draw
+from fangji.web.visit import Visiting
+
+RUNS = 30
+# A report brings its own policy. The sandbox keeps its script away from this site's cookies and pages.
+_REPORT_POLICY = {"Content-Security-Policy": "sandbox allow-scripts; frame-ancestors 'none'"}
+
+routes = APIRouter(prefix="/runs")
+
+
+@routes.get("")
+def overview(visit: Visiting, measure: str = "") -> Response:
+    workspace = visit.workspace
+    runs, versions = past_runs(workspace, RUNS), list_versions(workspace)
+    if not runs and not versions:
+        return visit.page("unbuilt.html")
+    trend = read_trend(workspace, measure)
+    return visit.page(
+        "runs.html",
+        runs=runs,
+        versions=[version.manifest for version in reversed(versions)],
+        current=current_version(workspace).manifest if has_current(workspace) else None,
+        withdrawn=read_history(workspace).withdrawn,
+        serving=serving_model(workspace),
+        trend=trend,
+        chart=trend and draw(trend),
+    )
+
+
+@routes.get("/{run_id}/report")
+def report(visit: Visiting, run_id: str) -> Response:
+    path = report_path(visit.workspace, run_id)
+    if run_id not in (run.id for run in list_runs(visit.workspace)) or not path.exists():
+        raise HTTPException(HTTPStatus.NOT_FOUND, "This run has no report.")
+    return FileResponse(path, headers=_REPORT_POLICY)

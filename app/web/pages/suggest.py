@@ -1,0 +1,60 @@
+"""Herbs for symptoms, from one model or several side by side."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
+from pydantic import BaseModel
+
+from fangji.tasks.suggest.suggester import MAX_CHARACTERS
+from fangji.tasks.suggest.suggestion import Suggestion
+from fangji.warehouse.runs import list_models, serving_model
+from fangji.web.visit import Visit, Visiting
+
+EVIDENCE = 5
+
+routes = APIRouter(prefix="/suggest")
+
+
+class Asked(BaseModel):
+    text: str = ""
+    pregnant: bool = False
+    models: list[str] = []  # with none, the serving one
+
+
+@routes.get("")
+def blank(visit: Visiting) -> Response:
+    return _page(visit, Asked(), [])
+
+
+@routes.post("")
+def answer(visit: Visiting, asked: Annotated[Asked, Form()]) -> Response:
+    serving = _serving_name(visit)
+    suggesters = [visit.tools.suggester(None if name == serving else name) for name in dict.fromkeys(asked.models)]
+    found = [
+        suggester.suggest(asked.text, pregnant=asked.pregnant, evidence=EVIDENCE)
+        for suggester in suggesters or [visit.tools.suggester()]
+    ]
+    return _page(visit, asked, found)
+
+
+def _serving_name(visit: Visit) -> str:
+    return serving.record.name if (serving := serving_model(visit.workspace)) else ""
+
+
+def _page(visit: Visit, asked: Asked, suggestions: Sequence[Suggestion]) -> Response:
+    serving = _serving_name(visit)
+    if not serving:
+        return visit.page("untrained.html")
+    answered = [set(one.herbs) for one in suggestions if one.herbs]
+    return visit.page(
+        "suggest.html",
+        asked=asked,
+        limit=MAX_CHARACTERS,
+        serving=serving,
+        models=[serving, *sorted({model.record.name for model in list_models(visit.workspace)} - {serving})],
+        suggestions=suggestions,
+        shared=set.intersection(*answered) if len(answered) > 1 else set(),
+        evidence=next((one.evidence for one in suggestions if one.evidence), ()),
+        notices=dict.fromkeys(notice for one in suggestions for notice in one.notices),
+    )

@@ -1,0 +1,44 @@
+"""What a browser remembers: its session, its language and its user's name."""
+
+from http import HTTPStatus
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import APIRouter, Form, Response
+
+from fangji.web.guards import SESSION_COOKIE
+from fangji.web.language import LANGUAGES
+from fangji.web.visit import LANGUAGE_COOKIE, NAME_COOKIE, Fields, Visit, Visiting, see, tidy_name
+
+YEAR = 365 * 24 * 3600
+
+routes = APIRouter()
+
+
+@routes.get("/")
+@routes.get("/login")
+def home() -> Response:
+    return see("/suggest")
+
+
+@routes.post("/login")
+def log_in(visit: Visiting, token: Annotated[str, Form()] = "", back: Annotated[str, Form()] = "/") -> Response:
+    access = visit.request.app.state.access
+    if not access.is_token(token):
+        return visit.page("login.html", HTTPStatus.UNAUTHORIZED, wrong=True, here=back)
+    return _remember(visit, see(back), SESSION_COOKIE, access.session, None)
+
+
+@routes.post("/visitor")
+def remember(visit: Visiting, fields: Fields) -> Response:
+    response = see(fields.get("back", "/"))
+    if fields.get("language") in LANGUAGES:
+        _remember(visit, response, LANGUAGE_COOKIE, fields["language"], YEAR)
+    if "visitor" in fields:
+        _remember(visit, response, NAME_COOKIE, quote(tidy_name(fields["visitor"]), safe=""), YEAR)
+    return response
+
+
+def _remember(visit: Visit, response: Response, cookie: str, value: str, seconds: int | None) -> Response:
+    response.set_cookie(cookie, value, seconds, secure=visit.request.url.scheme == "https", httponly=True)
+    return response

@@ -1,0 +1,52 @@
+"""The application: its routes, its guards and its errors."""
+
+from http import HTTPStatus
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from fangji.warehouse.workspace import Workspace
+from fangji.web import api
+from fangji.web.access import Access
+from fangji.web.guards import MAX_BODY, guard
+from fangji.web.pages import corpus, hypertension, rate, rules, runs, suggest, triage, visitor
+from fangji.web.tools import Tools
+from fangji.web.visit import Visit
+
+
+def create_site(workspace: Workspace, access: Access) -> FastAPI:
+    site = FastAPI(
+        title="fangji",
+        version=version("fangji"),
+        description=api.DESCRIPTION,
+        docs_url=None,  # these two load their scripts from a CDN
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # it would record what patients say
+        exception_handlers={HTTPException: _http_problem, RequestValidationError: _invalid},
+    )
+    site.state.access, site.state.tools = access, Tools(workspace)
+    site.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY)
+    site.middleware("http")(guard)
+    site.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    site.include_router(api.routes)
+    for page in (suggest, rules, corpus, rate, hypertension, triage, runs, visitor):
+        site.include_router(page.routes, include_in_schema=False)
+    return site
+
+
+async def _http_problem(request: Request, error: HTTPException) -> Response:
+    message = "There is nothing at this address." if error.detail == HTTPStatus.NOT_FOUND.phrase else error.detail
+    response = Visit(request).problem(error.status_code, message)
+    response.headers.update(error.headers or {})
+    return response
+
+
+async def _invalid(request: Request, error: RequestValidationError) -> Response:
+    first = error.errors()[0]
+    place = ".".join(part for part in first["loc"][1:] if isinstance(part, str)) or "body"
+    return Visit(request).problem(HTTPStatus.UNPROCESSABLE_ENTITY, f"Check `{place[:80]}`: {first['msg']}.")

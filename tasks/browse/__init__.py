@@ -1,0 +1,1 @@
+"""Looking through a workspace: its corpus and its history."""

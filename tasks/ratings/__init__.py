@@ -1,0 +1,1 @@
+"""The human evaluation: what raters are shown, and how far they agree."""

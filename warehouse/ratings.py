@@ -1,0 +1,63 @@
+"""The append-only table of human ratings. Each append is a file of its own, so raters never wait for each other."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+import pyarrow as pa
+
+from fangji.files.formats import check_format
+from fangji.warehouse.parquet import read_parquet, write_rows
+from fangji.warehouse.workspace import Workspace
+
+FORMAT = 1
+RATINGS = pa.schema(
+    [
+        ("created_at", pa.timestamp("us", "UTC")),
+        *[(name, pa.string()) for name in ("rater", "dataset_version", "split", "id", "symptoms")],
+        ("reference", pa.list_(pa.string())),
+        *[(name, pa.string()) for name in ("model", "fingerprint", "trained_in")],
+        ("herbs", pa.list_(pa.string())),
+        ("score", pa.int64()),
+    ],
+    metadata={"fangji.format": str(FORMAT)},
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rating:
+    """A score with all that the rater saw, so that it outlives the version and the model."""
+
+    created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    rater: str
+    dataset_version: str
+    split: str
+    id: str
+    symptoms: str
+    reference: list[str]
+    model: str
+    fingerprint: str  # of the model's weights
+    trained_in: str  # a run's id
+    herbs: list[str]
+    score: int
+
+
+def append_ratings(workspace: Workspace, ratings: Sequence[Rating]) -> None:
+    if ratings:
+        name = f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:8]}.parquet"
+        write_rows(workspace.ratings / name, RATINGS, map(asdict, ratings))
+
+
+def read_ratings(workspace: Workspace) -> list[Rating]:
+    """Oldest first, with the scores that a rater later changed."""
+    return [rating for path in sorted(workspace.ratings.glob("[!.]*.parquet")) for rating in _read(path)]
+
+
+@cache  # a file never changes
+def _read(path: Path) -> tuple[Rating, ...]:
+    table = read_parquet(path)
+    check_format(int(table.schema.metadata[b"fangji.format"]), FORMAT, path)
+    return tuple(Rating(**row) for row in table.to_pylist())
