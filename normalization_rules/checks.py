@@ -6,13 +6,17 @@ from pathlib import Path
 from fangji.normalization_rules.composition import parse_composition
 from fangji.normalization_rules.names import Names, targets
 from fangji.normalization_rules.rule_tables import Problem, RuleRow, conflicts, key_of
-from fangji.normalization_rules.rules import Rules, read_tables
+from fangji.normalization_rules.rules import Rules, builtin_rules, read_tables
 from fangji.normalization_rules.specs import SPECS, split_list
 
 
 def check_rules(overlay: Path | None = None) -> list[Problem]:
-    """Conflicts, cycles, unknown targets and merges of distinct herbs, in the built-in tables and the overlay."""
-    return find_problems(Rules(read_tables(overlay)))
+    """Conflicts, cycles, unknown targets and merges of distinct herbs, in the built-in tables and the overlay.
+
+    Each layer answers for itself: a built-in row that the overlay overrules is at no fault.
+    """
+    own = find_problems(Rules(read_tables(overlay)), builtin=False) if overlay else []
+    return own + find_problems(builtin_rules())
 
 
 def find_problems(rules: Rules, builtin: bool = True) -> list[Problem]:

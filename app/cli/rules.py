@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from fangji.normalization_rules.rule_tables import RuleRow
 
 SHOWN = 20
+MEANINGS = ("herb", "herbs", "becomes")  # the columns that say what a name stands for
 
 commands = typer.Typer()
 rules = typer.Typer(no_args_is_help=True, help="Find unknown names, write rules for them, and preview the effect.")
@@ -34,6 +35,7 @@ def check(
 ) -> None:
     """Report conflicts, cycles, unknown targets, merges of distinct herbs, and unused rules."""
     from fangji.tasks.annotate.check import find_faults, unused_rules
+    from fangji.tasks.hypertension.knowledge import load_knowledge
     from fangji.warehouse.versions import current_version, has_current
 
     opened = optional_workspace(workspace)
@@ -41,6 +43,7 @@ def check(
         for fault in faults:
             err.print(f"fangji: {fault}")
         raise typer.Exit(2)
+    load_knowledge(opened.rules if opened else None)  # not among the faults, which stop a build of the corpus
     if opened and has_current(opened):
         for row in unused_rules(opened.rules, current_version(opened), builtin):
             print(f"Unused in the current version: {_described(row)}")
@@ -109,7 +112,7 @@ def add(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Check a rule and write it: `add 云苓 茯苓`, `add 某草 new`, `add 另包 ignore` or `add todo.csv`."""
-    from fangji.tasks.annotate.decisions import Decision, add_decisions, add_from_todo
+    from fangji.tasks.annotate.decisions import Decision, add_decisions, add_from_todo, overruled
 
     opened, annotator = open_workspace(workspace), by or getpass.getuser()
     if herb:
@@ -120,6 +123,9 @@ def add(
         raise UserError(f"{name} has its own columns for the source, the book and notes: fill them in there.")
     else:
         rows = add_from_todo(opened, Path(name), annotator)
+    for row in rows:
+        if meant := overruled(row):
+            err.print(f"{row['alias']} was {'、'.join(meant)} by the built-in rules, which this rule overrules.")
     _report("Added", rows)
 
 
@@ -199,7 +205,10 @@ def diff(
 def _described(row: "RuleRow") -> str:
     from fangji.tasks.annotate.tables import TABLES
 
-    return f"{' → '.join(filter(None, (row[column] for column in TABLES[row.table].columns)))}  [{row.where}]"
+    subject, *columns = (column for column in TABLES[row.table].columns if row[column])
+    meaning = "".join(f" → {row[column]}" for column in columns if column in MEANINGS)
+    details = "; ".join(f"{column}: {row[column]}" for column in columns if column not in MEANINGS)
+    return f"{row[subject]}{meaning}{f' ({details})' * bool(details)}  [{row.where}]"
 
 
 def _report(verb: str, rows: "list[RuleRow]") -> None:

@@ -12,7 +12,7 @@ from fangji.files.tables import read_table
 from fangji.normalization_rules.corrections import glimpse
 from fangji.normalization_rules.record_tables import CORRECTIONS, EXCLUDE
 from fangji.normalization_rules.rule_tables import RuleRow
-from fangji.normalization_rules.rules import Rules
+from fangji.normalization_rules.rules import Rules, builtin_rules
 from fangji.normalization_rules.specs import HERBS, SCOPE, split_list
 from fangji.tasks.annotate.edits import add_all
 from fangji.tasks.annotate.todo import DECISION, NAME, TODO_HEADER, NameSuggester
@@ -86,6 +86,12 @@ def correct_record(
     cells = {"id": record_id, "field": field, "value": "" if field == EXCLUDE else value, "reason": reason}
     cells |= {"seen": glimpse(found[0]["name"], found[0]["composition"]), "labelled_by": labelled_by}
     return add_all(workspace.rules, {CORRECTIONS.name: [cells]})[0]
+
+
+def overruled(row: RuleRow) -> list[str]:
+    """The other herbs that a new alias's name means by the built-in rules."""
+    found = builtin_rules().resolve(row["alias"]) if row.table == "aliases" else None
+    return found.herbs if found and found.herbs != [row["herb"]] else []
 
 
 def _word(herb: str) -> str:

@@ -3,13 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fangji.normalization_rules.composition import LONGEST_COMPOSITION, parse_composition
 from fangji.normalization_rules.formula_index import FormulaIndex
 from fangji.normalization_rules.ingredients import Composition, Ingredient
-from fangji.tasks.annotate.reach import reach_of
+from fangji.tasks.annotate.reach import Reach
 from fangji.tasks.annotate.snapshot import saved_rules, take_snapshot
 from fangji.tasks.clean.coverage import shares, tally_mentions
 from fangji.tasks.clean.fields import Prescription, read_records
@@ -22,6 +24,7 @@ from fangji.warehouse.workspace import Workspace
 
 UNRESOLVED = "(unresolved)"
 ABSENT = "(no such entry)"
+_READING = ("name", "herb", "role", "processing")
 
 
 @dataclass(frozen=True)
@@ -75,11 +78,30 @@ def _touched(workspace: Workspace, version: Version, rules: RecordRules, reasons
         return list(records)
     if not (edited := set(then.rows) ^ set(now.rows)):
         return []
-    reaches = reach_of(edited, rules.names)
+    reach = Reach(edited, rules.names)
     # A record that names a formula takes on whatever changes in that formula.
     expanded = version.table("ingredients", ["prescription_id", "via_formula"]).drop_null()["prescription_id"]
     derived = {*expanded.to_pylist(), *(key for key, reason in reasons.items() if "formula" in reason)}
-    return [record for record in records if record.id in derived or reaches(record)]
+    changed = derived | _reread(version, rules, reach)
+    return [record for record in records if record.id in changed or reach.needs_cleaning(record)]
+
+
+def _reread(version: Version, rules: RecordRules, reach: Reach) -> set[str]:
+    """The records whose composition now reads otherwise. 草 is in most of them, and a rule for it changes few."""
+    columns = version.table("prescriptions", ["id", "source", "origin", "composition"]).to_pydict().values()
+    rows = [row for row in zip(*columns, strict=True) if reach.needs_parsing(row[-1])]
+    ingredients = version.table("ingredients", ["prescription_id", *_READING])
+    ingredients = ingredients.filter(pc.field("prescription_id").isin(pa.array([row[0] for row in rows], pa.string())))
+    stored: defaultdict[str, list[tuple[str, ...]]] = defaultdict(list)
+    for item in zip(*ingredients.to_pydict().values(), strict=True):
+        stored[item[0]].append(item[1:])
+    reading = attrgetter(*_READING)
+    changed = set()
+    for key, source, book, text in rows:
+        parsed = parse_composition(text[:LONGEST_COMPOSITION], rules.names, source=source, book=book)
+        if list(map(reading, parsed.ingredients)) != stored[key]:
+            changed.add(key)
+    return changed
 
 
 def _index(version: Version, touched: Sequence[Prescription], rules: RecordRules) -> FormulaIndex:
@@ -136,6 +158,8 @@ def _row_change(
         return "gained", f"rejected: {reason}", new_herbs
     if new.rejection and not reason:
         return "lost", herbs, f"rejected: {new.rejection.reason}"
+    if new.rejection and new.rejection.reason != reason:
+        return "edited", f"rejected: {reason}", f"rejected: {new.rejection.reason}"
     if herbs != new_herbs:
         return "relabelled", herbs, new_herbs
     for name, before in vars(old).items():

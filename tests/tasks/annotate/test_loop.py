@@ -81,7 +81,8 @@ def test_a_record_is_corrected_or_excluded(workspace, rebuild):
     ids = dict(zip(*records.values(), strict=True))
     correct_record(workspace, ids["甲鑫汤"], "composition", "人参、茯神", "misprint", "Lin")
     correct_record(workspace, ids["己鑫汤"], "exclude", "", "an advert", "Lin")
-    assert changes(workspace) == {"甲鑫汤": "gained", "丙鑫汤": "gained", "己鑫汤": "lost"}
+    correct_record(workspace, ids["乙鑫汤"], "exclude", "", "rejected already", "Lin")
+    assert changes(workspace) == {"甲鑫汤": "gained", "丙鑫汤": "gained", "己鑫汤": "lost", "乙鑫汤": "edited"}
     rejects = rebuild(workspace).table("rejects", ["id", "reason", "raw"]).to_pylist()
     assert {"id": ids["己鑫汤"], "reason": "excluded", "raw": "an advert"} in rejects
     with pytest.raises(UserError, match="no record 123"):
@@ -93,8 +94,8 @@ def test_a_record_is_corrected_or_excluded(workspace, rebuild):
     )
     version = rebuild(workspace)
     assert version.table("prescriptions")["composition"][0].as_py() == "桂枝"
-    assert version.table("findings")["check"].to_pylist().count("stale_correction") == 2
-    assert len(unused_rules(workspace.rules, version)) == 2
+    assert version.table("findings")["check"].to_pylist().count("stale_correction") == 3
+    assert len(unused_rules(workspace.rules, version)) == 3
 
 
 def test_diff_sees_edits_to_other_tables_and_needs_no_snapshot(workspace):
@@ -147,7 +148,28 @@ def test_the_commands(workspace):
     assert f"{workspace.rules / 'aliases.csv'}, row 2" in run("explain", "炒白茯岺3钱").stdout
     assert "3 gained" in run("diff").stdout
     assert run("check").exit_code == 0
+    added = run("add", "云苓", "猪苓", "--book", "圣惠")
+    assert "云苓 → 猪苓 (only_book: 太平圣惠方)" in added.stdout
+    assert "云苓 was 茯苓" in added.stderr
+    with pytest.raises(UserError, match="must stay distinct"):
+        run("add", "管仲", "杜仲")
+    write_rules(workspace, "hypertension_importances.csv", "state,symptom,importance\n痰湿壅盛,头晕,much\n")
+    with pytest.raises(UserError, match=r"hypertension_importances\.csv"):
+        run("check")
     write_rules(workspace, "aliases.csv", "alias,herb\n甲甲,乙乙\n乙乙,甲甲\n")
     failed = run("check")
     assert failed.exit_code == 2
     assert "cycle" in failed.stderr
+
+
+def test_overruling_a_built_in_row_is_no_fault(workspace):
+    add_decisions(workspace, [Decision("云苓", "new", "Lin"), Decision("六一散", "滑石", "Lin")])
+    assert find_faults(workspace.rules) == []
+
+
+def test_diff_finds_a_one_character_name_and_passes_over_longer_ones_that_hold_it(workspace, rebuild):
+    with (workspace.root / "table.csv").open("a", encoding="utf-8") as table:
+        table.write("庚鑫汤,黄芩、草,咽痛。,\n辛鑫汤,桔梗、甘草,喉痹。,\n")
+    rebuild(workspace)
+    add_decisions(workspace, [Decision("草", "甘草", "Lin")])
+    assert changes(workspace) == {"庚鑫汤": "gained"}
