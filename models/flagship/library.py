@@ -1,7 +1,7 @@
 """The training prescriptions, and the evidence that they give on a query's candidate herbs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,12 +9,14 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
+from fangji.models.flagship.matching import MATCH_FEATURES, Matcher
 from fangji.models.flagship.options import FlagshipOptions
 from fangji.models.matrices import Floats, Indices
+from fangji.models.ngrams import TfIdf
 
 MEANING_SIZE = 64
 MEANING_WEIGHT = 0.3  # beside the cosine of the words, when neighbours are chosen
-NEIGHBOUR_FEATURES = 16
+NEIGHBOUR_FEATURES = MATCH_FEATURES + 13
 HERB_FEATURES = 8
 
 
@@ -24,7 +26,7 @@ class Evidence(NamedTuple):
     candidates: Tensor  # B × C, herb numbers
     read: Tensor  # B × C, the readers' probabilities
     herb_features: Tensor  # B × C × HERB_FEATURES
-    neighbour_features: Tensor  # B × K × NEIGHBOUR_FEATURES
+    neighbour_features: Tensor  # B × K × NEIGHBOUR_FEATURES, in half precision to save memory
     allowed: Tensor  # B × K, false where a tiny corpus has no more rows outside the query's group
     sizes: Tensor  # B × K, herbs in each neighbour
     holds: Tensor  # B × K × C, whether a neighbour holds a candidate
@@ -80,16 +82,17 @@ class Mentions:
 
 @dataclass
 class Library:
+    tfidf: TfIdf
     texts: csr_array  # rows × terms
     labels: csr_array  # rows × herbs
     groups: Tensor  # a number for each row
     space: Meanings
     meanings: Tensor  # rows × MEANING_SIZE
     options: FlagshipOptions
-    _postings: csr_array = field(init=False)
 
     def __post_init__(self) -> None:
         self._postings = self.texts.T.tocsr()
+        self._matcher = Matcher(self.tfidf, self.texts)
         self._sizes = torch.from_numpy(np.diff(self.labels.indptr)).float().clamp(min=1)
         self._prior = torch.from_numpy(self.labels.sum(axis=0) + 0.5) / (len(self.groups) + 1)
         lengths = torch.from_numpy(np.diff(self.texts.indptr))
@@ -106,7 +109,8 @@ class Library:
         closeness, rows = closeness.topk(min(self.options.neighbours, len(self.groups)))
         allowed = closeness.isfinite()
 
-        cosine, of_query, of_neighbour = self._overlaps(queries, rows) * allowed
+        matches = self._matcher.features(queries, rows.numpy()) * allowed[..., None]
+        cosine = matches[..., 0]
         mentions = Mentions(self.labels, rows)
         weights = cosine**3
         votes = mentions.sum_by_herb(weights) / weights.sum(1, keepdim=True).clamp(min=1e-9)
@@ -119,10 +123,8 @@ class Library:
         lengths = torch.from_numpy(np.diff(queries.indptr)).log1p()[:, None]
         of_all = [lengths, expected_size.log(), closest, weights.sum(1, keepdim=True).add(1e-4).log()]
         neighbour_features = [
-            cosine,
+            *matches.unbind(2),
             cosine / closest.clamp(min=1e-3),
-            of_query,
-            of_neighbour,
             (self.meanings[rows] @ meanings[..., None])[..., 0],
             *self._traits[rows].unbind(2),
             (self.groups[rows][:, None] == self.groups[rows][..., None]).sum(2).log(),
@@ -135,17 +137,8 @@ class Library:
             candidates,
             read.gather(1, candidates),
             torch.stack([part.expand_as(candidates) for part in herb_features + of_all], dim=2),
-            torch.stack([part.expand_as(rows) for part in neighbour_features + of_all], dim=2),
+            torch.stack([part.expand_as(rows) for part in neighbour_features + of_all], dim=2).half(),
             allowed,
             sizes,
             mentions.among(candidates),
         )
-
-    def _overlaps(self, queries: csr_array, rows: Tensor) -> Tensor:
-        """3 × B × K: the cosine, and the shares of the query and of the neighbour that their common terms make up."""
-        theirs = self.texts[rows.ravel().numpy()]
-        ours = queries[np.repeat(np.arange(len(rows)), rows.shape[1])]
-        common = ours.multiply(theirs)
-        ours, theirs = ours.multiply(common > 0), theirs.multiply(common > 0)
-        sums = [part.sum(axis=1) for part in (common, ours.power(2), theirs.power(2))]
-        return torch.from_numpy(np.stack(sums)).reshape(3, *rows.shape)

@@ -20,7 +20,7 @@ from fangji.files.errors import UserError
 from fangji.models.base import MAX_HERBS, Example, FitContext, FitSummary, Model, Ranking, Tokens
 from fangji.models.cutoff import above_cutoff, rankings
 from fangji.models.flagship.calibration import Calibration
-from fangji.models.flagship.corpus import Encoder, Rows
+from fangji.models.flagship.corpus import Encoder, Rows, effect_targets
 from fangji.models.flagship.library import Evidence, Library, Meanings
 from fangji.models.flagship.options import FlagshipOptions
 from fangji.models.flagship.reader import Reader, train_reader
@@ -45,19 +45,23 @@ class Flagship(Model):
     Options = FlagshipOptions
     options: FlagshipOptions
 
+    def __init__(self, options: FlagshipOptions) -> None:
+        super().__init__(options)
+        self._latest: dict[tuple[str, ...], Floats] = {}  # callers ask for sets, then for rankings, of the same texts
+
     def fit(self, train: Sequence[Example], dev: Sequence[Example], context: FitContext) -> FitSummary:
         if not any(len(example.tokens) and example.herbs for example in train):
             raise UserError("There is nothing to train on: the training split is empty.")
-        began = time.monotonic()
+        began, self._latest = time.monotonic(), {}
         self._encoder = Encoder.fit(train, self.options)
         rows, dev_rows = self._encoder.rows(train), self._encoder.rows(dev or train)
         groups = np.unique([example.group for example in train], return_inverse=True)[1]
         folds = (np.random.default_rng(abs(context.seed)).permutation(groups.max() + 1) % self.options.readers)[groups]
 
-        summaries = self._train_readers(rows, dev_rows, folds, context)
+        summaries = self._train_readers(rows, effect_targets(train, self.options), dev_rows, folds, context)
         read = self._read(rows.texts)
         space = Meanings.fit(read)
-        self._library = Library(rows.texts, rows.labels, torch.from_numpy(groups), space, space.of(read), self.options)
+        self._library = Library(self._encoder.tfidf, rows.texts, rows.labels, torch.from_numpy(groups), space, space.of(read), self.options)
         self._reranker = None
         if self.options.rerank:
             order, evidence = self._held_out_evidence(folds, context)
@@ -79,11 +83,12 @@ class Flagship(Model):
 
     def rank(self, inputs: Sequence[Tokens], k: int) -> list[Ranking]:
         # One text at a time: a batch's size changes the rounding, and with it the choice among equal neighbours.
-        ranked = {}
-        for tokens in set(map(tuple, inputs)):
-            columns, scores = best_columns(self._scores(self._encoder.texts([tokens])), k)
-            [ranked[tokens]] = rankings(self._encoder.herbs.entries, columns, self._calibration.apply(scores))
-        return [list(ranked[tuple(tokens)]) for tokens in inputs]
+        latest, texts = self._latest, list(map(tuple, inputs))
+        self._latest = found = {
+            text: latest[text] if text in latest else self._calibration.apply(self._scores(self._encoder.texts([text])))
+            for text in set(texts)
+        }
+        return [rankings(self._encoder.herbs.entries, *best_columns(found[text], k))[0] for text in texts]
 
     def _read(self, texts: csr_array) -> Floats:
         mean: Floats = np.mean([reader.probabilities(texts) for reader in self._readers], axis=0)
@@ -100,14 +105,14 @@ class Flagship(Model):
             np.put_along_axis(scores, evidence.candidates.numpy(), self._reranker.probabilities(evidence), axis=1)
         return scores
 
-    def _train_readers(self, rows: Rows, dev: Rows, folds: Indices, context: FitContext) -> list[FitSummary]:
+    def _train_readers(self, rows: Rows, effects: csr_array, dev: Rows, folds: Indices, context: FitContext) -> list[FitSummary]:
         count = self.options.readers
         budget = context.budget_seconds and context.budget_seconds * READERS_SHARE / count
         self._readers, summaries = [], []
         for fold in range(count):
             chosen = np.flatnonzero(folds != fold) if folds.any() else np.arange(len(rows))
             own = replace(context, seed=context.seed * count + fold, budget_seconds=budget)
-            reader, summary = train_reader(rows, chosen, dev, self.options, own, f"reader{fold}")
+            reader, summary = train_reader(rows, effects, chosen, dev, self.options, own, f"reader{fold}")
             self._readers.append(reader)
             summaries.append(summary)
         return summaries
@@ -155,7 +160,7 @@ class Flagship(Model):
         model._encoder = Encoder(TfIdf(Vocabulary(stored.terms), arrays["idf"]), herbs, options)
         space = Meanings(tensors["centre"], tensors["axes"])
         texts, labels = unpack("texts", arrays), unpack("labels", arrays)
-        model._library = Library(texts, labels, tensors["groups"], space, tensors["meanings"], options)
+        model._library = Library(model._encoder.tfidf, texts, labels, tensors["groups"], space, tensors["meanings"], options)
         model._readers = [Reader(len(stored.terms), len(herbs), options) for _ in range(options.readers)]
         model._reranker = Reranker(len(herbs), options) if options.rerank else None
         networks = model._networks().eval()

@@ -8,6 +8,7 @@ from fangji.models.base import ModelOptions
 class FlagshipOptions(ModelOptions):
     negation: bool = True  # 无汗 and 汗出 share no term
     loose_pairs: bool = True  # near characters in either order: 汗出 meets 出汗, and 腹痛 meets 腹中痛
+    outline: bool = True  # the first phrase, whole phrases and the length are terms of their own
     effects: bool = True  # the readers also learn the effect field
     meaning: bool = True  # retrieve by what the readers make of a text, besides its words
     rerank: bool = True
@@ -15,9 +16,9 @@ class FlagshipOptions(ModelOptions):
 
     readers: int = Field(4, ge=2)  # each leaves one fold of the groups out
     reader_width: PositiveInt = 256
-    reader_epochs: PositiveInt = 8
+    reader_epochs: PositiveInt = 5
     reranker_epochs: PositiveInt = 4
     neighbours: PositiveInt = 96
     candidates: PositiveInt = 48
-    max_herbs: PositiveInt = 800  # the commonest; the others are too rare to reach any cut-off
+    max_herbs: PositiveInt = 500  # the commonest; the others are too rare to reach any cut-off
     max_terms: PositiveInt = 30_000  # the commonest, for the readers; retrieval uses all

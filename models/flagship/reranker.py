@@ -15,6 +15,8 @@ from fangji.models.trainer import Schedule, train
 
 BALLOTS = 4
 HERB_SIZE = 16
+TRUST_WIDTH = 32
+SAMPLED_ROWS = 2000
 
 
 class Standardize(nn.Module):
@@ -27,10 +29,11 @@ class Standardize(nn.Module):
         self.register_buffer("spread", torch.ones(features))
 
     def fit(self, features: Tensor) -> None:
-        self.mean, self.spread = features.mean((0, 1)), features.std((0, 1), correction=0).clamp(min=0.05)
+        sample = features[:: len(features) // SAMPLED_ROWS + 1].float()
+        self.mean, self.spread = sample.mean((0, 1)), sample.std((0, 1), correction=0).clamp(min=0.02)
 
     def forward(self, features: Tensor) -> Tensor:
-        return (features - self.mean) / self.spread
+        return (features.float() - self.mean) / self.spread
 
 
 class Round(nn.Module):
@@ -38,7 +41,7 @@ class Round(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.trust = nn.Sequential(nn.Linear(NEIGHBOUR_FEATURES + 2, 32), nn.ReLU(), nn.Linear(32, BALLOTS))
+        self.trust = nn.Sequential(nn.Linear(NEIGHBOUR_FEATURES + 2, TRUST_WIDTH), nn.ReLU(), nn.Linear(TRUST_WIDTH, BALLOTS))
         last = nn.Linear(64, 1)
         nn.init.zeros_(last.weight)
         nn.init.zeros_(last.bias)

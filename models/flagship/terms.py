@@ -1,11 +1,15 @@
-"""A symptom text as terms: its tokens, with the denied ones marked, and their pairs."""
+"""A symptom text as terms: its tokens, with the denied ones marked, their pairs, and the text's outline."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from math import log2
 
 from fangji.models.base import Tokens
 from fangji.models.flagship.options import FlagshipOptions
 from fangji.models.ngrams import ngrams
+
+# A term's first character is its kind.
+TOKEN, PAIR, LOOSE_PAIR, HEADING, PHRASE, OPENING, LENGTH = KINDS = "12~^=<#"
 
 DENIED = "¬"
 # A classical negator governs the next word, and a modern one the rest of its phrase.
@@ -13,19 +17,24 @@ WORD_NEGATORS = frozenset("不无未非没勿莫")
 PHRASE_NEGATORS = ("无明显", "没有", "否认", "未见", "不伴", "并无")
 CONJUNCTIONS = frozenset("而但或则且却及者")
 LOOSE_REACH = 3
+HEADING_REACH = 8
+OPENING_REACH = 4
 
 
 def terms(tokens: Tokens, options: FlagshipOptions) -> list[str]:
-    found: list[str] = []
     marked: list[str] = []
+    phrases: list[list[str]] = []
     for is_phrase, run in groupby(tokens, str.isalnum):
-        phrase = list(run)
-        if is_phrase and options.negation:
-            phrase = mark_denied(phrase)
-        if is_phrase and options.loose_pairs:
-            found += _loose_pairs(phrase)
-        marked += phrase
-    return ngrams(marked) + found
+        part = mark_denied(list(run)) if is_phrase and options.negation else list(run)
+        marked += part
+        if is_phrase:
+            phrases.append(part)
+    found = [(PAIR if " " in gram[1:] else TOKEN) + gram for gram in ngrams(marked)]
+    if options.loose_pairs:
+        found += [LOOSE_PAIR + pair for phrase in phrases for pair in _loose_pairs(phrase)]
+    if options.outline and phrases:
+        found += _outline(phrases, len(marked))
+    return found
 
 
 def mark_denied(phrase: Sequence[str]) -> list[str]:
@@ -54,4 +63,13 @@ def _scope(phrase: Sequence[str], position: int) -> range:
 def _loose_pairs(phrase: Sequence[str]) -> Iterator[str]:
     for distance in range(1, LOOSE_REACH + 1):
         for first, second in zip(phrase, phrase[distance:], strict=False):
-            yield f"{first}~{second}" if first < second else f"{second}~{first}"
+            yield f"{first} {second}" if first < second else f"{second} {first}"
+
+
+def _outline(phrases: Sequence[Sequence[str]], length: int) -> Iterator[str]:
+    """The first phrase names the disease or the pattern, and so counts apart. Set phrases and length tell of the book."""
+    heading = phrases[0]
+    yield from (HEADING + gram for gram in ngrams(heading[:HEADING_REACH]))
+    yield from (OPENING + " ".join(heading[:size]) for size in range(1, min(len(heading), OPENING_REACH) + 1))
+    yield from (PHRASE + " ".join(phrase) for phrase in phrases)
+    yield f"{LENGTH}{int(2 * log2(length))}"
