@@ -44,8 +44,11 @@ def triage(
         if as_json:
             print_json(answer.to_json())
             continue
+        warnings = answer.warnings
+        if answer.urgent:
+            out.print(warnings.pop(0), style="bold red", soft_wrap=True)
         if answer.specialties:
             ranked = ((one.name, f"{one.score:.3f}", ", ".join(one.words)) for one in answer.specialties)
             print_table(("Specialty", "Score", "Words behind it"), ranked, answer.text[:200])
-        for warning in answer.warnings:
+        for warning in warnings:
             out.print(warning, style="yellow", soft_wrap=True)

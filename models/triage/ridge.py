@@ -17,7 +17,7 @@ from fangji.models.triage.words import is_chinese, is_content, lemma, tokens
 
 PENALTY = 0.6
 PART = 3000  # descriptions solved at once; more are solved in parts, which are averaged
-MIN_GROUND = 0.13  # about one real description in twenty has less
+MIN_GROUND = 0.13  # a few real descriptions in a hundred have less
 
 
 class _Record(ModelRecord):

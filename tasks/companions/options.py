@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from fangji.files.errors import UserError
 from fangji.tasks.sources.options import Encoding, Options, SourceOptions, WebAddress
 
 
@@ -26,6 +27,8 @@ class TableOptions(Options):
 
     def reading(self, file: Path | None) -> Self:
         """These options, for a file named on the command line if there is one."""
+        if file and not file.exists():
+            raise UserError(f"There is no file {file}: check the path.")
         return self.model_copy(update={"path": str(file.resolve()), "url": None, "sha256": None}) if file else self
 
     @model_validator(mode="after")

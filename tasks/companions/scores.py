@@ -52,11 +52,8 @@ def record_scores(
         lambda partial: write_stored(partial / "scores.json", _Stored(scores=score())),
     )
     prefix = SYNTHETIC if manifest.synthetic else ""
-    metrics = [
-        Metric(
-            run_id=run_id, task=task, dataset_version=manifest.id, **found._asdict() | {"split": prefix + found.split}
-        )
-        for found in read_stored(folder / "scores.json", _Stored, FORMAT).scores
-    ]
+    stored = read_stored(folder / "scores.json", _Stored, FORMAT).scores
+    named = [found._replace(split=prefix + found.split) for found in stored]
+    metrics = [Metric(run_id=run_id, task=task, dataset_version=manifest.id, **found._asdict()) for found in named]
     append_metrics(workspace, metrics)
     return metrics

@@ -12,7 +12,7 @@ from fangji.files.tables import Table, read_table
 from fangji.normalization_rules.composition import parse_composition
 from fangji.tasks.companions.options import TableOptions
 from fangji.tasks.companions.tables import require_mostly_usable
-from fangji.tasks.hypertension.severities import read_grams
+from fangji.tasks.hypertension.severities import is_measure, read_grams
 from fangji.tasks.hypertension.terms import Knowledge, State
 from fangji.warehouse.companions import Reject
 
@@ -75,6 +75,7 @@ class _Columns:
     prescription: str | None
     symptoms: list[str]
     herbs: dict[str, str]  # each column's herb
+    unread: list[str]  # those of plain text
 
 
 def read_cases(path: Path, label: str, knowledge: Knowledge, options: TableOptions, strict: bool = True) -> Cases:
@@ -95,6 +96,7 @@ def read_cases(path: Path, label: str, knowledge: Knowledge, options: TableOptio
     if strict:
         require_mostly_usable(path, len(table.rows), found.rejects)
     found.notes.extend(_notes(label, found, columns, knowledge))
+    found.notes.extend(_blank_severities(label, found, table, columns, knowledge))
     return found
 
 
@@ -108,7 +110,7 @@ def _read_header(table: Table, knowledge: Knowledge, options: TableOptions) -> _
             f"{table.path} needs one column called state (or 证型), one for each symptom, "
             "and either one for each herb or one called prescription (or 处方)."
         )
-    columns = _Columns(states[0], next(iter(prescriptions), None), [], {})
+    columns = _Columns(states[0], next(iter(prescriptions), None), [], {}, [])
     for name in (name for name in used if name not in (*states, *prescriptions)):
         cells = [row.cells[name] for row in table.rows]
         if knowledge.key(name) in knowledge.symptom_spellings:
@@ -116,7 +118,16 @@ def _read_header(table: Table, knowledge: Knowledge, options: TableOptions) -> _
                 raise UserError(f"{table.path} has two columns for {knowledge.symptom(name).name}: keep one.")
             columns.symptoms.append(name)
         elif any(cells) and not _is_row_count(name, cells):
-            columns.herbs[name] = _herb_of(name, table, knowledge)
+            if herb := _herb_of(name, knowledge):
+                columns.herbs[name] = herb
+            elif any(map(is_measure, filter(None, cells))):
+                # Passing over a misspelt symptom would read it as absent in every case.
+                raise UserError(
+                    f"{table.path} has a column “{name[:50]}” that is no known symptom or herb: fix its spelling, "
+                    "add it to the rules, or list it under hypertension.ignore_columns in fangji.toml."
+                )
+            else:
+                columns.unread.append(name)
     if not columns.symptoms:
         raise UserError(f"{table.path} has no column named for a symptom: `fangji hypertension --list` shows them.")
     return columns
@@ -127,16 +138,12 @@ def _is_row_count(name: str, cells: list[str]) -> bool:
     return name in ("(column 1)", "Unnamed: 0") and len(set(cells)) == len(cells) and all(map(str.isdigit, cells))
 
 
-def _herb_of(column: str, table: Table, knowledge: Knowledge) -> str:
+def _herb_of(column: str, knowledge: Knowledge) -> str | None:
     name = _GRAMS_IN_HEADER.sub("", unicodedata.normalize("NFKC", column))
     try:
         return knowledge.drug(name).herb
     except UserError:
-        # Passing over a misspelt symptom would read it as absent in every case.
-        raise UserError(
-            f"{table.path} has a column “{column[:50]}” that is no known symptom or herb: fix its spelling, "
-            "add it to the rules, or list it under hypertension.ignore_columns in fangji.toml."
-        ) from None
+        return None
 
 
 def _read_patient(cells: Mapping[str, str], columns: _Columns, knowledge: Knowledge) -> tuple[State, dict[str, float]]:
@@ -191,9 +198,27 @@ def _notes(label: str, found: Cases, columns: _Columns, knowledge: Knowledge) ->
     standard = {state.name: {herb.herb for herb in state.herbs} for state in states}
     outside = Counter(herb for case in found.cases for herb in case.grams if herb not in standard[case.state])
     notes = [f"{label} has no column for {'、'.join(sorted(absent))}: read as absent."] if absent else []
+    if columns.unread:
+        notes.append(f"{label} has columns of text, not read: {', '.join(name[:50] for name in columns.unread)}.")
     if outside:
         herbs = ", ".join(f"{herb} ({count})" for herb, count in outside.most_common(10))
         notes.append(
             f"{label} gives {outside.total()} amounts outside the standard prescriptions, not learned: {herbs}."
         )
     return notes
+
+
+def _blank_severities(label: str, found: Cases, table: Table, columns: _Columns, knowledge: Knowledge) -> list[str]:
+    """Where other cells say 0, a blank among the state's own symptoms may be a slip."""
+    inputs = {name: state.inputs for name, state in knowledge.states.items()}
+    cells = {row.number: row.cells for row in table.rows}
+    absent = [
+        (case.row, column, cells[case.row][column])
+        for case in found.cases
+        for column in columns.symptoms
+        if (name := knowledge.symptom(column).name) in inputs[case.state] and name not in case.severities
+    ]
+    blanks = [f"row {row}, {column}" for row, column, cell in absent if not cell]
+    if not 0 < len(blanks) < len(absent):
+        return []
+    return [f"{label} has blank severities, read as absent: {len(blanks)}. The first is in {blanks[0]}."]

@@ -44,6 +44,12 @@ def read_grams(value: str | float) -> float:
     return grams
 
 
+def is_measure(value: str) -> bool:
+    """Whether a cell could be meant as a severity or an amount."""
+    text = _plain(value)
+    return text in _WORDS or bool(re.fullmatch(r"[\d.,+% ]+(?:grams?|g|克|钱)?", text))
+
+
 def _plain(value: str | float) -> str:
     return unicodedata.normalize("NFKC", str(value)).strip().casefold()
 

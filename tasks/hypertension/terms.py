@@ -78,8 +78,11 @@ class Knowledge:
     def symptom(self, name: str) -> Symptom:
         if found := self.symptom_spellings.get(self.key(name)):
             return found
-        near = get_close_matches(self.key(name[:50]), self.symptom_spellings, 1, 0.5)
-        hint = f"did you mean {self.symptom_spellings[near[0]].name}? " if near else ""
+        from pypinyin import lazy_pinyin  # a slip in typed Chinese mostly sounds right
+
+        sounds = {"".join(lazy_pinyin(key)): symptom for key, symptom in self.symptom_spellings.items()}
+        near = get_close_matches("".join(lazy_pinyin(self.key(name[:50]))), sounds, 1, 0.7)
+        hint = f"did you mean {sounds[near[0]].name}? " if near else ""
         raise UserError(f"There is no symptom “{name[:50]}”: {hint}`fangji hypertension --list` shows them all.")
 
     def state(self, name: str) -> State:

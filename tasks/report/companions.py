@@ -46,8 +46,9 @@ def triage(material: Material) -> Section | None:
         blocks += [
             Table(f"{TITLES['triage']}: every label ranked{label}", *headline("triage", metrics), labels=2),
             Text(
-                "Both splits hold out 30%. By description is the mean of three splits. By row is the split of Xu and "
-                "Ding, in which a description that is filed twice can sit on both sides."
+                "Both splits hold out 30%. By description is the mean of three splits. By row follows Xu and Ding: "
+                "a description that is filed twice can sit on both sides, under different labels, which lowers top-1 "
+                "and raises first among labels."
             ),
         ]
         header, rows = headline("triage", metrics, "specialties")

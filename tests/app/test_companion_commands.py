@@ -44,6 +44,7 @@ def test_symptoms_as_people_type_them(fangji, typed):
         (["头晕=", "面红=1"], "needs a symptom and its severity"),
         (["头晕", "面红=1"], "no symptom “头晕 面红”"),
         (["头晕=1", "头晕=0"], "given twice"),
+        (["头晕=1", "--cases", "lost.csv"], "There is no file lost.csv"),
     ],
 )
 def test_a_slip_in_the_symptoms_is_named(fangji, typed, message):
@@ -57,6 +58,7 @@ def test_triage_uses_the_workspaces_file_and_answers_each_line(fangji, tmp_path)
     answers = [json.loads(line) for line in fangji("triage", "--json", text="视力差\n\n").splitlines()]
     assert (answers[0]["specialties"][0]["name"], answers[1]["specialties"]) == ("眼科", [])
     assert json.loads(fangji("triage", "--json", "膝关节", "痛"))["text"] == "膝关节 痛"
+    assert fangji("triage", "胸痛，视力下降").startswith("This may be an emergency")
     assert "视力" in json.loads(fangji("triage", "--keywords", "--json"))["眼科"]
 
 

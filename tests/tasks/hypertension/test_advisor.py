@@ -125,7 +125,8 @@ def test_the_guards_apply_to_an_edited_prescription(store, rule_file):
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"头云": 1}, "no symptom “头云”"),
+        ({"头云": 1}, "no symptom “头云”: did you mean 头晕"),
+        ({"dizzyness": 1}, "did you mean 头晕"),
         ({"头晕": 1.5}, "from 0 to 1"),
         ({"头晕": -0.5}, "from 0 to 1"),
         ({"头晕": float("nan")}, "from 0 to 1"),

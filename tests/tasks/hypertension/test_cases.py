@@ -82,6 +82,18 @@ def test_a_faulty_file_is_refused(read, lines, message):
 
 
 def test_what_cannot_be_learned_is_said(read):
-    found = read(f"{HEADER},人参,ward", f"{ROW},5,east", ignore_columns=("Ward",))
+    found = read(f"{HEADER},人参,ward", f"{ROW},5,3", ignore_columns=("Ward",))
     assert "no column for 五心烦热" in found.notes[0]
     assert "人参 (1)" in found.notes[1]
+
+
+def test_a_column_of_text_is_passed_over_aloud(read):
+    found = read(f"{HEADER},ward", f"{ROW},east")
+    assert [(case.state, case.severities, case.grams) for case in found.cases] == [CASE]
+    assert "columns of text, not read: ward" in found.notes[1]
+
+
+def test_a_blank_among_zeros_is_pointed_out(read):
+    header, zero, blank = f"{HEADER},目涩", f"{ROW},0", f"{ROW},"
+    assert "blank severities, read as absent: 1. The first is in row 3, 目涩" in read(header, zero, blank).notes[1]
+    assert read(header, blank, blank).notes[1:] == []

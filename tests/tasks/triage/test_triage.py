@@ -3,6 +3,7 @@ import pytest
 from fangji.files.errors import UserError
 from fangji.models.triage.base import Example, description_key
 from fangji.tasks.companions.options import TableOptions
+from fangji.tasks.companions.scores import Score
 from fangji.tasks.report.page import write_report
 from fangji.tasks.triage import steps
 from fangji.tasks.triage.descriptions import gather_descriptions
@@ -138,3 +139,9 @@ def test_steps_skip_what_is_unchanged_and_reach_the_report(store, store_version,
     assert all(text in page for text in ("Accuracy per class", "Keywords, softmax loss", "&lt;b&gt;Eyes"))
     assert "<b>Eyes" not in page
     assert "Dentistry" not in page
+
+
+def test_scores_on_the_starter_set_are_labelled_synthetic(store, monkeypatch):
+    monkeypatch.setattr(steps, "score_models", lambda *_: [Score("ridge", "by-row", "top1", 0.5, 10)])
+    (metric,) = steps.score_rankers(store, steps.build_descriptions(store, TableOptions()), "one")
+    assert metric.split == "synthetic-by-row"
