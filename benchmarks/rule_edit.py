@@ -3,6 +3,7 @@
 python benchmarks/rule_edit.py WORKSPACE
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -16,11 +17,17 @@ from fangji.warehouse.workspace import Workspace
 SHEET_ROWS = 200
 
 
+def cpu_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def timed(workspace: Workspace, label: str, *words: str) -> None:
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), cpu_seconds()
     command = [str(Path(sys.executable).with_name("fangji")), "rules", *words, "-w", str(workspace.root)]
     printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    print(f"{label:24}{time.perf_counter() - start:6.1f} s  {printed.splitlines()[0] if words[0] == 'diff' else ''}")
+    seconds = f"{time.perf_counter() - start:6.1f} s, {cpu_seconds() - cpu_start:5.1f} s of CPU"
+    print(f"{label:24}{seconds}  {printed.splitlines()[0] if words[0] == 'diff' else ''}")
 
 
 def main(original: Workspace) -> None:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from fangji.files.errors import UserError
 from fangji.normalization_rules.checks import find_problems
-from fangji.normalization_rules.rule_tables import RuleRow, append_rules
-from fangji.normalization_rules.rules import Rules, read_tables
-from fangji.normalization_rules.specs import SPECS
+from fangji.normalization_rules.rule_tables import RuleRow, append_rules, read_rules
+from fangji.normalization_rules.rules import Rules, read_tables, script_of
+from fangji.normalization_rules.specs import CHARACTERS, SPECS
 
 
 def add_rule(overlay: Path, table: str, cells: Mapping[str, str]) -> RuleRow:
@@ -21,8 +21,8 @@ def add_rules(overlay: Path, table: str, additions: Iterable[Mapping[str, str]])
 
     def check(new: list[RuleRow]) -> None:
         tables = read_tables(overlay)
-        before = set(find_problems(Rules(tables), builtin=False))
         after = find_problems(Rules({**tables, table: [*tables[table], *new]}), builtin=False)
+        before = set(find_problems(Rules(tables), builtin=False)) if after else set()
         brought = [problem for problem in after if problem not in before]
         if brought:
             # Why two herbs stay apart says more than that one of them is canonical.
@@ -30,5 +30,5 @@ def add_rules(overlay: Path, table: str, additions: Iterable[Mapping[str, str]])
             place = "" if where.endswith(", row 0") else f"{where}: "
             raise UserError(f"No rule was added: {place}{message}")
 
-    fold = str if table == "characters" else Rules(read_tables(overlay)).fold
+    fold = str if table == "characters" else script_of(read_rules(CHARACTERS, overlay)).fold
     return append_rules(SPECS[table], overlay, additions, check, fold)

@@ -18,7 +18,7 @@ from fangji.normalization_rules.tokens import Lexer
 class Rules:
     def __init__(self, tables: Mapping[str, Sequence[RuleRow]]) -> None:
         self.tables = tables
-        self.script = Script({row["character"]: row["standard"] for row in tables["characters"]})
+        self.script = script_of(tables["characters"])
         self.fold = self.script.fold
         self.simplify = self.script.simplify
         self.current: dict[str, dict[Key, RuleRow]] = {
@@ -126,6 +126,10 @@ class Rules:
             ignored,
             formulas,
         )
+
+
+def script_of(characters: Sequence[RuleRow]) -> Script:
+    return Script({row["character"]: row["standard"] for row in characters})
 
 
 def read_tables(overlay: Path | None = None) -> dict[str, list[RuleRow]]:

@@ -40,6 +40,11 @@ class Decision:
 
 
 def add_decisions(workspace: Workspace, decisions: Sequence[Decision]) -> list[RuleRow]:
+    return add_all(workspace.rules, plan_decisions(workspace, decisions))
+
+
+def plan_decisions(workspace: Workspace, decisions: Sequence[Decision]) -> dict[str, list[Mapping[str, str]]]:
+    """The rows that the decisions come to, by table, with new herbs first. Nothing is written."""
     rules = load_record_rules(workspace.rules)
     new_herbs = {rules.names.fold(each.name): each.name for each in decisions if _word(each.herb) in (NEW, *ROLES)}
     sources = list(current_version(workspace).manifest.sources) if has_current(workspace) else []
@@ -50,7 +55,7 @@ def add_decisions(workspace: Workspace, decisions: Sequence[Decision]) -> list[R
         except UserError as error:
             raise UserError(f"{decision.where}: {error}" if decision.where else str(error)) from None
         additions.setdefault(table, []).append(cells)
-    return add_all(workspace.rules, {table: rows for table, rows in additions.items() if rows})
+    return {table: rows for table, rows in additions.items() if rows}
 
 
 def add_from_todo(workspace: Workspace, path: Path, labelled_by: str) -> list[RuleRow]:
