@@ -7,6 +7,7 @@ from http import HTTPStatus
 
 from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
+from starlette.requests import ClientDisconnect
 
 from fangji.files.errors import mendable
 from fangji.web.access import Access
@@ -72,6 +73,8 @@ def _is_from_another_site(request: Request) -> bool:
 async def _answer(request: Request, handle: Handler) -> Response:
     try:
         response = await handle(request)
+    except ClientDisconnect:  # as when a slider moves on
+        return Response(status_code=HTTPStatus.BAD_REQUEST)
     except Exception as error:
         if message := mendable(error):
             return Visit(request).problem(HTTPStatus.BAD_REQUEST, message)

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
+from pypinyin import lazy_pinyin
 
 from fangji.warehouse.schemas import SPLITS
 from fangji.web.language import label, sentence
@@ -33,6 +34,7 @@ def environment(language: str) -> Environment:
     templates.filters |= {
         "sentence": lambda text: _with_code(sentence(language, text)),
         "term": lambda word: label(language, re.sub("[_-]", " ", word)),
+        "alphabetical": lambda rows, field: sorted(rows, key=lambda row: lazy_pinyin(getattr(row, field).lower())),
         "code": _with_code,
         "json": partial(json.dumps, ensure_ascii=False),
         "marked": _marked,

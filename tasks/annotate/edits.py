@@ -31,7 +31,9 @@ def add_all(overlay: Path, additions: Mapping[str, Sequence[Mapping[str, str]]])
     return _append(overlay, additions)
 
 
-def remove_rules(workspace: Workspace, key: str, scope: Mapping[str, str] | None = None, table: str | None = None) -> list[RuleRow]:
+def remove_rules(
+    workspace: Workspace, key: str, scope: Mapping[str, str] | None = None, table: str | None = None
+) -> list[RuleRow]:
     """Remove the workspace's rules about a name or a record id. `scope` picks by only_source and only_book."""
     overlay = workspace.rules
     fold = Rules(read_tables()).fold
@@ -68,7 +70,6 @@ def _append(overlay: Path, additions: Mapping[str, Sequence[Mapping[str, str]]])
 
 
 def copy_tables(overlay: Path, folder: Path) -> Path:
-    folder.mkdir(exist_ok=True)
     for path in overlay.glob("[!.]*"):
         if path.is_file():
             shutil.copyfile(path, folder / path.name)

@@ -1,7 +1,7 @@
 """What one decision would change, found by trying it on a copy of the rules."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,15 +11,15 @@ import pyarrow.compute as pc
 from fangji.files.errors import UserError
 from fangji.normalization_rules.formula_index import FormulaIndex
 from fangji.normalization_rules.rule_tables import RuleRow
-from fangji.tasks.annotate.decisions import Decision, add_decisions
-from fangji.tasks.annotate.edits import copy_tables
+from fangji.normalization_rules.rules import Rules, load_rules
+from fangji.tasks.annotate.decisions import Decision, plan_decisions
+from fangji.tasks.annotate.edits import add_all, copy_tables
 from fangji.tasks.annotate.queue import Queue
 from fangji.tasks.browse.search import open_catalogue
 from fangji.tasks.clean.fields import Prescription
 from fangji.tasks.clean.formulas import build_index
 from fangji.tasks.clean.options import CleanOptions
 from fangji.tasks.clean.record import CleanedRecord, clean_record
-from fangji.tasks.clean.record_rules import RecordRules, load_record_rules
 from fangji.warehouse.workspace import Workspace
 
 TRIED = 200  # prescriptions that hold the name, and as many again that only hold its characters
@@ -51,7 +51,8 @@ class Preview:
 def preview_decision(workspace: Workspace, decision: Decision, options: CleanOptions, textbooks: set[str]) -> Preview:
     """Raises the UserError that saving would raise. Rows are counted before duplicates are merged."""
     queue = Queue(workspace)
-    rule, rules = _try(workspace, decision)
+    rule, names = _try(workspace, decision)
+    rules = replace(queue.rules, names=names)
     found = queue.find(decision.name)
     holders = [mention.id for mention in found.prescriptions] if found else []
     table = open_catalogue(queue.version.folder).records
@@ -62,7 +63,9 @@ def preview_decision(workspace: Workspace, decision: Decision, options: CleanOpt
     formulas = _formulas(queue, records)
     resolved, changes = 0, []
     for record in records:
-        old, new = (clean_record(record, r, formulas, options, record.source in textbooks) for r in (queue.rules, rules))
+        old, new = (
+            clean_record(record, r, formulas, options, record.source in textbooks) for r in (queue.rules, rules)
+        )
         resolved += len(old.composition.unresolved) - len(new.composition.unresolved)
         if kind := _kind(old, new):
             added, removed = ([h for h in a.herbs if h not in b.herbs] for a, b in ((new, old), (old, new)))
@@ -71,14 +74,14 @@ def preview_decision(workspace: Workspace, decision: Decision, options: CleanOpt
     return Preview(rule, resolved, changes, len(records), sum(part.num_rows for part in parts))
 
 
-def _try(workspace: Workspace, decision: Decision) -> tuple[RuleRow, RecordRules]:
+def _try(workspace: Workspace, decision: Decision) -> tuple[RuleRow, Rules]:
+    additions = plan_decisions(workspace, [decision])
     with TemporaryDirectory() as folder:
-        trial = Workspace(Path(folder))
-        copy_tables(workspace.rules, trial.rules)
+        trial = copy_tables(workspace.rules, Path(folder))
         try:
-            return add_decisions(trial, [decision])[0], load_record_rules(trial.rules)
+            return add_all(trial, additions)[0], load_rules(trial)
         except UserError as error:
-            raise UserError(str(error).replace(folder, str(workspace.root))) from None
+            raise UserError(str(error).replace(folder, str(workspace.rules))) from None
 
 
 def _formulas(queue: Queue, records: list[Prescription]) -> FormulaIndex:

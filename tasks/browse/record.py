@@ -36,14 +36,14 @@ def open_record(version: Version, key: str) -> Dossier | None:
     fate = found[0].pop("fate")
     raw = catalogue.records.filter(this).to_pylist()[0]
     ingredients = catalogue.ingredients.filter(pc.field("prescription_id") == key).drop_columns("prescription_id")
-    pair = version.table(fate).filter(this).to_pylist()[0] if fate in SPLITS else {"symptoms": "", "herbs": []}
+    pair = version.table(fate).filter(this).to_pylist()[0] if fate in SPLITS else {}
     return Dossier(
         Prescription(**raw),
         Prescription(**found[0]),
         [Ingredient(**row) for row in ingredients.to_pylist()],
         fate,
-        pair["symptoms"],
-        pair["herbs"],
+        pair.get("symptoms", ""),
+        pair.get("herbs", []),
         next(iter(version.table("duplicates").filter(this)["kept_id"].to_pylist()), ""),
         [Finding(row["check"], row["detail"]) for row in version.table("findings").filter(this).to_pylist()],
     )

@@ -83,7 +83,10 @@ def open_catalogue(folder: Path) -> Catalogue:
     column = pa.array([fates.get(key, "") for key in prescriptions["id"].to_pylist()], pa.string())
     names = prescriptions["name"].take(pc.index_in(rejects["id"], prescriptions["id"])).fill_null("")
     return Catalogue(
-        version.table("records", ["id", "source", "url", *TEXT_FIELDS]), prescriptions.append_column("fate", column), version.table("ingredients"), rejects.append_column("name", names)
+        version.table("records", ["id", "source", "url", *TEXT_FIELDS]),
+        prescriptions.append_column("fate", column),
+        version.table("ingredients"),
+        rejects.append_column("name", names),
     )
 
 

@@ -11,7 +11,9 @@ TITLE = "Ratings"
 def ratings(material: Material) -> Section:
     summary = summarize_ratings(read_ratings(material.workspace))
     if not summary.raters:
-        return Section(TITLE, [Text("No one has rated yet. Raters give their scores on the Rate page of fangji serve.")])
+        return Section(
+            TITLE, [Text("No one has rated yet. Raters give their scores on the Rate page of fangji serve.")]
+        )
     current = {(model.record.name, model.record.trained_in) for model in material.models}
     means = [
         [

@@ -44,7 +44,14 @@ def test_a_rater_resumes_and_skipped_cases_come_round_again(store, version):
 
 
 def test_means_take_the_latest_score_and_agreement_counts_an_output_once(store, version):
-    for row in (("Lin", 1, 0, 0), ("lin", 1, 10, 2), ("Lin", 2, 6, 4), ("Wu", 1, 9, 1), ("Wu", 2, 4, 6), ("Xu", 1, 1, 3)):
+    for row in (
+        ("Lin", 1, 0, 0),
+        ("lin", 1, 10, 2),
+        ("Lin", 2, 6, 4),
+        ("Wu", 1, 9, 1),
+        ("Wu", 2, 4, 6),
+        ("Xu", 1, 1, 3),
+    ):
         rate(store, *row)
     summary = summarize_ratings(read_ratings(store))
     means = {model.model: model for model in summary.models}

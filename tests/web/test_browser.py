@@ -111,7 +111,9 @@ def test_the_second_of_two_annotators_on_one_name_is_told(visit, workspace):
     pages[0].keyboard.press("Enter")
     expect(pages[0].get_by_role("status")).to_contain_text("Saved")
     pages[1].keyboard.press("Enter")
-    expect(pages[1].get_by_role("alert")).to_contain_text("Lin has already decided 癸淼根")
+    expect(pages[1].get_by_role("alert")).to_have_text(
+        "Lin has already decided 癸淼根: undo that rule first if it is wrong."
+    )
     assert decided(workspace, "癸淼根") == [("aliases", suggested, "Lin")]
 
 

@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 from typer.testing import CliRunner
 
@@ -111,3 +113,11 @@ def test_a_fault_is_logged_without_what_was_typed(serving, workspace, monkeypatc
     with serving(workspace.root) as client:
         assert "went wrong" in client.problem("/triage", {"text": "zq7marker"}, 500)
     assert "KeyError" in caplog.text and "triage.py" in caplog.text and "zq7marker" not in caplog.text
+
+
+def test_a_request_that_the_browser_drops_is_no_fault(serving, workspace, caplog):
+    head = "POST /hypertension HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/x-www-form-urlencoded\r\n"
+    with serving(workspace.root) as client, socket.create_connection(("127.0.0.1", client.base_url.port)) as browser:
+        browser.sendall(f"{head}Content-Length: 99\r\nExpect: 100-continue\r\n\r\n".encode())
+        assert b"100 Continue" in browser.recv(99)  # so the server is waiting for the body
+    assert not [record for record in caplog.records if record.levelname == "ERROR"]

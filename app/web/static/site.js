@@ -21,7 +21,7 @@ async function load(source, url, options = {}) {
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (!source.isConnected && !whole) return;
     if (!response.ok || !ids.every((id) => page.getElementById(id))) {
-      complain(source, whole ? [] : parts, (page.querySelector("#problem, main") ?? page.body).textContent);
+      complain(source, whole ? [] : parts, (page.getElementById("problem") ?? page.querySelector("main") ?? page.body).textContent);
       return;
     }
     for (const alert of all(".alert")) alert.remove();
