@@ -30,7 +30,7 @@ def public_sources() -> str:
 def corpus_sources(data: Path, site: str | None) -> str:
     """The reference corpus in a local folder. With `site`, its first set is crawled from there instead."""
     if not (data / "prescriptions").is_dir():
-        raise UserError(f"{data} has no prescriptions folder: docs/sources.md shows the layout that --data needs.")
+        raise UserError(f"{data} has no prescriptions folder: docs/reference.md lists the files that --data needs.")
     text = (HERE / "corpus_sources.toml").read_text("utf-8")
     if site:
         crawled = f'profile = "zhongyaofangji"\nurl = {json.dumps(site)}'

@@ -32,10 +32,7 @@ def build(job: Job) -> None:
         extracted = job.workers.map(wrappers.extract, [place | {"shard": shard} for shard in shards])
         folders = [result.folder for result in extracted]
         cleaning = place | {"formulas": wrappers.index(workspace, folders), "options": settings.clean}
-        calls = [
-            cleaning | {"extracted": folder, "textbook": shard.source.role == "textbook"}
-            for shard, folder in zip(shards, folders, strict=True)
-        ]
+        calls = [cleaning | {"shard": shard, "extracted": path} for shard, path in zip(shards, folders, strict=True)]
         cleaned = job.workers.map(wrappers.clean, calls)
     job.build.pages_parsed += sum(result.parsed for result in extracted)
 

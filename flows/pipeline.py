@@ -1,6 +1,5 @@
 """The whole pipeline: one flow, which runs all of the steps or a named part of them."""
 
-from datetime import datetime
 from pathlib import Path
 
 from prefect import State, flow
@@ -28,7 +27,7 @@ PARTS = {
 
 def _run_name() -> str:
     asked = flow_run.parameters
-    return f"{asked['part']} {Path(asked['workspace']).name} {datetime.now():%Y-%m-%d %H:%M}"
+    return f"{asked['part']} {Path(asked['workspace']).name} {flow_run.scheduled_start_time.astimezone():%Y-%m-%d %H:%M}"
 
 
 @flow(name="fangji", flow_run_name=_run_name)

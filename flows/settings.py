@@ -46,6 +46,11 @@ class Settings(Section):
     schedule: ScheduleOptions = ScheduleOptions()
     workers: WorkerOptions = WorkerOptions()
 
+    @property
+    def textbooks(self) -> set[str]:
+        """The names of the sources that are only tested on."""
+        return {STARTER_TEXTBOOK, *(source.name for source in self.sources if source.role == "textbook")}
+
     @model_validator(mode="after")
     def _sources_make_sense(self) -> Self:
         names = [source.name.casefold() for source in self.sources]

@@ -31,9 +31,9 @@ def extract(workspace: Workspace, shard: Shard) -> Extracted:
     return on_a_core(extract_shard, workspace, shard)
 
 
-@_unit(name="clean", task_run_name="clean {extracted.name}")
-def clean(workspace: Workspace, extracted: Path, formulas: Path, options: CleanOptions, textbook: bool) -> Path:
-    return on_a_core(clean_shard, workspace, extracted, formulas, options, textbook)
+@_unit(name="clean", task_run_name="clean {shard.source.name}, shard {shard.number}")
+def clean(workspace: Workspace, shard: Shard, extracted: Path, formulas: Path, options: CleanOptions) -> Path:
+    return on_a_core(clean_shard, workspace, extracted, formulas, options, shard.source.role == "textbook")
 
 
 @_unit(name="prepare", task_run_name="calibrate and index for suggestions")

@@ -1,6 +1,7 @@
 """The command line. Commands import what they need when they run, so that the light ones start at once."""
 
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -15,6 +16,9 @@ for module in pkgutil.iter_modules(__path__):
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # a locale's encoding may lack Chinese
     try:
         app()
     except Exception as error:

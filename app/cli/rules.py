@@ -176,13 +176,12 @@ def diff(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Preview what the edited rules would change in the current version. Nothing is rebuilt."""
-    from fangji.flows.settings import STARTER_TEXTBOOK, load_settings
+    from fangji.flows.settings import load_settings
     from fangji.tasks.annotate.diff import diff_rules
 
     opened = open_workspace(workspace)
     settings = load_settings(opened)
-    textbooks = [STARTER_TEXTBOOK, *(source.name for source in settings.sources if source.role == "textbook")]
-    found = diff_rules(opened, settings.clean, textbooks)
+    found = diff_rules(opened, settings.clean, settings.textbooks)
     names = [(*change, count) for change, count in found.names.most_common()]
     if as_json:
         print_json(vars(found) | {"names": names, "rows": [asdict(row) for row in found.rows]})

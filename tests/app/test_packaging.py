@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import tomllib
@@ -22,3 +23,8 @@ def test_every_package_is_listed_for_the_wheel():
 def test_light_uses_load_nothing_heavy(code):
     probe = f"{code}; import sys; print(sorted({{'torch', 'prefect', 'pandas', 'pyarrow'}} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "[]\n"
+
+
+def test_output_is_utf8_in_any_locale():
+    command = [sys.executable, "-m", "fangji", "parse", "雲苓三錢"]
+    assert "茯苓" in subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}).decode()

@@ -87,6 +87,8 @@ def workspace(tmp_path, site):
         crawl = {{ rate = 0, retries = 0 }}
         splits = {{ dev = 0.15, test = 0.15 }}
         train = {{ models = ["popular"] }}
+        hypertension.enabled = false
+        triage.enabled = false
         schedule = {{ webhook = "{site.origin}/hook" }}
         [[sources]]
         name = "site"

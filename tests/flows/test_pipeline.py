@@ -148,3 +148,13 @@ def test_the_embedded_server_answers_no_other_site(prefect_api):
     assert requests.get(f"{prefect_api}/health", headers={"Host": "example.org"}).status_code == 400
     reply = requests.get(f"{prefect_api}/health", headers={"Origin": "https://example.org"})
     assert "access-control-allow-origin" not in reply.headers
+
+
+def test_dask_workers_build_the_same_version_and_train(fangji, workspace):
+    fangji("rebuild")
+    local = current_version(workspace).id
+    for folder in (workspace.warehouse, workspace.cache):
+        shutil.rmtree(folder)
+    workspace.settings.write_text('workers = { dask = "local", cores = 2 }' + workspace.settings.read_text())
+    fangji("run")
+    assert (current_version(workspace).id, serving_model(workspace).record.name) == (local, "popular")

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Form, Query, Response
 from pydantic import BaseModel, Field
 
 from fangji.files.errors import UserError
-from fangji.flows.settings import STARTER_TEXTBOOK, load_settings
+from fangji.flows.settings import load_settings
 from fangji.tasks.annotate.decisions import Decision
 from fangji.tasks.annotate.preview import preview_decision
 from fangji.tasks.annotate.queue import Queue
@@ -71,8 +71,7 @@ def queue(visit: Visiting, at: Annotated[Arrival, Query()]) -> Response:
 def preview(visit: Visiting, proposal: Annotated[Proposal, Form()]) -> Response:
     require_open(visit.workspace, proposal.name)
     settings = load_settings(visit.workspace)
-    textbooks = {STARTER_TEXTBOOK, *(source.name for source in settings.sources if source.role == "textbook")}
-    effect = preview_decision(visit.workspace, proposal.decision(), settings.clean, textbooks)
+    effect = preview_decision(visit.workspace, proposal.decision(), settings.clean, settings.textbooks)
     return _page(visit, proposal, proposal=proposal, effect=effect, rule=Decided.of(effect.rule))
 
 
