@@ -27,7 +27,9 @@ PARTS = {
 
 def _run_name() -> str:
     asked = flow_run.parameters
-    return f"{asked['part']} {Path(asked['workspace']).name} {flow_run.scheduled_start_time.astimezone():%Y-%m-%d %H:%M}"
+    return (
+        f"{asked['part']} {Path(asked['workspace']).name} {flow_run.scheduled_start_time.astimezone():%Y-%m-%d %H:%M}"
+    )
 
 
 @flow(name="fangji", flow_run_name=_run_name)
