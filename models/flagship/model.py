@@ -25,6 +25,7 @@ from fangji.models.flagship.library import Evidence, Library, Meanings
 from fangji.models.flagship.options import FlagshipOptions
 from fangji.models.flagship.reader import Reader, train_reader
 from fangji.models.flagship.reranker import Reranker, train_reranker
+from fangji.models.flagship.sizing import merits
 from fangji.models.matrices import Floats, Indices, best_columns, blocks, pack, unpack
 from fangji.models.ngrams import TfIdf
 from fangji.models.storage import WEIGHTS, ModelRecord, load_record, save_record
@@ -61,7 +62,9 @@ class Flagship(Model):
         summaries = self._train_readers(rows, effect_targets(train, self.options), dev_rows, folds, context)
         read = self._read(rows.texts)
         space = Meanings.fit(read)
-        self._library = Library(self._encoder.tfidf, rows.texts, rows.labels, torch.from_numpy(groups), space, space.of(read), self.options)
+        self._library = Library(
+            self._encoder.tfidf, rows.texts, rows.labels, torch.from_numpy(groups), space, space.of(read), self.options
+        )
         self._reranker = None
         if self.options.rerank:
             order, evidence = self._held_out_evidence(folds, context)
@@ -75,20 +78,25 @@ class Flagship(Model):
         scores = np.concatenate([self._scores(dev_rows.texts[block]) for block in blocks(len(dev_rows))])
         columns, best = best_columns(scores, MAX_HERBS)
         self._calibration = Calibration.fit(best, np.take_along_axis(dev_rows.labels.toarray(), columns, axis=1))
-        self._cutoff = dev_rows.best_cutoff(columns, self._calibration.apply(best)).score
+        self._cutoff = dev_rows.best_cutoff(*merits(self._calibration.apply(scores))).score
         return _one_summary(summaries)
 
     def predict(self, inputs: Sequence[Tokens]) -> list[list[str]]:
-        return [above_cutoff(ranking, self._cutoff) for ranking in self.rank(inputs, MAX_HERBS)]
+        ranked = (rankings(self._encoder.herbs.entries, *merits(row))[0] for row in self._probabilities(inputs))
+        return [above_cutoff(ranking, self._cutoff) for ranking in ranked]
 
     def rank(self, inputs: Sequence[Tokens], k: int) -> list[Ranking]:
+        return [rankings(self._encoder.herbs.entries, *best_columns(row, k))[0] for row in self._probabilities(inputs)]
+
+    def _probabilities(self, inputs: Sequence[Tokens]) -> list[Floats]:
+        """1 × herbs for each input."""
         # One text at a time: a batch's size changes the rounding, and with it the choice among equal neighbours.
         latest, texts = self._latest, list(map(tuple, inputs))
         self._latest = found = {
             text: latest[text] if text in latest else self._calibration.apply(self._scores(self._encoder.texts([text])))
             for text in set(texts)
         }
-        return [rankings(self._encoder.herbs.entries, *best_columns(found[text], k))[0] for text in texts]
+        return [found[text] for text in texts]
 
     def _read(self, texts: csr_array) -> Floats:
         mean: Floats = np.mean([reader.probabilities(texts) for reader in self._readers], axis=0)
@@ -105,7 +113,9 @@ class Flagship(Model):
             np.put_along_axis(scores, evidence.candidates.numpy(), self._reranker.probabilities(evidence), axis=1)
         return scores
 
-    def _train_readers(self, rows: Rows, effects: csr_array, dev: Rows, folds: Indices, context: FitContext) -> list[FitSummary]:
+    def _train_readers(
+        self, rows: Rows, effects: csr_array, dev: Rows, folds: Indices, context: FitContext
+    ) -> list[FitSummary]:
         count = self.options.readers
         budget = context.budget_seconds and context.budget_seconds * READERS_SHARE / count
         self._readers, summaries = [], []
@@ -160,7 +170,9 @@ class Flagship(Model):
         model._encoder = Encoder(TfIdf(Vocabulary(stored.terms), arrays["idf"]), herbs, options)
         space = Meanings(tensors["centre"], tensors["axes"])
         texts, labels = unpack("texts", arrays), unpack("labels", arrays)
-        model._library = Library(model._encoder.tfidf, texts, labels, tensors["groups"], space, tensors["meanings"], options)
+        model._library = Library(
+            model._encoder.tfidf, texts, labels, tensors["groups"], space, tensors["meanings"], options
+        )
         model._readers = [Reader(len(stored.terms), len(herbs), options) for _ in range(options.readers)]
         model._reranker = Reranker(len(herbs), options) if options.rerank else None
         networks = model._networks().eval()

@@ -17,6 +17,7 @@ class FlagshipOptions(ModelOptions):
     readers: int = Field(4, ge=2)  # each leaves one fold of the groups out
     reader_width: PositiveInt = 256
     reader_epochs: PositiveInt = 5
+    term_dropout: float = Field(0.35, ge=0, lt=1)  # the readers learn from partial texts
     reranker_epochs: PositiveInt = 4
     neighbours: PositiveInt = 96
     candidates: PositiveInt = 48

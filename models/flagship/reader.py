@@ -13,7 +13,6 @@ from fangji.models.flagship.options import FlagshipOptions
 from fangji.models.matrices import Floats, Indices, best_columns, shuffled_batches, unit_rows
 from fangji.models.trainer import Schedule, train
 
-TERM_DROPOUT = 0.35
 HIDDEN_DROPOUT = 0.3
 
 
@@ -52,7 +51,7 @@ def train_reader(
 
     def loss(batch: Indices) -> Tensor:
         partial = texts[batch]
-        partial.data *= torch.rand(partial.nnz).numpy() > TERM_DROPOUT
+        partial.data *= torch.rand(partial.nnz).numpy() > options.term_dropout
         partial.eliminate_zeros()
         hidden, known = reader(partial), has_effect[batch]
         on_herbs = _cross_entropy(reader.output(hidden), rows.labels[batch])

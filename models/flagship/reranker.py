@@ -41,7 +41,9 @@ class Round(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.trust = nn.Sequential(nn.Linear(NEIGHBOUR_FEATURES + 2, TRUST_WIDTH), nn.ReLU(), nn.Linear(TRUST_WIDTH, BALLOTS))
+        self.trust = nn.Sequential(
+            nn.Linear(NEIGHBOUR_FEATURES + 2, TRUST_WIDTH), nn.ReLU(), nn.Linear(TRUST_WIDTH, BALLOTS)
+        )
         last = nn.Linear(64, 1)
         nn.init.zeros_(last.weight)
         nn.init.zeros_(last.bias)

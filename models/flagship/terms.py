@@ -25,7 +25,8 @@ def terms(tokens: Tokens, options: FlagshipOptions) -> list[str]:
     marked: list[str] = []
     phrases: list[list[str]] = []
     for is_phrase, run in groupby(tokens, str.isalnum):
-        part = mark_denied(list(run)) if is_phrase and options.negation else list(run)
+        written = list(run)
+        part = mark_denied(written) if is_phrase and options.negation else written
         marked += part
         if is_phrase:
             phrases.append(part)
@@ -67,7 +68,7 @@ def _loose_pairs(phrase: Sequence[str]) -> Iterator[str]:
 
 
 def _outline(phrases: Sequence[Sequence[str]], length: int) -> Iterator[str]:
-    """The first phrase names the disease or the pattern, and so counts apart. Set phrases and length tell of the book."""
+    """The first phrase names the disease or pattern, and so counts apart. Set phrases and length tell of the book."""
     heading = phrases[0]
     yield from (HEADING + gram for gram in ngrams(heading[:HEADING_REACH]))
     yield from (OPENING + " ".join(heading[:size]) for size in range(1, min(len(heading), OPENING_REACH) + 1))

@@ -1,0 +1,88 @@
+"""Dev F1 of the flagship without each of its parts, and of `neighbours`, with paired 95% intervals.
+
+Outputs and checkpoints stay in FOLDER, so a run goes on where it stopped, and several can share the work.
+"""
+
+import argparse
+import json
+import shutil
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from fangji.models.base import Example, FitContext
+from fangji.models.registry import build_model
+from fangji.tasks.evaluate.ratios import Ratio
+from fangji.tasks.evaluate.resampling import Estimate, Resampler, combine
+from fangji.tasks.train import read_examples
+from fangji.warehouse.versions import current_version
+from fangji.warehouse.workspace import Workspace
+
+WHOLE_MODELS = ("flagship", "neighbours")
+READER_PARTS = ("negation", "loose_pairs", "outline", "effects")
+LATER_PARTS = ("meaning", "coherence", "rerank")  # these leave the readers as they are
+VARIANTS = (*WHOLE_MODELS, *READER_PARTS, *LATER_PARTS)
+LONG_TEXT = 45  # characters
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workspace", type=Path)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", nargs="*", choices=VARIANTS, default=VARIANTS, help="train just these")
+    options = parser.parse_args()
+
+    version = current_version(Workspace(options.workspace))
+    folder = options.folder / version.id
+    train, dev = read_examples(version, "train"), read_examples(version, "dev")
+    for variant in options.only:
+        if not (folder / f"{variant}.json").exists():
+            run(variant, train, dev, folder)
+    print(f"version {version.id}: {len(train):,} training and {len(dev):,} dev rows")
+    report(dev, folder)
+
+
+def run(variant: str, train: Sequence[Example], dev: Sequence[Example], folder: Path) -> None:
+    checkpoints = folder / variant
+    checkpoints.mkdir(parents=True, exist_ok=True)
+    for reader in (folder / "flagship").glob("reader*.safetensors") if variant in LATER_PARTS else ():
+        shutil.copy(reader, checkpoints)
+    model = build_model(variant) if variant in WHOLE_MODELS else build_model("flagship", {variant: False})
+    began = time.process_time()
+    model.fit(train, dev, FitContext(checkpoints))
+    seconds = time.process_time() - began
+    outputs = model.predict([row.tokens for row in dev])
+    (folder / f"{variant}.json").write_text(json.dumps({"seconds": seconds, "outputs": outputs}))
+    if variant != "flagship":
+        shutil.rmtree(checkpoints)
+
+
+def report(dev: Sequence[Example], folder: Path) -> None:
+    resampler = Resampler(np.unique([row.group for row in dev], return_inverse=True)[1])
+    long = np.array([len(row.tokens) >= LONG_TEXT for row in dev])
+    whole: Estimate | None = None
+    for variant in (variant for variant in VARIANTS if (folder / f"{variant}.json").exists()):
+        result = json.loads((folder / f"{variant}.json").read_bytes())
+        pairs = [(set(herbs), row.herbs) for herbs, row in zip(result["outputs"], dev, strict=True)]
+        hits = np.array([2.0 * len(herbs.intersection(wanted)) for herbs, wanted in pairs])
+        sizes = np.array([float(len(herbs) + len(wanted)) for herbs, wanted in pairs])
+        f1, on_long = resampler.estimate(
+            [Ratio(hits * rows, sizes * rows, int(rows.sum())) for rows in (long | True, long)]
+        )
+        whole = f1 if variant == "flagship" else whole
+        change = f"  change {shown(combine([f1, whole], [1, -1]))}" if whole and whole is not f1 else ""
+        name = variant if variant in WHOLE_MODELS else f"no {variant}"
+        print(
+            f"{name:15} {shown(f1)}  {long.sum()} long texts {on_long.value:.2%}  {result['seconds']:.0f} CPU s{change}"
+        )
+
+
+def shown(estimate: Estimate) -> str:
+    low, high = estimate.interval()
+    return f"{estimate.value:.2%}" + ("" if low is None else f" ({low:.2%} to {high:.2%})")
+
+
+if __name__ == "__main__":
+    main()
