@@ -51,7 +51,7 @@ def _show(suggestion: "Suggestion") -> None:
     out.print(f"{suggestion.text[:200]}  ({suggestion.model})", style="bold")
     if suggestion.details:
         print_table(
-            ("Herb", "Probability", "Pinyin", "Latin", "Reference dose", "Toxicity"),
+            ("Herb", "Probability", "Pinyin", "Latin", "Reference dose", "Toxicity", "In pregnancy"),
             (
                 (
                     herb.herb,
@@ -60,6 +60,7 @@ def _show(suggestion: "Suggestion") -> None:
                     herb.latin,
                     "; ".join(_dose(herb.herb, dose) for dose in (herb.dose, *herb.other_doses) if dose),
                     herb.toxicity,
+                    herb.pregnancy,
                 )
                 for herb in suggestion.details
             ),

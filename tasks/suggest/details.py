@@ -37,9 +37,13 @@ def _cautions(drug: Drug, safety: Safety, pregnant: bool) -> Iterator[str]:
     dose = safety.dose(drug.herb, processing)
     if dose and processing and not safety.dose(drug.herb):
         yield f"{drug.herb} means {dose.form} here: the range is for no other form, and never for the raw drug."
+    elif not processing and safety.ban(Drug(drug.herb, "生", drug.herb)):
+        yield f"{drug.herb} is taken only when processed, and never raw."
     if mark := safety.toxicity(drug.herb, processing):
         level = "needs caution" if mark.level == "caution" else f"is {mark.level.replace('-', ' ')}"
         yield f"{drug.herb} {level}{f' ({mark.note})' if mark.note else ''}."
+        if mark.level in _SERIOUS and not dose:
+            yield f"The Pharmacopoeia gives no range for {drug.herb}."
     if pregnant and safety.pregnancy(drug.herb):
         yield f"{drug.herb} needs caution in pregnancy."
 

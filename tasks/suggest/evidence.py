@@ -1,4 +1,4 @@
-"""The oral prescriptions whose symptoms are closest to a text."""
+"""The prescriptions whose symptoms are closest to a text. Only oral ones are evidence."""
 
 import json
 import re
@@ -6,11 +6,12 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from safetensors.numpy import load_file, save_file
 
 from fangji.files.digest import code_digest, digest
-from fangji.models.matrices import best_columns, pack, unpack
+from fangji.models.matrices import Floats, best_columns, pack, unpack
 from fangji.models.ngrams import TfIdf, ngrams
 from fangji.models.vocabulary import Vocabulary
 from fangji.normalization_rules.safety import Drug, Safety
@@ -21,8 +22,9 @@ from fangji.warehouse.versions import Version
 from fangji.warehouse.workspace import Workspace
 
 CANDIDATES_PER_RESULT = 20  # near-duplicates are shown once, and a famous formula has many
+ROUTE_VOTERS = 10
 
-_TEXTS = ("id", "group_id", "name", "origin", "url", "source", "symptoms", "method")
+_TEXTS = ("id", "group_id", "name", "origin", "url", "source", "symptoms", "method", "route")
 _LISTS = ("herbs", "drugs", "processings")
 _SCHEMA = pa.schema([*((name, pa.string()) for name in _TEXTS), *((name, pa.list_(pa.string())) for name in _LISTS)])
 
@@ -35,6 +37,7 @@ class EvidenceIndex:
         self._tfidf = TfIdf(Vocabulary(json.loads((folder / "terms.json").read_bytes())), arrays["idf"])
         self._postings = unpack("postings", arrays)  # terms × rows
         self._rows = read_parquet(folder / "rows.parquet")
+        self._routes = np.array(self._rows["route"].to_pylist(), dtype=str)
         self._safety = safety
         # In prose, 信 is seldom arsenic, and 人血 is from 妇人血虚.
         names = [name for name in safety.rules.spellings() if len(name) > 1 and not name.startswith("人")]
@@ -44,8 +47,7 @@ class EvidenceIndex:
     def closest(self, text: str, count: int, pregnant: bool) -> list[Evidence]:
         if not count or not self._rows.num_rows:
             return []
-        cosines = (self._tfidf.vectors([_terms(text)]) @ self._postings).toarray()
-        numbers, best = best_columns(cosines, count * CANDIDATES_PER_RESULT)
+        numbers, best = best_columns(self._cosines(text) * (self._routes == "oral"), count * CANDIDATES_PER_RESULT)
         by_group: dict[str, Evidence] = {}
         for number, cosine in zip(numbers[0], best[0], strict=True):
             if cosine <= 0 or len(by_group) == count:
@@ -54,6 +56,18 @@ class EvidenceIndex:
             if row["group_id"] not in by_group:
                 by_group[row["group_id"]] = self._evidence(row, float(cosine), pregnant)
         return list(by_group.values())
+
+    def mostly_external(self, text: str) -> bool:
+        """Whether the books mostly treat such symptoms with plasters, washes and the like."""
+        if not self._rows.num_rows:
+            return False
+        numbers, best = best_columns(self._cosines(text), ROUTE_VOTERS)
+        votes = best**2
+        return bool(votes[self._routes[numbers] == "external"].sum() > votes.sum() / 2)
+
+    def _cosines(self, text: str) -> Floats:
+        cosines: Floats = (self._tfidf.vectors([_terms(text)]) @ self._postings).toarray()
+        return cosines
 
     def _evidence(self, row: dict[str, Any], cosine: float, pregnant: bool) -> Evidence:
         safety = self._safety
@@ -80,7 +94,7 @@ def _terms(text: str) -> list[str]:
 
 
 def _build(version: Version, folder: Path) -> None:
-    rows = _oral_rows(version)
+    rows = _source_rows(version)
     terms = [_terms(row["symptoms"]) for row in rows]
     tfidf = TfIdf.fit(terms)
     postings = tfidf.vectors(terms).T.tocsr()
@@ -89,7 +103,7 @@ def _build(version: Version, folder: Path) -> None:
     save_file({"idf": tfidf.idf, **pack("postings", postings)}, folder / "index.safetensors")
 
 
-def _oral_rows(version: Version) -> list[dict[str, Any]]:
+def _source_rows(version: Version) -> list[dict[str, Any]]:
     """Textbook cases are a test, not a source, so they are left out."""
     drugs: dict[str, list[str]] = defaultdict(list)
     processings: dict[str, list[str]] = defaultdict(list)
@@ -98,7 +112,7 @@ def _oral_rows(version: Version) -> list[dict[str, Any]]:
         drugs[key].append(herb or name or "")
         processings[key].append(processing or "")
     columns = ["id", "source", "url", "origin", "preparation", "usage", "route"]
-    oral = {row["id"]: row for row in version.table("prescriptions", columns).to_pylist() if row["route"] == "oral"}
+    pages = {row["id"]: row for row in version.table("prescriptions", columns).to_pylist()}
     return [
         {
             **page,
@@ -109,5 +123,5 @@ def _oral_rows(version: Version) -> list[dict[str, Any]]:
         }
         for split in ("train", "dev", "test")
         for row in version.table(split).to_pylist()
-        if (page := oral.get(row["id"]))
+        if (page := pages.get(row["id"]))
     ]

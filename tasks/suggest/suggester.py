@@ -16,7 +16,7 @@ from fangji.tasks.suggest.details import cautions, describe
 from fangji.tasks.suggest.evidence import EvidenceIndex
 from fangji.tasks.suggest.pregnancy import pregnancy_mention
 from fangji.tasks.suggest.relevance import load_relevance
-from fangji.tasks.suggest.suggestion import PRACTITIONER_NOTICE, STARTER_NOTICE, Suggestion
+from fangji.tasks.suggest.suggestion import EXTERNAL_CAUTION, PRACTITIONER_NOTICE, STARTER_NOTICE, Suggestion
 from fangji.tasks.train import load_model
 from fangji.warehouse.runs import StoredModel, latest_models, list_models, serving_model
 from fangji.warehouse.stages import cached_stage
@@ -28,6 +28,9 @@ MAX_EVIDENCE = 50
 CALIBRATION_ROWS = 1500
 
 _PUNCTUATION = str.maketrans(",;:()!?", "，；：（）！？")
+_CHILD = re.compile(
+    r"[小幼婴患]儿|新生儿|婴幼|儿童|小孩|孩子|宝宝|[男女][孩童]|(?<![\d一二三四五六七八九十])(?:1[0-3]|\d|十[一二三]?|[一二两三四五六七八九半])周?岁"
+)
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,10 @@ class Suggester:
             return _Query(symptoms, replace(blank, refusal=refusal))
         if not pregnant and (mention := pregnancy_mention(simplified)):
             blank = replace(blank, pregnant=True, cautions=(f"Treated as pregnant, because the text says {mention}.",))
+        if child := _CHILD.search(simplified):
+            blank = replace(
+                blank, cautions=(*blank.cautions, f"The text says {child[0]}, but every range is for an adult.")
+            )
         return _Query(symptoms, blank)
 
     def _answer(self, query: _Query, proposals: Sequence[Proposal], evidence: int) -> Suggestion:
@@ -95,12 +102,13 @@ class Suggester:
         chances = {proposal.label: self._calibration.probability(proposal) for proposal in proposals}
         guarded = self.safety.guard(sorted(chances, key=lambda label: -chances[label]), blank.pregnant)
         nothing = "every herb that the model proposed is withheld." if chances else "the model proposes no herb."
+        external = [EXTERNAL_CAUTION] if guarded.kept and self._evidence.mostly_external(query.symptoms) else []
         return replace(
             blank,
             refusal=None if guarded.kept else nothing,
             details=tuple(describe(drug, chances[drug.label], self.safety) for drug in guarded.kept),
             withheld=guarded.withheld,
-            cautions=(*blank.cautions, *cautions(guarded.kept, self.safety, blank.pregnant)),
+            cautions=(*blank.cautions, *external, *cautions(guarded.kept, self.safety, blank.pregnant)),
             evidence=tuple(self._evidence.closest(query.symptoms, evidence, blank.pregnant)),
         )
 

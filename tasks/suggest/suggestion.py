@@ -7,6 +7,10 @@ from fangji.normalization_rules.safety_tables import Dose
 
 PRACTITIONER_NOTICE = "A candidate for a qualified practitioner to review, not medical advice."
 STARTER_NOTICE = "This model knows only the model-written starter data: its output shows only that the pipeline works."
+EXTERNAL_CAUTION = (
+    "Most of the closest sources are plasters, washes or other external remedies: "
+    "these herbs may not be meant for taking by mouth."
+)
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,18 @@ def test_the_short_cut_agrees_with_the_full_parser(text):
 
 @pytest.mark.parametrize(
     "unit",
-    [*"（）1一炒加去各，", "甘草", "（炙", "1两或", "酒浸", "米泔水" * 39 + "某，", "四物汤" + "钱合" * 50 + "，", "四物汤合", "甘草1两", "甘草或"],
+    [
+        *"（）1一炒加去各，",
+        "甘草",
+        "（炙",
+        "1两或",
+        "酒浸",
+        "米泔水" * 39 + "某，",
+        "四物汤" + "钱合" * 50 + "，",
+        "四物汤合",
+        "甘草1两",
+        "甘草或",
+    ],
 )
 def test_long_repetitive_text_ends(unit):
     assert parse_composition((unit * 2000)[:30_000] + "。当归1两").herbs[-1] == "当归"

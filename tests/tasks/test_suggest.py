@@ -12,7 +12,7 @@ from fangji.starter.site import TEXTBOOK
 from fangji.tasks.suggest.calibration import Calibration, Proposal, expected_calibration_error
 from fangji.tasks.suggest.relevance import Relevance, written_sentences
 from fangji.tasks.suggest.suggester import MAX_CHARACTERS, Suggester
-from fangji.tasks.suggest.suggestion import PRACTITIONER_NOTICE, STARTER_NOTICE
+from fangji.tasks.suggest.suggestion import EXTERNAL_CAUTION, PRACTITIONER_NOTICE, STARTER_NOTICE
 from fangji.tasks.train import train_model
 from fangji.tasks.train_options import TrainOptions
 from fangji.warehouse.runs import serve
@@ -24,6 +24,8 @@ ROWS = [
     "少腹癥块，刺痛拒按 水蛭 桃仁 当归 全蝎 蜈蚣",
     "疥癣瘙痒 轻粉 雄黄",
     "口渴多饮，消谷善饥 天花粉 麦冬",
+    "阴囊湿疮 蛇床子 白矾",
+    "阳痿精冷 天雄 白术",
 ]
 UNRELATED = [
     "",
@@ -53,6 +55,8 @@ def publish(store, store_version, monkeypatch):
             page(3),
             page(4, route="external"),
             page(5, preparation="蜜丸，辰砂为衣。妇人血虚者酒下。"),
+            page(6, route="external"),
+            page(7),
         ]
         ingredients = [
             {"prescription_id": "train1", "herb": "茯神", "processing": "朱砂拌"},
@@ -102,6 +106,27 @@ def test_guards_say_what_they_withheld(publish):
     found = suggester.suggest("疥癣瘙痒")
     assert (found.herbs, found.evidence) == ([], ())  # its only source is a plaster
     assert "every herb" in found.refusal
+
+
+def test_herbs_from_washes_are_not_passed_off_as_oral(publish):
+    suggester = publish()
+    found = suggester.suggest("阴囊湿疮")
+    assert "蛇床子" in found.herbs and EXTERNAL_CAUTION in found.warnings
+    assert "train6" not in [source.id for source in found.evidence]
+    assert EXTERNAL_CAUTION not in suggester.suggest("无汗而喘").warnings
+
+
+def test_an_aconite_without_a_range_is_never_meant_raw(publish):
+    warnings = publish().suggest("阳痿精冷").warnings
+    assert "天雄 is taken only when processed, and never raw." in warnings
+    assert "The Pharmacopoeia gives no range for 天雄." in warnings
+
+
+def test_a_child_is_not_given_adult_ranges_in_silence(publish):
+    suggester = publish()
+    ages = ["小兒", "3岁", "十二岁", "45岁", "二十岁", "三十五岁", "妇人"]
+    found = suggester.suggest_many(f"{age}，恶寒发热，无汗而喘" for age in ages)
+    assert ["for an adult" in " ".join(one.warnings) for one in found] == [True] * 3 + [False] * 4
 
 
 def test_pregnancy_comes_from_the_text_or_the_option(publish):

@@ -63,6 +63,12 @@ def test_a_full_report(store, store_version, store_model, tmp_path):
 
 def test_a_report_before_any_training_shows_the_data(store, store_version):
     page = report(store, store_version(train=ROWS["train"]))
-    assert [title.text for title in page.select("h2")] == ["Summary", "Beside the paper", "Ratings", "Data", "Rule coverage"]
+    assert [title.text for title in page.select("h2")] == [
+        "Summary",
+        "Beside the paper",
+        "Ratings",
+        "Data",
+        "Rule coverage",
+    ]
     assert "No one has rated yet" in page.select_one("#ratings").text
     assert "model-written" not in page.text
