@@ -16,7 +16,7 @@ MATCH_FEATURES = 3 + len(KINDS) + len(RARITIES) + 1
 class Matcher:
     def __init__(self, tfidf: TfIdf, texts: csr_array) -> None:
         self._texts = texts
-        kinds = np.array([KINDS.index(term[0]) for term in tfidf.terms.entries], dtype=np.int32)
+        kinds = np.array([KINDS.index(term[0]) for term in tfidf.terms.entries], dtype=np.int64)
         self._kinds = _one_hot(kinds, len(KINDS))
         self._rarities = _one_hot(np.searchsorted(RARITIES, tfidf.idf), len(RARITIES) + 1)
         self._lengths = self._lengths_by_kind(texts)
