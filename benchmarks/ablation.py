@@ -21,8 +21,8 @@ from fangji.warehouse.versions import current_version
 from fangji.warehouse.workspace import Workspace
 
 WHOLE_MODELS = ("flagship", "neighbours")
-READER_PARTS = ("negation", "loose_pairs", "outline", "effects")
-LATER_PARTS = ("meaning", "coherence", "rerank")  # these leave the readers as they are
+READER_PARTS = ("negation", "loose_pairs", "outline")
+LATER_PARTS = ("meaning", "rerank")  # these leave the readers as they are
 VARIANTS = (*WHOLE_MODELS, *READER_PARTS, *LATER_PARTS)
 LONG_TEXT = 45  # characters
 

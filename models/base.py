@@ -20,7 +20,6 @@ class Example:
     tokens: Tokens
     herbs: tuple[str, ...]  # in written order, no repeats
     group: str  # near-duplicates share a group
-    effect: Tokens = ()  # known while training only
 
 
 @dataclass(frozen=True)

@@ -32,14 +32,7 @@ def check_options(options: TrainOptions) -> None:
 
 
 def read_examples(version: Version, split: str) -> list[Example]:
-    """Only training rows carry their effect: a model is judged on symptoms alone."""
-    effects: dict[str, str] = {}
-    if split == "train":
-        effects = dict(zip(*version.table("prescriptions", ["id", "effect"]).to_pydict().values(), strict=True))
-    return [
-        Example(row["symptoms"], tuple(row["herbs"]), row["group_id"], effects.get(row["id"]) or "")
-        for row in version.table(split).to_pylist()
-    ]
+    return [Example(row["symptoms"], tuple(row["herbs"]), row["group_id"]) for row in version.table(split).to_pylist()]
 
 
 def load_model(stored: StoredModel) -> Model:
@@ -60,7 +53,7 @@ def train_model(
         own_options.model_dump(mode="json"),
         options.budget_minutes,
         model_digest(model_class(name).__module__),
-        [[(row.tokens, row.herbs, row.group, row.effect) for row in rows] for rows in (train, dev)],
+        [[(row.tokens, row.herbs, row.group) for row in rows] for rows in (train, dev)],
     )
     fingerprint = f"{recipe}-{seed}"
     for latest in runs.latest_models(workspace, version.id):

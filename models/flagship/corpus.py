@@ -12,10 +12,8 @@ from fangji.models.cutoff import Cutoff, best_cutoff
 from fangji.models.flagship.options import FlagshipOptions
 from fangji.models.flagship.terms import terms
 from fangji.models.matrices import Floats, Indices, count_matrix
-from fangji.models.ngrams import TfIdf, ngrams
+from fangji.models.ngrams import TfIdf
 from fangji.models.vocabulary import Vocabulary
-
-EFFECT_TERMS = 400
 
 
 @dataclass(frozen=True)
@@ -57,11 +55,3 @@ class Encoder:
         labels = count_matrix((example.herbs for example in examples), self.herbs)
         reference_herbs = sum(len(example.herbs) for example in examples)
         return Rows(self.texts([example.tokens for example in examples]), labels, reference_herbs)
-
-
-def effect_targets(train: Sequence[Example], options: FlagshipOptions) -> csr_array:
-    """rows × the commonest words of the effect field, such as 清热. A row with no effect is empty."""
-    effects = (example.effect if options.effects else () for example in train)
-    words = [{gram for gram in ngrams(effect) if gram.replace(" ", "").isalnum()} for effect in effects]
-    # Never none, since torch warns of a layer with no outputs.
-    return count_matrix(words, Vocabulary(Vocabulary.counted(words).entries[:EFFECT_TERMS] or [""]))

@@ -20,7 +20,7 @@ from fangji.files.errors import UserError
 from fangji.models.base import MAX_HERBS, Example, FitContext, FitSummary, Model, Ranking, Tokens
 from fangji.models.cutoff import above_cutoff, rankings
 from fangji.models.flagship.calibration import Calibration
-from fangji.models.flagship.corpus import Encoder, Rows, effect_targets
+from fangji.models.flagship.corpus import Encoder, Rows
 from fangji.models.flagship.library import Evidence, Library, Meanings
 from fangji.models.flagship.options import FlagshipOptions
 from fangji.models.flagship.reader import Reader, train_reader
@@ -59,7 +59,7 @@ class Flagship(Model):
         groups = np.unique([example.group for example in train], return_inverse=True)[1]
         folds = (np.random.default_rng(abs(context.seed)).permutation(groups.max() + 1) % self.options.readers)[groups]
 
-        summaries = self._train_readers(rows, effect_targets(train, self.options), dev_rows, folds, context)
+        summaries = self._train_readers(rows, dev_rows, folds, context)
         read = self._read(rows.texts)
         space = Meanings.fit(read)
         self._library = Library(
@@ -113,16 +113,14 @@ class Flagship(Model):
             np.put_along_axis(scores, evidence.candidates.numpy(), self._reranker.probabilities(evidence), axis=1)
         return scores
 
-    def _train_readers(
-        self, rows: Rows, effects: csr_array, dev: Rows, folds: Indices, context: FitContext
-    ) -> list[FitSummary]:
+    def _train_readers(self, rows: Rows, dev: Rows, folds: Indices, context: FitContext) -> list[FitSummary]:
         count = self.options.readers
         budget = context.budget_seconds and context.budget_seconds * READERS_SHARE / count
         self._readers, summaries = [], []
         for fold in range(count):
             chosen = np.flatnonzero(folds != fold) if folds.any() else np.arange(len(rows))
             own = replace(context, seed=context.seed * count + fold, budget_seconds=budget)
-            reader, summary = train_reader(rows, effects, chosen, dev, self.options, own, f"reader{fold}")
+            reader, summary = train_reader(rows, chosen, dev, self.options, own, f"reader{fold}")
             self._readers.append(reader)
             summaries.append(summary)
         return summaries
@@ -174,7 +172,7 @@ class Flagship(Model):
             model._encoder.tfidf, texts, labels, tensors["groups"], space, tensors["meanings"], options
         )
         model._readers = [Reader(len(stored.terms), len(herbs), options) for _ in range(options.readers)]
-        model._reranker = Reranker(len(herbs), options) if options.rerank else None
+        model._reranker = Reranker(len(herbs)) if options.rerank else None
         networks = model._networks().eval()
         networks.load_state_dict({name: tensors[name] for name in networks.state_dict()})
         model._calibration, model._cutoff = stored.calibration, stored.cutoff

@@ -9,10 +9,8 @@ class FlagshipOptions(ModelOptions):
     negation: bool = True  # 无汗 and 汗出 share no term
     loose_pairs: bool = True  # near characters in either order: 汗出 meets 出汗, and 腹痛 meets 腹中痛
     outline: bool = True  # the first phrase, whole phrases and the length are terms of their own
-    effects: bool = True  # the readers also learn the effect field
     meaning: bool = True  # retrieve by what the readers make of a text, besides its words
     rerank: bool = True
-    coherence: bool = True  # a second round of re-ranking, which sees the first round's herbs together
 
     readers: int = Field(4, ge=2)  # each leaves one fold of the groups out
     reader_width: PositiveInt = 256

@@ -36,11 +36,14 @@ class Standardize(nn.Module):
         return (features.float() - self.mean) / self.spread
 
 
-class Round(nn.Module):
+class Reranker(nn.Module):
     """Several ballots among the neighbours, each with its own idea of trust, then a new logit for each herb."""
 
-    def __init__(self) -> None:
+    def __init__(self, herbs: int) -> None:
         super().__init__()
+        self.neighbours, self.herbs = Standardize(NEIGHBOUR_FEATURES), Standardize(HERB_FEATURES)
+        self.vectors = nn.Embedding(herbs, HERB_SIZE)
+        nn.init.normal_(self.vectors.weight, std=0.1)
         self.trust = nn.Sequential(
             nn.Linear(NEIGHBOUR_FEATURES + 2, TRUST_WIDTH), nn.ReLU(), nn.Linear(TRUST_WIDTH, BALLOTS)
         )
@@ -49,39 +52,22 @@ class Round(nn.Module):
         nn.init.zeros_(last.bias)
         self.correct = nn.Sequential(nn.Linear(HERB_FEATURES + 2 * BALLOTS + 2 * HERB_SIZE + 1, 64), nn.ReLU(), last)
 
-    def forward(
-        self, logits: Tensor, neighbours: Tensor, herbs: Tensor, vectors: Tensor, holds: Tensor, evidence: Evidence
-    ) -> Tensor:
-        belief = logits.sigmoid()[..., None]  # B × C × 1
-        shared, sizes = holds @ belief, evidence.sizes[..., None]  # B × K × 1
-        agreement = [shared / sizes, shared / belief.sum(1, keepdim=True)]
-        trust = self.trust(torch.cat([neighbours, *(4 * part for part in agreement)], dim=2))  # B × K × BALLOTS
-        weights = (trust - 3).clamp(max=10).exp() * evidence.allowed[..., None]
-        # The belief so far casts one vote, so that weak neighbours change little.
-        total = weights.sum(1, keepdim=True) + 1
-        votes = ((holds.mT @ weights + belief) / total).float().logit(1e-4)  # B × C × BALLOTS
-        company = (belief * vectors).sum(1, keepdim=True) / belief.sum(1, keepdim=True)
-        features = [herbs, vectors, company * vectors, votes / 2, total.log().expand_as(votes), logits[..., None] / 2]
-        corrected: Tensor = votes.mean(2) + self.correct(torch.cat(features, dim=2))[..., 0]
-        return corrected
-
-
-class Reranker(nn.Module):
-    def __init__(self, herbs: int, options: FlagshipOptions) -> None:
-        super().__init__()
-        self.neighbours, self.herbs = Standardize(NEIGHBOUR_FEATURES), Standardize(HERB_FEATURES)
-        self.vectors = nn.Embedding(herbs, HERB_SIZE)
-        nn.init.normal_(self.vectors.weight, std=0.1)
-        self.rounds = nn.ModuleList(Round() for _ in range(2 if options.coherence else 1))
-
     def forward(self, evidence: Evidence) -> Tensor:
         """B × C logits."""
         neighbours, herbs = self.neighbours(evidence.neighbour_features), self.herbs(evidence.herb_features)
         vectors, holds = self.vectors(evidence.candidates), evidence.holds.view(torch.uint8).float()
-        logits = evidence.read.logit()
-        for round_ in self.rounds:
-            logits = round_(logits, neighbours, herbs, vectors, holds, evidence)
-        return logits
+        belief = evidence.read[..., None]  # B × C × 1
+        shared, sizes = holds @ belief, evidence.sizes[..., None]  # B × K × 1
+        agreement = [shared / sizes, shared / belief.sum(1, keepdim=True)]
+        trust = self.trust(torch.cat([neighbours, *(4 * part for part in agreement)], dim=2))  # B × K × BALLOTS
+        weights = (trust - 3).clamp(max=10).exp() * evidence.allowed[..., None]
+        # The readers cast one vote, so that weak neighbours change little.
+        total = weights.sum(1, keepdim=True) + 1
+        votes = ((holds.mT @ weights + belief) / total).float().logit(1e-4)  # B × C × BALLOTS
+        company = (belief * vectors).sum(1, keepdim=True) / belief.sum(1, keepdim=True)
+        features = [herbs, vectors, company * vectors, votes / 2, total.log().expand_as(votes), belief.logit() / 2]
+        corrected: Tensor = votes.mean(2) + self.correct(torch.cat(features, dim=2))[..., 0]
+        return corrected
 
     @torch.no_grad()
     def probabilities(self, evidence: Evidence) -> Floats:
@@ -94,7 +80,7 @@ def train_reranker(
     evidence: Evidence, rows: Rows, dev_evidence: Evidence, dev: Rows, options: FlagshipOptions, context: FitContext
 ) -> tuple[Reranker, FitSummary]:
     with seeded(context.seed):
-        reranker = Reranker(rows.labels.shape[1], options)
+        reranker = Reranker(rows.labels.shape[1])
     reranker.neighbours.fit(evidence.neighbour_features)
     reranker.herbs.fit(evidence.herb_features)
     targets = torch.from_numpy(rows.labels.astype(np.bool_).toarray()).gather(1, evidence.candidates).float()

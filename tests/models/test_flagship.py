@@ -6,12 +6,11 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
-from scipy.sparse import csr_array
 
 from fangji.files.errors import UserError
 from fangji.models.base import MAX_HERBS, Example, FitContext
 from fangji.models.flagship.calibration import Calibration
-from fangji.models.flagship.corpus import Encoder, effect_targets
+from fangji.models.flagship.corpus import Encoder
 from fangji.models.flagship.library import Library, Meanings
 from fangji.models.flagship.matching import Matcher
 from fangji.models.flagship.model import Flagship
@@ -28,7 +27,7 @@ FORMULAS = {
 }
 ASIDES = list(product(["妇人", "小儿", "老人", "男子", "虚人"], ["头晕", "口干", "心烦", "乏力"]))
 ROWS = [
-    Example(f"{who}，{text}，{aside}。", herbs, f"{text}{who}{aside}", "解表" if "寒" in text else "")
+    Example(f"{who}，{text}，{aside}。", herbs, f"{text}{who}{aside}")
     for who, aside in ASIDES
     for text, herbs in FORMULAS.items()
 ]
@@ -113,7 +112,7 @@ def test_an_empty_corpus_is_refused(tmp_path):
         fitted(tmp_path, [])
 
 
-@pytest.mark.parametrize("part", ["negation", "loose_pairs", "outline", "effects", "meaning", "rerank", "coherence"])
+@pytest.mark.parametrize("part", ["negation", "loose_pairs", "outline", "meaning", "rerank"])
 def test_each_switch_changes_the_model(model, tmp_path, part):
     without = fitted(tmp_path, options=SMALL.model_copy(update={part: False}))
     without.save(tmp_path)
@@ -199,11 +198,6 @@ def test_a_denied_symptom_shares_no_term_with_the_symptom():
     assert any("汗" in term for term in shared("无汗", "汗出", negation=False))
     assert any("汗" in term for term in shared("无热，汗出", "汗出"))  # a denial ends with its phrase
     assert any("汗" in term and "出" in term for term in shared("出汗", "汗出"))
-
-
-def test_only_rows_with_an_effect_have_effect_targets():
-    targets = effect_targets(TRAIN[:4], SMALL)
-    assert isinstance(targets, csr_array) and targets.sum(axis=1).tolist() == [3, 3, 0, 0]  # 解, 表 and 解表
 
 
 def test_a_doubtful_herb_counts_for_less_beside_a_sure_formula():

@@ -22,7 +22,7 @@ def store(tmp_path):
 def store_version(store, tmp_path_factory):
     """Publishes splits given as "symptoms herb herb ..." lines. Row 0 of test has the id test0, and its own group."""
 
-    def make(starter=False, effect="", tables=None, figures=None, **splits):
+    def make(starter=False, tables=None, figures=None, **splits):
         rows = {
             split: [
                 {"id": f"{split}{at}", "group_id": f"{split}{at}", "name": "", "symptoms": text, "herbs": herbs}
@@ -30,7 +30,7 @@ def store_version(store, tmp_path_factory):
             ]
             for split, lines in splits.items()
         }
-        kept = [{"id": row["id"], "source": "book", "effect": effect} for split in rows.values() for row in split]
+        kept = [{"id": row["id"], "source": "book"} for split in rows.values() for row in split]
         rows |= {"records": kept, "prescriptions": kept} | (tables or {})
         folder = tmp_path_factory.mktemp("version")
         for table, schema in schemas.VERSION_TABLES.items():

@@ -7,7 +7,7 @@ from fangji.files.errors import UserError
 from fangji.models.popular import Popular
 from fangji.tasks import train
 from fangji.tasks.model_code import own_modules
-from fangji.tasks.train import check_options, load_model, read_examples, train_model
+from fangji.tasks.train import check_options, load_model, train_model
 from fangji.tasks.train_options import TrainOptions
 from fangji.warehouse.runs import latest_models, list_models
 
@@ -48,11 +48,6 @@ def test_a_model_is_stored_with_its_record_and_predictions(store, store_version,
     assert not fits[0].checkpoints.exists()
 
 
-def test_only_training_rows_show_their_effect(store_version):
-    version = store_version(**ROWS, effect="解表")
-    assert [read_examples(version, split)[0].effect for split in ROWS] == ["解表", "", ""]
-
-
 def test_an_unchanged_model_is_not_trained_again(store, store_version, fits):
     version = store_version(**ROWS)
     first = popular(store, version, "one")
@@ -66,10 +61,9 @@ def test_new_data_options_seed_or_code_train_it_again(store, store_version, fits
     popular(store, version, "seed", seed=1)
     popular(store, version, "budget", budget_minutes=1)
     popular(store, store_version(**ROWS | {"dev": ["恶寒 桂枝"]}), "dev")
-    popular(store, store_version(**ROWS, effect="解表"), "effect")
     monkeypatch.setattr(train, "model_digest", lambda module: "edited")
     popular(store, version, "code")
-    assert len(fits) == 6
+    assert len(fits) == 5
 
 
 def test_new_test_rows_need_new_predictions_but_no_training(store, store_version, fits):
