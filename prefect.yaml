@@ -1,5 +1,5 @@
 # Deployments for a team with its own Prefect server and work pool. Every worker needs fangji installed
-# and the workspace on a disk that it can write to.
+# and the workspace on a disk that it can write to. The workspace must name its own sources.
 #
 #   FANGJI_WORKSPACE=/srv/fangji/corpus FANGJI_WORK_POOL=default prefect deploy --all
 name: fangji
