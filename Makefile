@@ -10,7 +10,7 @@ run: $(VENV)/.installed
 	$(BIN)/fangji run -w "$(WORKSPACE)"
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
 
 # mypy and import-linter cannot follow setuptools' package-dir, so they read a tree of links shaped like the wheel.
 lint: $(VENV)/.installed-dev
