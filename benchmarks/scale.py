@@ -42,7 +42,8 @@ def varied(record: Record, donor: Record, copy: int, draw: random.Random) -> Rec
 def write_corpus(records: list[Record], times: int, folder: Path) -> None:
     draw, sources = random.Random(0), sorted({record["source"] for record in records})
     folder.mkdir()
-    settings = []
+    # Mixed records do contradict each other. The check still runs, and is timed.
+    settings = ["[gates]\nmax_disagreement = 1\n"]
     for copy in range(times):
         for source in sources:
             name = f"{source}-{copy}"
