@@ -137,7 +137,7 @@ def learning_curve(
 
 
 @commands.command("time-to-f1")
-def time_to_f1(workspace: Path, seconds: float = 80, checks: int = 4, target: float | None = None) -> None:
+def time_to_f1(workspace: Path, seconds: float = 480, checks: int = 6, target: float | None = None) -> None:
     """Train with each setting for the same time. The target is the best dev F1 of batch 20, unless one is given."""
     train, dev = read_corpus(workspace)
     unending = {"patience": 10**6, "max_epochs": 10**6}
