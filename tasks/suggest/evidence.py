@@ -37,17 +37,23 @@ class EvidenceIndex:
         self._tfidf = TfIdf(Vocabulary(json.loads((folder / "terms.json").read_bytes())), arrays["idf"])
         self._postings = unpack("postings", arrays)  # terms × rows
         self._rows = read_parquet(folder / "rows.parquet")
-        self._routes = np.array(self._rows["route"].to_pylist(), dtype=str)
+        routes = np.array(self._rows["route"].to_pylist(), dtype=str)
+        self._oral, self._external = routes == "oral", routes == "external"
         self._safety = safety
         # In prose, 信 is seldom arsenic, and 人血 is from 妇人血虚.
         names = [name for name in safety.rules.spellings() if len(name) > 1 and not name.startswith("人")]
         spellings = sorted(names, key=len, reverse=True)  # so that 朱砂根 is not read as 朱砂
         self._spelling = re.compile("|".join(map(re.escape, spellings)))
 
-    def closest(self, text: str, count: int, pregnant: bool) -> list[Evidence]:
+    def cosines(self, text: str) -> Floats:
+        """1 × rows: how close the text is to each prescription's symptoms."""
+        cosines: Floats = (self._tfidf.vectors([_terms(text)]) @ self._postings).toarray()
+        return cosines
+
+    def closest(self, cosines: Floats, count: int, pregnant: bool) -> list[Evidence]:
         if not count or not self._rows.num_rows:
             return []
-        numbers, best = best_columns(self._cosines(text) * (self._routes == "oral"), count * CANDIDATES_PER_RESULT)
+        numbers, best = best_columns(cosines * self._oral, count * CANDIDATES_PER_RESULT)
         by_group: dict[str, Evidence] = {}
         for number, cosine in zip(numbers[0], best[0], strict=True):
             if cosine <= 0 or len(by_group) == count:
@@ -57,17 +63,13 @@ class EvidenceIndex:
                 by_group[row["group_id"]] = self._evidence(row, float(cosine), pregnant)
         return list(by_group.values())
 
-    def mostly_external(self, text: str) -> bool:
+    def mostly_external(self, cosines: Floats) -> bool:
         """Whether the books mostly treat such symptoms with plasters, washes and the like."""
         if not self._rows.num_rows:
             return False
-        numbers, best = best_columns(self._cosines(text), ROUTE_VOTERS)
+        numbers, best = best_columns(cosines, ROUTE_VOTERS)
         votes = best**2
-        return bool(votes[self._routes[numbers] == "external"].sum() > votes.sum() / 2)
-
-    def _cosines(self, text: str) -> Floats:
-        cosines: Floats = (self._tfidf.vectors([_terms(text)]) @ self._postings).toarray()
-        return cosines
+        return bool(votes[self._external[numbers]].sum() > votes.sum() / 2)
 
     def _evidence(self, row: dict[str, Any], cosine: float, pregnant: bool) -> Evidence:
         safety = self._safety

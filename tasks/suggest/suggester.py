@@ -102,14 +102,15 @@ class Suggester:
         chances = {proposal.label: self._calibration.probability(proposal) for proposal in proposals}
         guarded = self.safety.guard(sorted(chances, key=lambda label: -chances[label]), blank.pregnant)
         nothing = "every herb that the model proposed is withheld." if chances else "the model proposes no herb."
-        external = [EXTERNAL_CAUTION] if guarded.kept and self._evidence.mostly_external(query.symptoms) else []
+        cosines = self._evidence.cosines(query.symptoms)
+        external = [EXTERNAL_CAUTION] if guarded.kept and self._evidence.mostly_external(cosines) else []
         return replace(
             blank,
             refusal=None if guarded.kept else nothing,
             details=tuple(describe(drug, chances[drug.label], self.safety) for drug in guarded.kept),
             withheld=guarded.withheld,
             cautions=(*blank.cautions, *external, *cautions(guarded.kept, self.safety, blank.pregnant)),
-            evidence=tuple(self._evidence.closest(query.symptoms, evidence, blank.pregnant)),
+            evidence=tuple(self._evidence.closest(cosines, evidence, blank.pregnant)),
         )
 
     def _load_calibration(self, learned: Version) -> Calibration:
