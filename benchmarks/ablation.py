@@ -8,13 +8,15 @@ import json
 import shutil
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from fangji.models.base import Example, FitContext
 from fangji.models.registry import build_model
-from fangji.tasks.evaluate.ratios import Ratio
+from fangji.tasks.evaluate.ratios import slice_ratios
+from fangji.tasks.evaluate.references import References, read_references
 from fangji.tasks.evaluate.resampling import Estimate, Resampler, combine
 from fangji.tasks.train import read_examples
 from fangji.warehouse.versions import current_version
@@ -41,7 +43,7 @@ def main() -> None:
         if not (folder / f"{variant}.json").exists():
             run(variant, train, dev, folder)
     print(f"version {version.id}: {len(train):,} training and {len(dev):,} dev rows")
-    report(dev, folder)
+    report(read_references(version)["dev"], folder)
 
 
 def run(variant: str, train: Sequence[Example], dev: Sequence[Example], folder: Path) -> None:
@@ -59,18 +61,15 @@ def run(variant: str, train: Sequence[Example], dev: Sequence[Example], folder: 
         shutil.rmtree(checkpoints)
 
 
-def report(dev: Sequence[Example], folder: Path) -> None:
-    resampler = Resampler(np.unique([row.group for row in dev], return_inverse=True)[1])
-    long = np.array([len(row.tokens) >= LONG_TEXT for row in dev])
+def report(dev: References, folder: Path) -> None:
+    resampler = Resampler(dev.groups)
+    long = np.array([len(text) >= LONG_TEXT for text in dev.symptoms])
+    dev = replace(dev, slices={"all": np.ones_like(long), "long": long})
     whole: Estimate | None = None
     for variant in (variant for variant in VARIANTS if (folder / f"{variant}.json").exists()):
         result = json.loads((folder / f"{variant}.json").read_bytes())
-        pairs = [(set(herbs), row.herbs) for herbs, row in zip(result["outputs"], dev, strict=True)]
-        hits = np.array([2.0 * len(herbs.intersection(wanted)) for herbs, wanted in pairs])
-        sizes = np.array([float(len(herbs) + len(wanted)) for herbs, wanted in pairs])
-        f1, on_long = resampler.estimate(
-            [Ratio(hits * rows, sizes * rows, int(rows.sum())) for rows in (long | True, long)]
-        )
+        ratios = slice_ratios(dev, result["outputs"])
+        f1, on_long = resampler.estimate([ratios["all", "f1"], ratios["long", "f1"]])
         whole = f1 if variant == "flagship" else whole
         change = f"  change {shown(combine([f1, whole], [1, -1]))}" if whole and whole is not f1 else ""
         name = variant if variant in WHOLE_MODELS else f"no {variant}"
