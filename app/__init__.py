@@ -4,17 +4,17 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fangji.files.errors import UserError as UserError
-    from fangji.normalization_rules.composition import parse_composition as parse_composition
+    from fangji.normalization_rules.compositions.composition import parse_composition as parse_composition
     from fangji.normalization_rules.rules import load_rules as load_rules
-    from fangji.tasks.suggest.suggester import Suggester as Suggester
+    from fangji.plumbing.errors import UserError as UserError
+    from fangji.tools.suggest.suggester import Suggester as Suggester
 
 # Imported on first use, so that the parser never pays for torch or Prefect.
 _HOMES = {
-    "Suggester": "fangji.tasks.suggest.suggester",
-    "UserError": "fangji.files.errors",
+    "Suggester": "fangji.tools.suggest.suggester",
+    "UserError": "fangji.plumbing.errors",
     "load_rules": "fangji.normalization_rules.rules",
-    "parse_composition": "fangji.normalization_rules.composition",
+    "parse_composition": "fangji.normalization_rules.compositions.composition",
 }
 __all__ = ["Suggester", "UserError", "load_rules", "parse_composition"]
 

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from fangji.files.atomic import replacing
-from fangji.files.errors import UserError
+from fangji.plumbing.atomic import replacing
+from fangji.plumbing.errors import UserError
 from fangji.warehouse.workspace import Workspace
 
 HERE = Path(__file__).parent

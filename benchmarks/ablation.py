@@ -18,7 +18,7 @@ from fangji.models.registry import build_model
 from fangji.tasks.evaluate.ratios import slice_ratios
 from fangji.tasks.evaluate.references import References, read_references
 from fangji.tasks.evaluate.resampling import Estimate, Resampler, combine
-from fangji.tasks.train import read_examples
+from fangji.tasks.train.run import read_examples
 from fangji.warehouse.versions import current_version
 from fangji.warehouse.workspace import Workspace
 

@@ -8,16 +8,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from fangji.files.tables import write_table
-from fangji.files.terminal import print_table
-from fangji.tasks.companions.options import TableOptions
-from fangji.tasks.hypertension.cases import Case
-from fangji.tasks.hypertension.knowledge import load_knowledge
-from fangji.tasks.hypertension.scoring import MODELS, score_amounts, split_cases
-from fangji.tasks.hypertension.synthetic import synthetic_cases
-from fangji.tasks.triage.descriptions import document_types, gather_descriptions, label_key
-from fangji.tasks.triage.router import Router
-from fangji.tasks.triage.scoring import SEEDS, score_models, split_examples
+from fangji.companions.hypertension.cases import Case
+from fangji.companions.hypertension.knowledge import load_knowledge
+from fangji.companions.hypertension.scoring import MODELS, score_amounts, split_cases
+from fangji.companions.hypertension.synthetic import synthetic_cases
+from fangji.companions.options import TableOptions
+from fangji.companions.triage.descriptions import document_types, gather_descriptions, label_key
+from fangji.companions.triage.router import Router
+from fangji.companions.triage.scoring import SEEDS, score_models, split_examples
+from fangji.plumbing.tables import write_table
+from fangji.plumbing.terminal import print_table
 
 
 def hypertension() -> None:

@@ -9,8 +9,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from fangji.normalization_rules.composition import parse_composition, parse_fully
-from fangji.normalization_rules.ingredients import Composition
+from fangji.normalization_rules.compositions.composition import parse_composition, parse_fully
+from fangji.normalization_rules.compositions.ingredients import Composition
 from fangji.normalization_rules.rules import Rules, load_rules
 
 

@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from fangji.files.tables import read_table, write_table
+from fangji.plumbing.tables import read_table, write_table
 from fangji.warehouse.workspace import Workspace
 
 SHEET_ROWS = 200

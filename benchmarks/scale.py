@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 import typer
 
-from fangji.flows.server import prefect_server
+from fangji.flows.runtime.server import prefect_server
 from fangji.warehouse.schemas import TEXT_FIELDS
 from fangji.warehouse.versions import current_version
 from fangji.warehouse.workspace import Workspace

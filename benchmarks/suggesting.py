@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from fangji.files.tables import read_table
-from fangji.normalization_rules.safety import Drug, Safety
-from fangji.tasks.suggest.calibration import expected_calibration_error
-from fangji.tasks.suggest.relevance import Relevance, written_sentences
-from fangji.tasks.suggest.suggester import Suggester
-from fangji.tasks.suggest.suggestion import Suggestion
+from fangji.normalization_rules.safety.guards import Drug, Safety
+from fangji.plumbing.tables import read_table
+from fangji.tools.suggest.calibration import expected_calibration_error
+from fangji.tools.suggest.relevance import Relevance, written_sentences
+from fangji.tools.suggest.suggester import Suggester
+from fangji.tools.suggest.suggestion import Suggestion
 from fangji.warehouse.versions import open_version
 
 TIMED_TEXTS = 200

@@ -21,7 +21,7 @@ from fangji.models.paper.batches import Pair, plan_epoch
 from fangji.models.paper.options import PaperOptions
 from fangji.models.paper.seq2seq import Seq2SeqCoverageSoft
 from fangji.models.trainer import Schedule, make_optimizer, take_step
-from fangji.tasks.train import read_examples
+from fangji.tasks.train.run import read_examples
 from fangji.warehouse.versions import current_version
 from fangji.warehouse.workspace import Workspace
 

@@ -18,8 +18,8 @@ from statistics import median
 
 import requests
 
-from fangji.files.terminal import print_table
-from fangji.tasks.browse.search import PAGE
+from fangji.plumbing.terminal import print_table
+from fangji.tools.browse.search import PAGE
 from fangji.warehouse.versions import Version, current_version
 from fangji.warehouse.workspace import Workspace
 

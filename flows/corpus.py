@@ -1,10 +1,10 @@
 """The steps from sources to a new current version."""
 
-from fangji.flows.job import Job, say, show_table
-from fangji.tasks import wrappers
-from fangji.tasks.annotate.check import require_sound_rules
+from fangji.flows import wrappers
+from fangji.flows.runtime.job import Job, say, show_table
 from fangji.tasks.corpus.assemble import CleanedShard
 from fangji.tasks.corpus.gates import check_fetches, enforce
+from fangji.tools.annotate.check import require_sound_rules
 from fangji.warehouse.builds import GateResult, write_build
 from fangji.warehouse.publishing import publish
 from fangji.warehouse.schemas import SPLITS

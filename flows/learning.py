@@ -1,10 +1,10 @@
 """The steps from the current version to trained models, scores and a report."""
 
-from fangji.files.errors import describe
-from fangji.flows.job import Job, say, show_table
-from fangji.tasks import wrappers
+from fangji.flows import wrappers
+from fangji.flows.runtime.job import Job, say, show_table
+from fangji.plumbing.errors import describe
 from fangji.tasks.evaluate.headline import headline
-from fangji.tasks.train import check_options
+from fangji.tasks.train.run import check_options
 from fangji.warehouse.runs import latest_models
 from fangji.warehouse.versions import current_version
 

@@ -8,8 +8,8 @@ from prefect.states import Cancelled
 
 from fangji.flows.companions import hypertension, triage
 from fangji.flows.corpus import build, crawl
-from fangji.flows.job import open_job
 from fangji.flows.learning import evaluate, report, train
+from fangji.flows.runtime.job import open_job
 from fangji.tasks.sources.options import SourceOptions
 from fangji.warehouse.lock import first_in_line
 from fangji.warehouse.workspace import Workspace

@@ -7,8 +7,8 @@ from prefect.client.schemas.schedules import CronSchedule
 from prefect.deployments.runner import RunnerDeployment
 from prefect.types.entrypoint import EntrypointType
 
-from fangji.files.documents import validated
 from fangji.flows.pipeline import pipeline
+from fangji.plumbing.documents import validated
 from fangji.tasks.sources.options import SourceOptions
 from fangji.warehouse.workspace import Workspace
 

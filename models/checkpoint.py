@@ -8,9 +8,9 @@ from pydantic import BaseModel
 from safetensors import safe_open
 from torch import Tensor, nn
 
-from fangji.files.formats import check_format
 from fangji.models.base import Epoch
 from fangji.models.storage import load_tensors, save_tensors
+from fangji.plumbing.formats import check_format
 
 FORMAT = 1
 Weights = dict[str, Tensor]

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 import numpy as np
 import torch
 
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 
 
 def pick_device(name: str = "auto") -> torch.device:

@@ -3,9 +3,9 @@
 import importlib
 from collections.abc import Mapping
 
-from fangji.files.documents import validated
-from fangji.files.errors import UserError
 from fangji.models.base import Model, ModelOptions
+from fangji.plumbing.documents import validated
+from fangji.plumbing.errors import UserError
 
 MODELS = {
     "popular": "fangji.models.popular:Popular",

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import BaseModel
 
-from fangji.files.atomic import replacing
-from fangji.files.formats import read_stored
+from fangji.plumbing.atomic import replacing
+from fangji.plumbing.formats import read_stored
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fangji.files.errors import UserError
 from fangji.models.base import Epoch, FitContext, FitSummary, StopReason
 from fangji.models.checkpoint import History, TrainingState, copy_weights
 from fangji.models.devices import denormals_flushed, mixed_precision, pick_device, seeded
+from fangji.plumbing.errors import UserError
 
 Batch = TypeVar("Batch")
 AVERAGE_UPDATES = 32  # per epoch: more would cost time and change nothing

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from fangji.normalization_rules.composition import parse_composition
-from fangji.normalization_rules.names import Names, targets
+from fangji.normalization_rules.compositions.composition import parse_composition
+from fangji.normalization_rules.compositions.names import Names, targets
 from fangji.normalization_rules.rule_tables import Problem, RuleRow, conflicts, key_of
 from fangji.normalization_rules.rules import Rules, builtin_rules, read_tables
 from fangji.normalization_rules.specs import SPECS, split_list

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from fangji.files.errors import UserError
 from fangji.normalization_rules.checks import find_problems
 from fangji.normalization_rules.rule_tables import RuleRow, append_rules, read_rules
 from fangji.normalization_rules.rules import Rules, read_tables, script_of
 from fangji.normalization_rules.specs import CHARACTERS, SPECS
+from fangji.plumbing.errors import UserError
 
 
 def add_rule(overlay: Path, table: str, cells: Mapping[str, str]) -> RuleRow:

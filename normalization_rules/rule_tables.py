@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from fangji.files.errors import UserError
-from fangji.files.tables import read_table, write_table
+from fangji.plumbing.errors import UserError
+from fangji.plumbing.tables import read_table, write_table
 
 BUILTIN = Path(__file__).parent / "tables"
 CREDITS = ("source", "note", "labelled_by")

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
-from fangji.files.digest import code_digest, digest
-from fangji.files.errors import UserError
-from fangji.normalization_rules.formula_index import standard_spelling
-from fangji.normalization_rules.names import Herb, Names, NameTables, Resolution
-from fangji.normalization_rules.plain_lists import PlainLists
+from fangji.normalization_rules.compositions.formula_index import standard_spelling
+from fangji.normalization_rules.compositions.names import Herb, Names, NameTables, Resolution
+from fangji.normalization_rules.compositions.plain_lists import PlainLists
+from fangji.normalization_rules.compositions.tokens import Lexer
 from fangji.normalization_rules.rule_tables import CREDITS, Key, RuleRow, key_of, read_rules
 from fangji.normalization_rules.script import Script
 from fangji.normalization_rules.specs import SCOPE, SPECS, rule_id
-from fangji.normalization_rules.tokens import Lexer
+from fangji.plumbing.digest import code_digest, digest
+from fangji.plumbing.errors import UserError
 
 
 class Rules:

@@ -8,14 +8,14 @@ import pyarrow.parquet as pq
 import pytest
 
 import fangji
-from fangji.flows.settings import load_settings
-from fangji.models.hypertension.rbf import Network
-from fangji.models.triage.registry import MODELS as RANKERS
-from fangji.tasks.hypertension.advisor import Advisor
-from fangji.tasks.hypertension.amounts import Sample
+from fangji.companions.hypertension.advisor import Advisor
+from fangji.companions.hypertension.amounts import Sample
+from fangji.companions.hypertension.models.rbf import Network
+from fangji.companions.triage.models.registry import MODELS as RANKERS
+from fangji.settings import load_settings
 from fangji.tasks.report.page import write_report
 from fangji.tasks.sources.shards import extract_shard, plan_shards
-from fangji.tasks.train import load_model
+from fangji.tasks.train.run import load_model
 from fangji.warehouse.builds import read_build
 from fangji.warehouse.companions import current_dataset
 from fangji.warehouse.metrics import read_metrics

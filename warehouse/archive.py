@@ -13,8 +13,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from fangji.files.atomic import replacing
-from fangji.files.formats import check_format
+from fangji.plumbing.atomic import replacing
+from fangji.plumbing.formats import check_format
 from fangji.warehouse.database import Database
 from fangji.warehouse.workspace import Workspace
 

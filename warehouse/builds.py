@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from fangji.files.formats import read_stored, write_stored
+from fangji.plumbing.formats import read_stored, write_stored
 from fangji.warehouse.workspace import Workspace
 
 FORMAT = 1

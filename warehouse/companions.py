@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple, get_args
 import pyarrow as pa
 from pydantic import BaseModel
 
-from fangji.files.atomic import PARTIAL_PREFIX, creating_folder, switch_link
-from fangji.files.digest import digest
-from fangji.files.formats import read_stored, write_stored
+from fangji.plumbing.atomic import PARTIAL_PREFIX, creating_folder, switch_link
+from fangji.plumbing.digest import digest
+from fangji.plumbing.formats import read_stored, write_stored
 from fangji.warehouse.parquet import read_parquet, write_rows
 from fangji.warehouse.workspace import Workspace
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 
 
 class Database:

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 from fangji.warehouse.workspace import Workspace
 
 

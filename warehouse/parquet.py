@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fangji.files.atomic import replacing
+from fangji.plumbing.atomic import replacing
 
 
 def write_parquet(path: Path, table: pa.Table) -> None:

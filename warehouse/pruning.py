@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from fangji.files.atomic import PARTIAL_PREFIX
+from fangji.plumbing.atomic import PARTIAL_PREFIX
 from fangji.warehouse.builds import read_build
 from fangji.warehouse.companions import superseded
 from fangji.warehouse.publishing import read_history

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel
 
-from fangji.files.atomic import creating_folder, switch_link
-from fangji.files.errors import UserError
-from fangji.files.formats import read_stored, write_stored
+from fangji.plumbing.atomic import creating_folder, switch_link
+from fangji.plumbing.errors import UserError
+from fangji.plumbing.formats import read_stored, write_stored
 from fangji.warehouse.runs import latest_models, serve, serving_model
 from fangji.warehouse.versions import Version, current_version, has_current, read_version, write_manifest
 from fangji.warehouse.workspace import Workspace

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from fangji.files.formats import check_format
+from fangji.plumbing.formats import check_format
 from fangji.warehouse.parquet import read_parquet, write_rows
 from fangji.warehouse.workspace import Workspace
 

@@ -13,8 +13,8 @@ from typing import Literal
 import pyarrow as pa
 from pydantic import BaseModel, JsonValue
 
-from fangji.files.atomic import creating_folder, replacing, switch_link
-from fangji.files.formats import read_stored
+from fangji.plumbing.atomic import creating_folder, replacing, switch_link
+from fangji.plumbing.formats import read_stored
 from fangji.warehouse.parquet import read_parquet, write_rows
 from fangji.warehouse.workspace import Workspace
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from fangji.files.atomic import creating_folder
+from fangji.plumbing.atomic import creating_folder
 from fangji.warehouse.workspace import Workspace
 
 

@@ -12,8 +12,8 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 from pydantic import BaseModel
 
-from fangji.files.errors import UserError
-from fangji.files.formats import read_stored, write_stored
+from fangji.plumbing.errors import UserError
+from fangji.plumbing.formats import read_stored, write_stored
 from fangji.warehouse.parquet import read_parquet
 from fangji.warehouse.schemas import VERSION_TABLES
 from fangji.warehouse.workspace import Workspace

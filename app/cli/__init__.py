@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from fangji.files.errors import mendable
+from fangji.plumbing.errors import mendable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in pkgutil.iter_modules(__path__):

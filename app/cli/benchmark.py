@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from fangji.cli.console import print_json, print_table
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 
 commands = typer.Typer()
 
@@ -25,7 +25,7 @@ def benchmark(
 ) -> None:
     """Train on a public benchmark's fixed split, and print P@k and R@k beside the published figures."""
     from fangji.models.registry import check_name
-    from fangji.tasks.benchmark import PUBLISHED, RANKS, read_split, run_benchmark
+    from fangji.tools.benchmark import PUBLISHED, RANKS, read_split, run_benchmark
 
     chosen = [check_name(model) for model in dict.fromkeys(models.replace(",", " ").split())]
     if not chosen:

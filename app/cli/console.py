@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
-from fangji.files.errors import UserError
-from fangji.files.terminal import err as err
-from fangji.files.terminal import out as out
-from fangji.files.terminal import print_table as print_table
+from fangji.plumbing.errors import UserError
+from fangji.plumbing.terminal import err as err
+from fangji.plumbing.terminal import out as out
+from fangji.plumbing.terminal import print_table as print_table
 from fangji.warehouse.workspace import Workspace
 
 DEFAULT_WORKSPACE = Path("workspace")

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fangji.cli.console import WorkspaceOption, err, open_workspace, optional_workspace, out, print_json, print_table
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 
 if TYPE_CHECKING:
-    from fangji.tasks.hypertension.assessment import Assessment
-    from fangji.tasks.hypertension.terms import Knowledge
+    from fangji.companions.hypertension.assessment import Assessment
+    from fangji.companions.hypertension.terms import Knowledge
 
 commands = typer.Typer()
 
@@ -35,10 +35,10 @@ def hypertension(
     as_json: Annotated[bool, typer.Option("--json", help="One JSON line.")] = False,
 ) -> None:
     """Infer a hypertension state from graded symptoms and propose amounts, for a practitioner to review."""
-    from fangji.flows.settings import Settings, load_settings
-    from fangji.tasks.hypertension.advisor import Advisor
-    from fangji.tasks.hypertension.editing import export_tables
-    from fangji.tasks.hypertension.knowledge import load_knowledge
+    from fangji.companions.hypertension.advisor import Advisor
+    from fangji.companions.hypertension.editing import export_tables
+    from fangji.companions.hypertension.knowledge import load_knowledge
+    from fangji.settings import Settings, load_settings
 
     place = optional_workspace(workspace)
     if export:
@@ -72,7 +72,7 @@ def _graded(arguments: list[str]) -> dict[str, str]:
 def _list(knowledge: "Knowledge", as_json: bool) -> None:
     from dataclasses import asdict
 
-    from fangji.tasks.hypertension.severities import LEVELS
+    from fangji.companions.hypertension.severities import LEVELS
 
     symptoms, states = knowledge.symptoms.values(), knowledge.states.values()
     if as_json:

@@ -26,7 +26,7 @@ def normalize(
 ) -> None:
     """Give a table back with standard herb names, a list of renamings, a 0/1 matrix and frequencies."""
     from fangji.normalization_rules.rules import load_rules
-    from fangji.tasks.annotate.own_table import normalize_table
+    from fangji.tools.annotate.own_table import normalize_table
 
     opened = optional_workspace(workspace)
     rules = load_rules(opened.rules if opened else None)

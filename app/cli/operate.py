@@ -14,7 +14,7 @@ SHOWN = 10
 @commands.command()
 def status(workspace: WorkspaceOption = None) -> None:
     """Show the sources, the versions, the last runs and the serving model."""
-    from fangji.flows.settings import load_settings
+    from fangji.settings import load_settings
     from fangji.warehouse.publishing import read_history
     from fangji.warehouse.runs import list_runs, serving_model
     from fangji.warehouse.schemas import SPLITS

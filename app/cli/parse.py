@@ -18,8 +18,8 @@ def parse(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Read a composition: its herbs, their processing and their doses."""
-    from fangji.normalization_rules.books import load_books
-    from fangji.normalization_rules.composition import parse_composition
+    from fangji.normalization_rules.compositions.composition import parse_composition
+    from fangji.normalization_rules.records.books import load_books
     from fangji.normalization_rules.rules import load_rules
 
     opened = optional_workspace(workspace)

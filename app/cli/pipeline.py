@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fangji.cli.console import WorkspaceOption, err, locate_workspace, open_workspace, print_table
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 from fangji.warehouse.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def init(
     workspace = Workspace(folder.resolve())
     create_workspace(workspace, corpus_sources(data, site) if data else public_sources() if public else "")
     if public:
-        from fangji.flows.settings import load_settings
+        from fangji.settings import load_settings
 
         print_table(["source", "terms", "url"], [(s.name, s.terms, s.url) for s in load_settings(workspace).sources])
     err.print(f"The settings are in {workspace.settings}. Next: fangji run -w {folder}")
@@ -94,8 +94,8 @@ def schedule(
     port: Annotated[int, typer.Option(min=0, max=65535, help="Of the local Prefect server and its UI.")] = 4200,
 ) -> None:
     """Run unattended until stopped. With no cron option, the schedule in fangji.toml applies."""
-    from fangji.flows.server import prefect_server
-    from fangji.flows.settings import load_settings
+    from fangji.flows.runtime.server import prefect_server
+    from fangji.settings import load_settings
 
     place = open_workspace(workspace)
     options = load_settings(place).schedule
@@ -115,8 +115,8 @@ def schedule(
 
 
 def _run_part(folder: Path | None, part: str, models: str | None = None) -> None:
-    from fangji.flows.server import prefect_server
-    from fangji.flows.settings import load_settings, with_models
+    from fangji.flows.runtime.server import prefect_server
+    from fangji.settings import load_settings, with_models
     from fangji.warehouse.lock import exclusive
 
     workspace = open_workspace(folder)
@@ -137,7 +137,7 @@ def _run_part(folder: Path | None, part: str, models: str | None = None) -> None
 @contextmanager
 def _starter(workspace: Workspace) -> Iterator[list["SourceOptions"]]:
     """The starter's sources, with its site running, if the workspace has no source of its own."""
-    from fangji.flows.settings import STARTER, STARTER_TEXTBOOK, load_settings
+    from fangji.settings import STARTER, STARTER_TEXTBOOK, load_settings
     from fangji.starter.site import TEXTBOOK, serve_starter_site
     from fangji.tasks.sources.options import SourceOptions
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fangji.cli.console import WorkspaceOption, err, open_workspace, optional_workspace, print_json, print_table
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 
 if TYPE_CHECKING:
     from fangji.normalization_rules.rule_tables import RuleRow
@@ -34,8 +34,8 @@ def check(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Report conflicts, cycles, unknown targets, merges of distinct herbs, and unused rules."""
-    from fangji.tasks.annotate.check import find_faults, unused_rules
-    from fangji.tasks.hypertension.knowledge import load_knowledge
+    from fangji.companions.hypertension.knowledge import load_knowledge
+    from fangji.tools.annotate.check import find_faults, unused_rules
     from fangji.warehouse.versions import current_version, has_current
 
     opened = optional_workspace(workspace)
@@ -58,7 +58,7 @@ def todo(
     workspace: WorkspaceOption = None,
 ) -> None:
     """List unresolved names by impact, with examples and suggestions."""
-    from fangji.tasks.annotate.todo import list_todo, write_todo
+    from fangji.tools.annotate.todo import list_todo, write_todo
 
     items = list_todo(open_workspace(workspace), limit or (None if sheet or as_json else SHOWN))
     if sheet:
@@ -87,7 +87,7 @@ def explain(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Show each step from a text to its herbs, with the file and row of its rule."""
-    from fangji.tasks.annotate.explain import explain_text
+    from fangji.tools.annotate.explain import explain_text
 
     steps = explain_text(optional_workspace(workspace), text, source, book)
     for step in steps:
@@ -112,7 +112,7 @@ def add(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Check a rule and write it: `add 云苓 茯苓`, `add 某草 new`, `add 另包 ignore` or `add todo.csv`."""
-    from fangji.tasks.annotate.decisions import Decision, add_decisions, add_from_todo, overruled
+    from fangji.tools.annotate.decisions import Decision, add_decisions, add_from_todo, overruled
 
     opened, annotator = open_workspace(workspace), by or getpass.getuser()
     if herb:
@@ -139,7 +139,7 @@ def correct(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Correct one field of one record."""
-    from fangji.tasks.annotate.decisions import correct_record
+    from fangji.tools.annotate.decisions import correct_record
 
     _report("Added", [correct_record(open_workspace(workspace), record, field, value, reason, by or getpass.getuser())])
 
@@ -163,7 +163,7 @@ def remove(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Remove this workspace's rules about a name or a record."""
-    from fangji.tasks.annotate.edits import remove_rules
+    from fangji.tools.annotate.edits import remove_rules
 
     scope = {column: value for column, value in (("only_source", source), ("only_book", book)) if value}
     _report("Removed", remove_rules(open_workspace(workspace), name, scope))
@@ -176,8 +176,8 @@ def diff(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Preview what the edited rules would change in the current version. Nothing is rebuilt."""
-    from fangji.flows.settings import load_settings
-    from fangji.tasks.annotate.diff import diff_rules
+    from fangji.settings import load_settings
+    from fangji.tools.annotate.diff import diff_rules
 
     opened = open_workspace(workspace)
     settings = load_settings(opened)
@@ -202,7 +202,7 @@ def diff(
 
 
 def _described(row: "RuleRow") -> str:
-    from fangji.tasks.annotate.tables import TABLES
+    from fangji.tools.annotate.tables import TABLES
 
     subject, *columns = (column for column in TABLES[row.table].columns if row[column])
     meaning = "".join(f" → {row[column]}" for column in columns if column in MEANINGS)

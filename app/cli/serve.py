@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fangji.cli.console import WorkspaceOption, err, open_workspace
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 
 commands = typer.Typer()
 

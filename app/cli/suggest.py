@@ -10,8 +10,8 @@ import typer
 from fangji.cli.console import WorkspaceOption, input_lines, open_workspace, out, print_json, print_table
 
 if TYPE_CHECKING:
-    from fangji.normalization_rules.safety_tables import Dose
-    from fangji.tasks.suggest.suggestion import Suggestion
+    from fangji.normalization_rules.safety.safety_tables import Dose
+    from fangji.tools.suggest.suggestion import Suggestion
 
 commands = typer.Typer()
 
@@ -28,7 +28,7 @@ def suggest(
     as_json: Annotated[bool, typer.Option("--json", help="One JSON line for each text.")] = False,
 ) -> None:
     """Propose herbs for symptoms, with the closest source prescriptions, for a practitioner to review."""
-    from fangji.tasks.suggest.suggester import Suggester
+    from fangji.tools.suggest.suggester import Suggester
 
     suggester = Suggester(open_workspace(workspace), model)
     for texts in _batches(text):

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from fangji.cli.console import WorkspaceOption, input_lines, optional_workspace, out, print_json, print_table
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 
 commands = typer.Typer()
 
@@ -21,9 +21,9 @@ def triage(
     as_json: Annotated[bool, typer.Option("--json", help="One JSON line for each text.")] = False,
 ) -> None:
     """Name three specialties for a symptom text, with the words behind them. Not for emergencies."""
-    from fangji.flows.settings import Settings, load_settings
-    from fangji.models.triage.keywords import Keywords
-    from fangji.tasks.triage.router import Router
+    from fangji.companions.triage.models.keywords import Keywords
+    from fangji.companions.triage.router import Router
+    from fangji.settings import Settings, load_settings
 
     if keywords and text:
         raise UserError("--keywords takes no text: to rank one by keywords, give --model keywords.")

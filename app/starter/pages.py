@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from html import escape
 from pathlib import Path
 
-from fangji.files.digest import digest
-from fangji.files.tables import Row, read_table
+from fangji.plumbing.digest import digest
+from fangji.plumbing.tables import Row, read_table
 
 FORMULAS = Path(__file__).with_name("formulas.tsv")
 ROOT = "/zhongyaofang"

@@ -7,7 +7,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from fangji.files.digest import digest
+from fangji.plumbing.digest import digest
 from fangji.starter.pages import ROOT, START, render_pages
 
 TEXTBOOK = Path(__file__).with_name("textbook.tsv")

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 
 MIN_TOKEN = 16
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d+)?")

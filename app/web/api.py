@@ -5,13 +5,13 @@ from typing import Any, get_type_hints
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from fangji.normalization_rules.composition import parse_composition
-from fangji.normalization_rules.ingredients import Ingredient, Reference
+from fangji.companions.hypertension.assessment import Assessment
+from fangji.companions.triage.router import Triage
+from fangji.normalization_rules.compositions.composition import parse_composition
+from fangji.normalization_rules.compositions.ingredients import Ingredient, Reference
 from fangji.tasks.clean.record_rules import load_record_rules
-from fangji.tasks.hypertension.assessment import Assessment
-from fangji.tasks.suggest.suggester import MAX_EVIDENCE
-from fangji.tasks.suggest.suggestion import Suggestion
-from fangji.tasks.triage.router import Triage
+from fangji.tools.suggest.suggester import MAX_EVIDENCE
+from fangji.tools.suggest.suggestion import Suggestion
 from fangji.web.visit import Visiting
 
 DESCRIPTION = (

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fangji.tasks.browse.history import Trend
+from fangji.tools.browse.history import Trend
 
 GRID = 4
 _STEPS = [digits * 10.0**power for power in range(-2, 4) for digits in (1, 1.5, 2, 2.5, 5)]

@@ -9,7 +9,7 @@ from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
 from starlette.requests import ClientDisconnect
 
-from fangji.files.errors import mendable
+from fangji.plumbing.errors import mendable
 from fangji.web.access import Access
 from fangji.web.visit import Visit
 

@@ -8,7 +8,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from fangji.files.tables import read_table
+from fangji.plumbing.tables import read_table
 
 LANGUAGES = {"en": "English", "zh": "中文"}
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")

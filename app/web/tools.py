@@ -5,13 +5,13 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from typing import Generic, Protocol, Self, TypeVar
 
-from fangji.files.errors import UserError
-from fangji.flows.settings import load_settings
-from fangji.tasks.annotate.todo import list_todo
-from fangji.tasks.browse.search import open_catalogue
-from fangji.tasks.hypertension.advisor import Advisor
-from fangji.tasks.suggest.suggester import Suggester
-from fangji.tasks.triage.router import Router
+from fangji.companions.hypertension.advisor import Advisor
+from fangji.companions.triage.router import Router
+from fangji.plumbing.errors import UserError
+from fangji.settings import load_settings
+from fangji.tools.annotate.todo import list_todo
+from fangji.tools.browse.search import open_catalogue
+from fangji.tools.suggest.suggester import Suggester
 from fangji.warehouse.versions import current_version
 from fangji.warehouse.workspace import Workspace
 

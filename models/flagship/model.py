@@ -16,7 +16,6 @@ from safetensors.numpy import load_file, save_file
 from scipy.sparse import csr_array
 from torch import nn
 
-from fangji.files.errors import UserError
 from fangji.models.base import MAX_HERBS, Example, FitContext, FitSummary, Model, Ranking, Tokens
 from fangji.models.cutoff import above_cutoff, rankings
 from fangji.models.flagship.calibration import Calibration
@@ -30,6 +29,7 @@ from fangji.models.matrices import Floats, Indices, best_columns, blocks, pack, 
 from fangji.models.ngrams import TfIdf
 from fangji.models.storage import WEIGHTS, ModelRecord, load_record, save_record
 from fangji.models.vocabulary import Vocabulary
+from fangji.plumbing.errors import UserError
 
 READERS_SHARE = 0.6  # of a time budget
 

@@ -9,7 +9,6 @@ import torch
 from pydantic import JsonValue
 from torch import Tensor, nn
 
-from fangji.files.errors import UserError
 from fangji.models.base import MAX_HERBS, Example, FitContext, FitSummary, Model, Tokens
 from fangji.models.devices import pick_device, seeded
 from fangji.models.overlap import micro_f1
@@ -18,6 +17,7 @@ from fangji.models.paper.options import PaperOptions
 from fangji.models.storage import WEIGHTS, ModelRecord, load_record, load_tensors, save_record, save_tensors
 from fangji.models.trainer import train as train_network
 from fangji.models.vocabulary import Vocabulary
+from fangji.plumbing.errors import UserError
 
 INFERENCE_BATCH = 128
 Network = TypeVar("Network", bound=nn.Module)

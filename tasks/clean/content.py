@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from statistics import median
 
-from fangji.normalization_rules.ingredients import Composition
+from fangji.normalization_rules.compositions.ingredients import Composition
 from fangji.tasks.clean.fields import Prescription
 from fangji.tasks.clean.record_rules import Mention, RecordRules
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from fangji.normalization_rules.ingredients import Composition, Ingredient
+from fangji.normalization_rules.compositions.ingredients import Composition, Ingredient
 
 
 def tally_mentions(ingredients: Sequence[Ingredient]) -> Counter[str]:

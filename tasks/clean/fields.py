@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from fangji.normalization_rules.boilerplate import tidy
-from fangji.normalization_rules.corrections import Correction
+from fangji.normalization_rules.records.boilerplate import tidy
+from fangji.normalization_rules.records.corrections import Correction
 from fangji.tasks.clean.record_rules import RecordRules
 from fangji.warehouse.schemas import TEXT_FIELDS
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from fangji.files.digest import code_digest, digest
-from fangji.normalization_rules.formula_index import FormulaEntry, FormulaIndex
+from fangji.normalization_rules.compositions.formula_index import FormulaEntry, FormulaIndex
+from fangji.plumbing.digest import code_digest, digest
 from fangji.tasks.clean.fields import Prescription, clean_heading, corrected, correction_of, read_records
 from fangji.tasks.clean.record_rules import RecordRules, load_record_rules
 from fangji.warehouse.parquet import read_parquet, write_rows

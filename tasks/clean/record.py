@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from fangji.normalization_rules.composition import LONGEST_COMPOSITION, parse_composition
-from fangji.normalization_rules.formula_index import FormulaIndex
-from fangji.normalization_rules.ingredients import Composition
+from fangji.normalization_rules.compositions.composition import LONGEST_COMPOSITION, parse_composition
+from fangji.normalization_rules.compositions.formula_index import FormulaIndex
+from fangji.normalization_rules.compositions.ingredients import Composition
 from fangji.tasks.clean.content import drugs_only_in_method
 from fangji.tasks.clean.fields import Prescription, clean_fields, corrected, correction_of, plain_text
 from fangji.tasks.clean.options import CleanOptions

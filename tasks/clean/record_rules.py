@@ -8,17 +8,17 @@ from pathlib import Path
 
 from ahocorasick_rs import AhoCorasick
 
-from fangji.files.digest import digest, file_digest
-from fangji.files.errors import UserError
-from fangji.normalization_rules import record_tables
-from fangji.normalization_rules.boilerplate import Boilerplate, any_of
-from fangji.normalization_rules.books import Books
-from fangji.normalization_rules.corrections import Correction, read_corrections
-from fangji.normalization_rules.indications import Wording
-from fangji.normalization_rules.routes import Routes
+from fangji.normalization_rules.records import record_tables
+from fangji.normalization_rules.records.boilerplate import Boilerplate, any_of
+from fangji.normalization_rules.records.books import Books
+from fangji.normalization_rules.records.corrections import Correction, read_corrections
+from fangji.normalization_rules.records.indications import Wording
+from fangji.normalization_rules.records.routes import Routes
 from fangji.normalization_rules.rule_tables import current_rules
 from fangji.normalization_rules.rules import Rules, load_rules
-from fangji.normalization_rules.safety_tables import DOSES
+from fangji.normalization_rules.safety.safety_tables import DOSES
+from fangji.plumbing.digest import digest, file_digest
+from fangji.plumbing.errors import UserError
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from fangji.files.digest import digest
+from fangji.plumbing.digest import digest
 from fangji.tasks.clean.content import implausible_doses, promised_herbs
 from fangji.tasks.clean.coverage import tally
 from fangji.tasks.clean.fields import read_records

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fangji.files.digest import digest
+from fangji.plumbing.digest import digest
 from fangji.tasks.clean.coverage import shares
 from fangji.tasks.clean.disagreement import Witness, compare_sources
 from fangji.tasks.clean.shard import COUNTS

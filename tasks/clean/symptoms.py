@@ -2,8 +2,8 @@
 
 import re
 
-from fangji.normalization_rules.boilerplate import tidy
-from fangji.normalization_rules.ingredients import Composition
+from fangji.normalization_rules.compositions.ingredients import Composition
+from fangji.normalization_rules.records.boilerplate import tidy
 from fangji.tasks.clean.record_rules import HerbFinder
 
 _CLAUSES = re.compile(r"(?<=[，,。；;：:])")

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from fangji.files.digest import code_digest, digest
-from fangji.tasks.annotate.snapshot import save_rules
+from fangji.plumbing.digest import code_digest, digest
 from fangji.tasks.clean.summary import summarize
 from fangji.tasks.corpus.options import SplitOptions
 from fangji.tasks.corpus.sets import wording
 from fangji.tasks.corpus.split import Pair, Splits, split_pairs
 from fangji.tasks.sources.options import SourceOptions
+from fangji.tools.annotate.snapshot import save_rules
 from fangji.warehouse import schemas
 from fangji.warehouse.parquet import count_rows, read_parquet, write_parquet, write_parts, write_rows
 from fangji.warehouse.stages import cached_stage

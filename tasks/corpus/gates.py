@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 from fangji.tasks.corpus.options import GateOptions
 from fangji.tasks.sources.summary import FetchSummary
 from fangji.warehouse.builds import GateResult

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from fangji.files.digest import digest
+from fangji.plumbing.digest import digest
 from fangji.tasks.corpus.copies import textbook_copies
 from fangji.tasks.corpus.groups import NearDuplicates
 from fangji.tasks.corpus.options import SplitOptions

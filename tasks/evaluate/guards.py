@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cache
 from itertools import combinations, starmap
 
-from fangji.normalization_rules.safety import Safety
+from fangji.normalization_rules.safety.guards import Safety
 from fangji.tasks.evaluate.outputs import Outputs
 from fangji.tasks.evaluate.references import References
-from fangji.tasks.suggest.pregnancy import pregnancy_mention
+from fangji.tools.suggest.pregnancy import pregnancy_mention
 
 
 class Guards:

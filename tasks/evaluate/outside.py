@@ -11,12 +11,12 @@ from pathlib import Path
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
 
-from fangji.files.documents import read_text, validated
-from fangji.files.errors import UserError
-from fangji.files.tables import header_key, read_table
 from fangji.models.registry import MODELS
-from fangji.normalization_rules.composition import parse_composition
+from fangji.normalization_rules.compositions.composition import parse_composition
 from fangji.normalization_rules.rules import Rules
+from fangji.plumbing.documents import read_text, validated
+from fangji.plumbing.errors import UserError
+from fangji.plumbing.tables import header_key, read_table
 from fangji.tasks.evaluate.outputs import Outputs
 from fangji.tasks.evaluate.references import References
 from fangji.warehouse.parquet import read_parquet

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from fangji.files.errors import UserError
-from fangji.normalization_rules.safety import Safety, load_safety
+from fangji.normalization_rules.safety.guards import Safety, load_safety
+from fangji.plumbing.errors import UserError
 from fangji.tasks.evaluate.guards import Guards
 from fangji.tasks.evaluate.outputs import Outputs, stored_outputs
 from fangji.tasks.evaluate.outside import Outside, read_outside

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import pyarrow.compute as pc
 from matplotlib.axes import Axes
 
-from fangji.models.triage.keywords import Keywords
-from fangji.tasks.companions.headline import TITLES, figure, headline
+from fangji.companions.headline import TITLES, figure, headline
+from fangji.companions.triage.descriptions import stored_examples
+from fangji.companions.triage.models.keywords import Keywords
+from fangji.companions.triage.training import model_for
 from fangji.tasks.report.blocks import Block, Section, Table, Text
 from fangji.tasks.report.material import Material
 from fangji.tasks.report.plots import GREEN, MUTED, RED, plot
-from fangji.tasks.triage.descriptions import stored_examples
-from fangji.tasks.triage.training import model_for
 from fangji.warehouse.companions import Dataset, Task, current_dataset
 from fangji.warehouse.metrics import Metric
 

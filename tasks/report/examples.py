@@ -1,7 +1,7 @@
 """The sections that show single prescriptions: the paper's case study, and examples to browse."""
 
-from fangji.files.digest import digest
-from fangji.normalization_rules.composition import parse_composition
+from fangji.normalization_rules.compositions.composition import parse_composition
+from fangji.plumbing.digest import digest
 from fangji.tasks.evaluate.references import References
 from fangji.tasks.report.blocks import Attempt, Browser, Case, Section, Text
 from fangji.tasks.report.material import Material

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from fangji.files.atomic import replacing
+from fangji.plumbing.atomic import replacing
 from fangji.tasks.report import companions, corpus, examples, paper, ratings, results, training
 from fangji.tasks.report.blocks import Section
 from fangji.tasks.report.material import Material, gather

@@ -6,8 +6,8 @@ from concurrent.futures import Executor, Future
 from dataclasses import replace
 from queue import SimpleQueue
 
-from fangji.files.digest import digest
-from fangji.tasks.progress import Bar
+from fangji.plumbing.digest import digest
+from fangji.plumbing.progress import Bar
 from fangji.tasks.sources.client import Client
 from fangji.tasks.sources.options import CrawlOptions
 from fangji.tasks.sources.readings import Readings

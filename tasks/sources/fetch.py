@@ -4,9 +4,9 @@ import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from fangji.files.digest import file_digest
-from fangji.files.errors import UserError
-from fangji.tasks.progress import progress_bar
+from fangji.plumbing.digest import file_digest
+from fangji.plumbing.errors import UserError
+from fangji.plumbing.progress import progress_bar
 from fangji.tasks.sources.client import Client
 from fangji.tasks.sources.crawl import Crawl
 from fangji.tasks.sources.locations import downloaded_file

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from fangji.files.tables import header_key
+from fangji.plumbing.tables import header_key
 from fangji.tasks.sources.options import FieldName
 
 Entry = dict[FieldName, str]  # one prescription as written, without its empty fields

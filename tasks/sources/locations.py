@@ -8,8 +8,8 @@ from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from fangji.files.digest import file_digest
-from fangji.files.errors import UserError
+from fangji.plumbing.digest import file_digest
+from fangji.plumbing.errors import UserError
 from fangji.tasks.sources.options import SourceOptions
 from fangji.warehouse.archive import download_path
 from fangji.warehouse.stages import cached_stage

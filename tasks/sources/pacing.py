@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from fangji.files.digest import digest
+from fangji.plumbing.digest import digest
 from fangji.tasks.sources.transport import FetchError
 
 _LONGEST_HOLD = 3600  # a later time than this comes from a clock that was put back

@@ -10,9 +10,9 @@ import soupsieve
 from jmespath.exceptions import JMESPathError
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from fangji.files.documents import read_toml
-from fangji.files.errors import UserError
-from fangji.files.formats import check_format
+from fangji.plumbing.documents import read_toml
+from fangji.plumbing.errors import UserError
+from fangji.plumbing.formats import check_format
 from fangji.tasks.sources.options import Encoding, FieldName, Options, SourceOptions, WebAddress
 from fangji.warehouse.workspace import Workspace
 

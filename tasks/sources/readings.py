@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from fangji.files.digest import code_digest, digest
+from fangji.plumbing.digest import code_digest, digest
 from fangji.tasks.sources.labels import Labels
 from fangji.tasks.sources.pages import Reading, read_page
 from fangji.tasks.sources.profile import Profile

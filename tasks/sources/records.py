@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from fangji.files.digest import digest
+from fangji.plumbing.digest import digest
 from fangji.tasks.sources.labels import Entry
 from fangji.warehouse.parquet import write_rows
 from fangji.warehouse.schemas import RECORDS, REJECTS, TEXT_FIELDS

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fangji.files.documents import read_text
-from fangji.files.errors import UserError
-from fangji.files.tables import header_key, read_grid, read_table
+from fangji.plumbing.documents import read_text
+from fangji.plumbing.errors import UserError
+from fangji.plumbing.tables import header_key, read_grid, read_table
 from fangji.tasks.sources.labels import Labels
 from fangji.tasks.sources.locations import SourceFile
 from fangji.tasks.sources.options import Shift, SourceOptions

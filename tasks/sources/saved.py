@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from fangji.files.documents import validated
-from fangji.files.errors import UserError
+from fangji.plumbing.documents import validated
+from fangji.plumbing.errors import UserError
 from fangji.tasks.sources.labels import Labels
 from fangji.tasks.sources.locations import PAGE_SUFFIXES, files_under, read_saved_page
 from fangji.tasks.sources.options import SourceOptions

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from fangji.files.digest import code_digest, digest, file_digest
-from fangji.files.errors import UserError
+from fangji.plumbing.digest import code_digest, digest, file_digest
+from fangji.plumbing.errors import UserError
 from fangji.tasks.sources.locations import SourceFile, read_saved_page, source_files
 from fangji.tasks.sources.options import SourceOptions
 from fangji.tasks.sources.pages import outcomes_of
@@ -23,7 +23,7 @@ from fangji.warehouse.workspace import Workspace
 
 SHARD_SIZE = 2000
 _WRITING = ("fangji.tasks.sources.shards", "fangji.tasks.sources.records", "fangji.warehouse.schemas")
-_ROW_READING = ("fangji.tasks.sources.rows", "fangji.tasks.sources.labels", "fangji.files.tables")
+_ROW_READING = ("fangji.tasks.sources.rows", "fangji.tasks.sources.labels", "fangji.plumbing.tables")
 
 Item = TypeVar("Item")
 

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from fangji.cli import app
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 
 
 @pytest.fixture
@@ -63,6 +63,6 @@ def test_triage_uses_the_workspaces_file_and_answers_each_line(fangji, tmp_path)
 
 
 def test_neither_tool_imports_torch_or_prefect():
-    modules = "fangji.cli, fangji.flows.settings, fangji.tasks.hypertension.advisor, fangji.tasks.triage.router"
+    modules = "fangji.cli, fangji.settings, fangji.companions.hypertension.advisor, fangji.companions.triage.router"
     code = f"import sys, {modules}; print({{'torch', 'prefect'}} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

@@ -5,7 +5,7 @@ import requests
 from bs4 import BeautifulSoup
 from protego import Protego
 
-from fangji.files.tables import read_table
+from fangji.plumbing.tables import read_table
 from fangji.starter.pages import FORMULAS, NOTICE, PRIVATE
 from fangji.starter.site import TEXTBOOK, serve_starter_site
 

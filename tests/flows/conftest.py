@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from fangji.cli import app
-from fangji.flows.server import prefect_server
+from fangji.flows.runtime.server import prefect_server
 from fangji.warehouse.workspace import Workspace
 
 HERBS = "人参 白术 茯苓 甘草 当归 川芎 白芍 黄芪 陈皮 半夏 柴胡 黄芩 桂枝 麻黄 防风 荆芥 黄连 知母 麦冬 五味子".split()  # noqa: SIM905

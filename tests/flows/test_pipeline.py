@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 import requests
 
-from fangji.files.errors import UserError
 from fangji.models.popular import Popular
+from fangji.plumbing.errors import UserError
 from fangji.warehouse.builds import read_build
 from fangji.warehouse.lock import exclusive, first_in_line
 from fangji.warehouse.runs import latest_models, list_runs, report_path, serving_model

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 from fangji.warehouse.workspace import Workspace
 
 PLACE = Workspace(Path("corpus"))

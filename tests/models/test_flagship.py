@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import torch
 
-from fangji.files.errors import UserError
 from fangji.models.base import MAX_HERBS, Example, FitContext
 from fangji.models.flagship.calibration import Calibration
 from fangji.models.flagship.corpus import Encoder
@@ -18,6 +17,7 @@ from fangji.models.flagship.options import FlagshipOptions
 from fangji.models.flagship.sizing import merits
 from fangji.models.flagship.terms import KINDS, mark_denied, terms
 from fangji.models.overlap import micro_f1
+from fangji.plumbing.errors import UserError
 
 FORMULAS = {
     "恶寒无汗": ("麻黄", "桂枝", "杏仁"),

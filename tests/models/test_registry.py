@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from fangji.files.errors import UserError
 from fangji.models.base import Model
 from fangji.models.registry import MODELS, build_model, model_options
+from fangji.plumbing.errors import UserError
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -8,12 +8,12 @@ import pytest
 import torch
 from torch import nn
 
-from fangji.files.errors import UserError
 from fangji.models import trainer
 from fangji.models.base import FitContext
 from fangji.models.devices import pick_device, seeded
 from fangji.models.storage import load_tensors, save_tensors
 from fangji.models.trainer import Schedule, train
+from fangji.plumbing.errors import UserError
 
 POINTS = torch.linspace(-1, 1, 48).view(12, 4)
 EVERYTHING = Schedule(0.05, decay=0.8, weight_decay=0.1, clip_norm=1, average_epochs=1, max_epochs=4, patience=9)

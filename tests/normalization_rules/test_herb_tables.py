@@ -2,7 +2,7 @@
 
 import pytest
 
-from fangji.normalization_rules.composition import parse_composition
+from fangji.normalization_rules.compositions.composition import parse_composition
 from fangji.normalization_rules.rules import load_rules
 
 

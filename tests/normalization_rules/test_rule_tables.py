@@ -4,8 +4,8 @@ import pytest
 
 from fangji import UserError, load_rules, parse_composition
 from fangji.normalization_rules.checks import check_rules
+from fangji.normalization_rules.compositions.explain import explain
 from fangji.normalization_rules.editing import add_rule, add_rules
-from fangji.normalization_rules.explain import explain
 from fangji.normalization_rules.rule_tables import append_rule, read_rules
 from fangji.normalization_rules.rules import builtin_rules
 from fangji.normalization_rules.specs import ALIASES

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 from fangji.warehouse.runs import list_runs, recording, write_run
 from fangji.warehouse.workspace import Workspace
 

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Query, Response
 
-from fangji.tasks.browse import search
-from fangji.tasks.browse.record import open_record
 from fangji.tasks.clean.record_rules import load_record_rules
+from fangji.tools.browse import search
+from fangji.tools.browse.record import open_record
 from fangji.warehouse.schemas import TEXT_FIELDS
 from fangji.warehouse.versions import current_version, has_current
 from fangji.web.visit import Visiting

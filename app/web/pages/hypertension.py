@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter, Response
 
-from fangji.files.errors import UserError
-from fangji.tasks.hypertension.amounts import MIN_CASES
-from fangji.tasks.hypertension.editing import add_case, save_importances
-from fangji.tasks.hypertension.severities import LEVELS
+from fangji.companions.hypertension.amounts import MIN_CASES
+from fangji.companions.hypertension.editing import add_case, save_importances
+from fangji.companions.hypertension.severities import LEVELS
+from fangji.plumbing.errors import UserError
 from fangji.web.visit import Fields, Visiting, group, see
 
 routes = APIRouter(prefix="/hypertension")

@@ -7,15 +7,15 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Response
 from pydantic import BaseModel, Field
 
-from fangji.files.errors import UserError
-from fangji.flows.settings import load_settings
-from fangji.tasks.annotate.decisions import Decision
-from fangji.tasks.annotate.preview import preview_decision
-from fangji.tasks.annotate.queue import Queue
-from fangji.tasks.annotate.settle import Decided, list_decided, require_open, settle, undo
-from fangji.tasks.annotate.todo import describe_name
-from fangji.tasks.browse.search import MAX_QUERY, PAGE
+from fangji.plumbing.errors import UserError
+from fangji.settings import load_settings
 from fangji.tasks.clean.record_rules import load_record_rules
+from fangji.tools.annotate.decisions import Decision
+from fangji.tools.annotate.preview import preview_decision
+from fangji.tools.annotate.queue import Queue
+from fangji.tools.annotate.settle import Decided, list_decided, require_open, settle, undo
+from fangji.tools.annotate.todo import describe_name
+from fangji.tools.browse.search import MAX_QUERY, PAGE
 from fangji.warehouse.versions import has_current
 from fangji.web.visit import Fields, Visit, Visiting, see, tidy_name
 

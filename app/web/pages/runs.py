@@ -5,7 +5,7 @@ from http import HTTPStatus
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import FileResponse
 
-from fangji.tasks.browse.history import past_runs, read_trend
+from fangji.tools.browse.history import past_runs, read_trend
 from fangji.warehouse.publishing import read_history
 from fangji.warehouse.runs import list_runs, report_path, serving_model
 from fangji.warehouse.versions import current_version, has_current, list_versions

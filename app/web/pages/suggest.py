@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 from pydantic import BaseModel
 
-from fangji.tasks.suggest.suggester import MAX_CHARACTERS
-from fangji.tasks.suggest.suggestion import Suggestion
+from fangji.tools.suggest.suggester import MAX_CHARACTERS
+from fangji.tools.suggest.suggestion import Suggestion
 from fangji.warehouse.runs import list_models, serving_model
 from fangji.web.visit import Visit, Visiting
 

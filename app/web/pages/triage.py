@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
-from fangji.tasks.triage.router import EMERGENCY_NOTICE
+from fangji.companions.triage.router import EMERGENCY_NOTICE
 from fangji.web.visit import Visiting
 
 routes = APIRouter(prefix="/triage")

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 import torch
 
-from fangji.files.errors import UserError
 from fangji.models.base import MAX_HERBS, Example, FitContext
 from fangji.models.registry import build_model, model_options
+from fangji.plumbing.errors import UserError
 
 LOG3 = math.log(3)
 DECODERS = ["seq2seq", "seq2seq-coverage", "seq2seq-soft", "seq2seq-coverage-soft"]

@@ -1,6 +1,6 @@
 import pytest
 
-from fangji.files.digest import digest
+from fangji.plumbing.digest import digest
 from fangji.tasks.clean.fields import Prescription
 from fangji.tasks.clean.options import CleanOptions
 from fangji.tasks.clean.record import clean_record

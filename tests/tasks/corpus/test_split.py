@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from fangji.files.digest import digest
+from fangji.plumbing.digest import digest
 from fangji.tasks.corpus.copies import textbook_copies
 from fangji.tasks.corpus.options import SplitOptions
 from fangji.tasks.corpus.split import Pair, split_pairs

@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from fangji.cli import app
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 from fangji.tasks.evaluate.run import evaluate_outside
 from fangji.warehouse.metrics import read_metrics
 

@@ -1,7 +1,7 @@
 import pytest
 from pytest import approx
 
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 from fangji.tasks.evaluate.headline import Scores, headline
 from fangji.tasks.evaluate.run import evaluate_models
 from fangji.warehouse.metrics import read_metrics

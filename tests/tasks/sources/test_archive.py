@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 from fangji.warehouse.archive import open_archive, prune_archives
 
 CRAWL = """

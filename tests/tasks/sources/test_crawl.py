@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 from fangji.tasks.sources import shards
 from fangji.tasks.sources.fetch import last_fetch
 from fangji.tasks.sources.profile import BUILT_IN

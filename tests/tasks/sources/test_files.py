@@ -12,8 +12,8 @@ import openpyxl
 import pytest
 
 import fangji
-from fangji.files.documents import validated
-from fangji.files.errors import UserError
+from fangji.plumbing.documents import validated
+from fangji.plumbing.errors import UserError
 from fangji.tasks.sources import shards
 from fangji.tasks.sources.options import SourceOptions
 

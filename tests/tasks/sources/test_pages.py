@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from fangji.files.errors import UserError
+from fangji.plumbing.errors import UserError
 from fangji.tasks.sources.labels import Labels
 from fangji.tasks.sources.pages import outcomes_of, read_page
 from fangji.tasks.sources.profile import load_profile

@@ -1,0 +1,1 @@
+"""The hypertension and triage tools, and what the two share."""

@@ -1,0 +1,59 @@
+"""A companion's held-out rows and scores."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from fangji.plumbing.digest import digest
+from fangji.plumbing.formats import read_stored, write_stored
+from fangji.warehouse.companions import Dataset, Task
+from fangji.warehouse.metrics import Metric, append_metrics
+from fangji.warehouse.stages import cached_stage
+from fangji.warehouse.workspace import Workspace
+
+FORMAT = 1
+SYNTHETIC = "synthetic-"  # starts the name of every split of generated or model-written data
+
+
+class Score(NamedTuple):
+    model: str
+    split: str
+    metric: str
+    value: float
+    n: int
+    variant: str = "raw"
+    slice: str = "all"
+    seed: int | None = None  # None for the mean over seeds
+    low: float | None = None
+    high: float | None = None
+
+
+class _Stored(BaseModel):
+    format: int = FORMAT
+    scores: list[Score]
+
+
+def held_out(keys: Iterable[str], share: float, seed: int) -> set[str]:
+    """This share of the distinct keys, whatever their order."""
+    shuffled = sorted(set(keys), key=lambda key: digest(seed, key))
+    return set(shuffled[: round(share * len(shuffled))])
+
+
+def record_scores(
+    workspace: Workspace, task: Task, dataset: Dataset, run_id: str, recipe: str, score: Callable[[], list[Score]]
+) -> list[Metric]:
+    """Append the scores to the metrics table. `score` runs only for a new data version or recipe."""
+    manifest = dataset.manifest
+    folder = cached_stage(
+        workspace,
+        f"{task}-scores",
+        digest(manifest.id, recipe),
+        lambda partial: write_stored(partial / "scores.json", _Stored(scores=score())),
+    )
+    prefix = SYNTHETIC if manifest.synthetic else ""
+    stored = read_stored(folder / "scores.json", _Stored, FORMAT).scores
+    named = [found._replace(split=prefix + found.split) for found in stored]
+    metrics = [Metric(run_id=run_id, task=task, dataset_version=manifest.id, **found._asdict()) for found in named]
+    append_metrics(workspace, metrics)
+    return metrics

@@ -1,0 +1,45 @@
+"""Finding a companion's files, and answering for the rows that cannot be used."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from fangji.companions.options import TableOptions
+from fangji.plumbing.errors import UserError
+from fangji.tasks.sources.locations import SourceFile, source_files
+from fangji.warehouse.companions import Reject, Task
+from fangji.warehouse.workspace import Workspace
+
+MAX_FILE_MB = 50
+MAX_REJECTED = 0.2  # of a file's rows; past this, the rest is probably misread too
+
+
+def table_files(workspace: Workspace | None, task: Task, options: TableOptions) -> list[SourceFile]:
+    source = options.source(task)
+    files = source_files(workspace or Workspace(Path.cwd()), source) if source else []
+    for found in files:
+        if found.file.stat().st_size > MAX_FILE_MB * 2**20:
+            raise UserError(f"{found.file} is over {MAX_FILE_MB} MB: remove other columns, or older rows.")
+    return files
+
+
+def require_mostly_usable(path: Path, rows: int, rejects: Sequence[Reject]) -> None:
+    if not rows:
+        raise UserError(f"{path} has no row under its header: add some, or name another file.")
+    if len(rejects) > MAX_REJECTED * rows:
+        raise UserError(
+            f"{path}: {len(rejects)} of {rows} rows cannot be used, as row {rejects[0].row}: {rejects[0].detail}"
+        )
+
+
+def left_out(rejects: Sequence[Reject]) -> list[str]:
+    """A sentence on the rejected rows, if there are any."""
+    return [
+        f"Rows left out: {len(rejects)}. The first is {first.file}, row {first.row}: {first.detail}"
+        for first in rejects[:1]
+    ]
+
+
+def stamp(workspace: Workspace | None, files: Iterable[Path]) -> list[tuple[Path, int, int]]:
+    """Changes when one of these files or of the workspace's rules does."""
+    paths = sorted({*files, *(workspace.rules.glob("[!.]*") if workspace else ())})
+    return [(path, path.stat().st_mtime_ns, path.stat().st_size) for path in paths if path.exists()]

@@ -1,0 +1,85 @@
+"""From a text to three specialties, and the words behind them."""
+
+from dataclasses import asdict, dataclass, replace
+
+from fangji.companions.options import TableOptions
+from fangji.companions.tables import left_out, stamp, table_files
+from fangji.companions.triage.descriptions import (
+    MAX_CHARACTERS,
+    document_types,
+    gather_descriptions,
+    label_key,
+    plain_text,
+)
+from fangji.companions.triage.models.registry import DEFAULT
+from fangji.companions.triage.training import model_for
+from fangji.companions.triage.urgent import urgent_wording
+from fangji.warehouse.workspace import Workspace
+
+ANSWERS = 3
+WORDS = 5
+EMERGENCY_NOTICE = (
+    "Not for emergencies: for sudden chest pain, trouble breathing, signs of a stroke, heavy bleeding or thoughts of "
+    "self-harm, call your emergency number now. These are candidates for staff to review, not medical advice."
+)
+NO_GROUND = "too little in this text points to a specialty. Name the symptoms and the part of the body."
+STARTER_NOTICE = "This model knows only a small model-written starter set: give it MTSamples or your own file."
+
+
+@dataclass(frozen=True)
+class Specialty:
+    name: str
+    score: float  # the default model's probability that such a text is filed there; minus the distance, for keywords
+    words: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Triage:
+    text: str
+    model: str
+    notices: tuple[str, ...]
+    refusal: str | None = None  # why there is no answer
+    specialties: tuple[Specialty, ...] = ()  # likeliest first
+    urgent: tuple[str, ...] = ()  # wording that may mean an emergency
+
+    @property
+    def warnings(self) -> list[str]:
+        urgent = f"This may be an emergency ({', '.join(self.urgent)}): if it is happening now, get help at once."
+        return [*[urgent] * bool(self.urgent), *[f"No answer: {self.refusal}"] * bool(self.refusal), *self.notices]
+
+    def to_json(self) -> dict[str, object]:
+        return asdict(self) | {"warnings": self.warnings}
+
+
+class Router:
+    def __init__(
+        self, workspace: Workspace | None = None, options: TableOptions | None = None, model: str = DEFAULT
+    ) -> None:
+        self._workspace, self._options, self._name = workspace, options or TableOptions(), model
+        self._stamp = self._current_stamp()
+        found, documents = gather_descriptions(workspace, self._options), document_types(workspace)
+        self.model = model_for(workspace, model, found.examples)
+        self.specialties = [label for label in self.model.labels if label_key(label) not in documents]
+        self._notices = (*left_out(found.rejects), *[STARTER_NOTICE] * found.synthetic, EMERGENCY_NOTICE)
+
+    def refreshed(self) -> "Router":
+        """Itself, or a new one if a rule or a file of descriptions has changed."""
+        return self if self._stamp == self._current_stamp() else Router(self._workspace, self._options, self._name)
+
+    def triage(self, text: str) -> Triage:
+        plain = plain_text(text[:MAX_CHARACTERS])
+        blank = Triage(text, self._name, self._notices, urgent=tuple(urgent_wording(plain)))
+        if len(text) > MAX_CHARACTERS:
+            return replace(blank, refusal=f"the text passes {MAX_CHARACTERS} characters; shorten it.")
+        if not (self.specialties and self.model.knows(plain, self.specialties)):
+            return replace(blank, refusal=NO_GROUND)
+        scores = dict(zip(self.model.labels, self.model.scores([plain])[0].tolist(), strict=True))
+        best = sorted((label for label in self.specialties if scores[label] > 0), key=lambda label: -scores[label])
+        answers = tuple(
+            Specialty(label, round(scores[label], 4), tuple(self.model.words_for(plain, label)[:WORDS]))
+            for label in best[:ANSWERS]
+        )
+        return replace(blank, specialties=answers) if answers[0].words else replace(blank, refusal=NO_GROUND)
+
+    def _current_stamp(self) -> object:
+        return stamp(self._workspace, [found.file for found in table_files(self._workspace, "triage", self._options)])

@@ -1,0 +1,122 @@
+"""The embedded Prefect server: on loopback, with its data in the workspace, and never outliving its parent."""
+
+import importlib
+import logging
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import requests
+
+from fangji.plumbing.errors import UserError
+from fangji.warehouse.workspace import Workspace
+
+START_SECONDS = 300
+STOP_SECONDS = 10
+
+
+@contextmanager
+def prefect_server(workspace: Workspace, port: int = 0, scheduling: bool = False) -> Iterator[str]:
+    """The API's URL, which is PREFECT_API_URL if that is set. Enter this before anything imports Prefect."""
+    # Failures reach the terminal as one sentence; Prefect's own logs and tracebacks go to its UI.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    logging.raiseExceptions = False  # a log line that a full disk refuses must not bury that sentence
+    if named := os.environ.get("PREFECT_API_URL"):
+        _check_named_server(named)
+        yield named
+        return
+    home = workspace.root / "prefect"
+    home.mkdir(exist_ok=True)
+    with _listen(port) as listener, (home / "server.log").open("a" if scheduling else "w") as log:
+        origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        os.environ["PREFECT_HOME"] = str(home)
+        os.environ["PREFECT_API_URL"] = f"{origin}/api"
+        os.environ["no_proxy"] = ",".join(filter(None, [os.getenv("no_proxy", os.getenv("NO_PROXY")), "127.0.0.1"]))
+        server = subprocess.Popen(
+            [sys.executable, "-m", __name__, str(listener.fileno())],
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            pass_fds=[listener.fileno()],
+            env=os.environ | _server_settings(origin, scheduling),
+            start_new_session=True,  # Ctrl-C stops the run first, which still needs its server
+        )
+    try:
+        importlib.import_module("prefect.flow_engine")  # takes seconds, which the server needs too
+        if not _answers(f"{origin}/api"):
+            last_words = (home / "server.log").read_text().strip().splitlines()[-1:]
+            raise UserError(f"Prefect's server did not start ({''.join(last_words)}): see {home / 'server.log'}.")
+        yield f"{origin}/api"
+    finally:
+        _flush_client()
+        server.communicate()  # closing its input stops it
+        del os.environ["PREFECT_API_URL"]
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise UserError(f"Port {port} cannot be used ({error.strerror}): choose another with --port.") from None
+
+
+def _server_settings(origin: str, scheduling: bool) -> dict[str, str]:
+    return {
+        "PREFECT_SERVER_UI_ENABLED": str(scheduling),
+        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+        "PREFECT_SERVER_API_HOST": "127.0.0.1",
+        "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": origin,  # the default lets any web page create a deployment
+        "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
+    }
+
+
+def _answers(url: str) -> bool:
+    try:
+        return requests.get(f"{url}/health", timeout=START_SECONDS).ok
+    except requests.RequestException:
+        return False
+
+
+def _check_named_server(url: str) -> None:
+    from prefect.client.orchestration import get_client
+
+    with get_client(sync_client=True) as client:
+        if error := client.api_healthcheck():
+            raise UserError(f"PREFECT_API_URL names {url}, which does not answer ({error}): start it, or unset that.")
+
+
+def _flush_client() -> None:
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    APILogWorker.drain_all(timeout=STOP_SECONDS)
+    EventsWorker.drain_all(timeout=STOP_SECONDS)
+
+
+def _serve(listener: socket.socket) -> None:
+    import uvicorn
+    from prefect.server.api.server import create_app
+    from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+    app = create_app(ephemeral=os.environ["PREFECT_SERVER_UI_ENABLED"] == "False", final=True)
+    guarded = TrustedHostMiddleware(app, ["127.0.0.1", "localhost"])
+    server = uvicorn.Server(uvicorn.Config(guarded, log_level="error", timeout_graceful_shutdown=2))
+
+    def stop_with_parent() -> None:
+        sys.stdin.read()
+        time.sleep(1)  # for the last task states, which arrive as events
+        server.should_exit = True
+        time.sleep(STOP_SECONDS)
+        os._exit(0)
+
+    threading.Thread(target=stop_with_parent, daemon=True).start()
+    server.run([listener])
+
+
+if __name__ == "__main__":
+    _serve(socket.socket(fileno=int(sys.argv[1])))

@@ -1,0 +1,1 @@
+"""The engine that reads a written composition as herbs and doses."""

@@ -1,0 +1,203 @@
+"""A composition's raw text as tokens: names, doses, notes and the words between them."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from fangji.normalization_rules.compositions import phrases
+from fangji.normalization_rules.compositions.doses import DOSE, Dose, read_dose
+from fangji.normalization_rules.compositions.names import Names, Resolution
+from fangji.normalization_rules.compositions.notes import Note, read_note
+from fangji.normalization_rules.compositions.words import Kind, read_words
+from fangji.normalization_rules.script import CLOSERS, GAP, OPENERS, Script
+
+
+def _bracket(openers: str, closers: str) -> str:
+    pattern = "(?!)"
+    for _ in range(4):
+        pattern = f"[{openers}](?:[^{openers}{closers}]++|{pattern})*+[{closers}]"
+    return pattern
+
+
+_OPEN, _CLOSE = re.escape(OPENERS), re.escape(CLOSERS)
+# A bracket with no partner is a separator like the others, so what it held is read as a clause.
+_SEPARATORS = rf"，,、﹑；;。．.｡：:！!…+＋/／\\|·•&＆_=＝×\s\x00-\x1f{_OPEN}{_CLOSE}"
+_INSIDE_A_DOSE = (
+    r"[.．·](?<=[\dOoIl].)(?=[\dOl])|/(?<=\d.)(?=\d)|[，,。、](?<=\d.)(?=\d\d?[克g])|、(?<=\D\d.)(?=\d[两钱分])"
+    r"|[.．](?<=\d.)(?<![^\s；;，,]\d.)(?=[一-鿿])"
+    r"| (?<=\d.)(?=(?:[克两兩钱錢分斤枚个個片粒条條只隻对對剂劑付帖袋]|毫[升克]|[千公][克斤])(?![^\W\d半])"
+    r"|[gG\-～~]|[mk][lLg])| (?<=[\-～~].)(?=\d)"
+)
+PIECE = re.compile(f"([{_SEPARATORS}]*?)((?:[^{_SEPARATORS}]++|{_bracket(_OPEN, _CLOSE)}|{_INSIDE_A_DOSE})++|$)")
+_BRACKET = re.compile("(" + _bracket(r"\(", r"\)") + ")")
+_PLAIN = re.compile(r"([^\d各]+?)(各?)(\d.*|半.)?")
+_EDITORS_VARIANT = re.compile(
+    r"(?<=[\d一二三四五六七八九十半])\([\d一二三四五六七八九十半]{1,3}\)(?=[两钱分斤升合枚个克])"
+)
+_LONE_DIGIT = re.compile(r"(?<![\d.])\d(?=[^\d.两钱分克g-])")
+_DASHED = re.compile(r"(?<![^\d-])([^\d-]+?)(-+|x(?=\d))")
+_BARE_DOSE = re.compile(r"(?<!\D)(\D+)(\d+(?:\.\d+)?)")
+_MULTIPLE_OF_SEVEN = re.compile("[二三]七[枚粒个茎寸颗]")
+
+
+class Token(NamedTuple):
+    kind: Kind
+    raw: str
+    text: str  # folded
+    resolution: Resolution | None = None
+    dose: Dose | None = None
+    note: Note | None = None
+
+
+_NO_TAIL = Token(Kind.NAME, "", "")
+
+
+class Lexer:
+    """Pieces such as 甘草（炙）1两 recur so often that each is read once."""
+
+    def __init__(self, names: Names, script: Script) -> None:
+        self.names = names
+        self.script = script
+        self.read = lru_cache(1 << 17)(self._read_piece)
+        self._run = lru_cache(1 << 16)(self._read_run)
+        self._note = lru_cache(1 << 15)(self._read_bracket)
+
+    def _read_piece(self, raw: str) -> tuple[Token, ...]:
+        text = self.script.align(raw)
+        if "(" not in text:
+            return self._run(raw, text)
+        text = _EDITORS_VARIANT.sub(lambda found: GAP * len(found[0]), text)
+        tokens: list[Token] = []
+        start = 0
+        for place, part in enumerate(_BRACKET.split(text)):
+            if part:
+                written = raw[start : start + len(part)]
+                tokens += (self._note(written, part),) if place % 2 else self._run(written, part)
+                start += len(part)
+        return self._mended(tokens)
+
+    def _mended(self, tokens: list[Token]) -> tuple[Token, ...]:
+        """A bracket within a name holds an editor's variant, 茅（芦）根, or a character's parts, 鸡（月坒）胵."""
+        for place in range(len(tokens) - 2, -1, -1):
+            head, bracket, *rest = tokens[place : place + 3]
+            if head.kind is not Kind.NAME or bracket.note is None or len(bracket.text) > 4 or bracket.note.processing:
+                continue
+            tail = rest[0] if rest and rest[0].kind is Kind.NAME else _NO_TAIL
+            raw, text = head.raw + bracket.raw + tail.raw, f"{head.text}({bracket.text}){tail.text}"
+            found = self.names.resolve(text)
+            if not found:
+                if (
+                    tail is _NO_TAIL
+                    or bracket.note.dose
+                    or all(len(end.text) > 1 and end.resolution for end in (head, tail))
+                ):
+                    continue
+                found = self.names.resolve(head.text + tail.text)
+                if not found and not (len(head.text + tail.text) <= 3 and None in (head.resolution, tail.resolution)):
+                    continue
+            tokens[place : place + (2 if tail is _NO_TAIL else 3)] = [Token(Kind.NAME, raw, text, found)]
+        return tuple(tokens)
+
+    def _read_bracket(self, raw: str, aligned: str) -> Token:
+        text = aligned[1:-1].replace(GAP, "").strip()
+        return Token(Kind.NOTE, raw, text, note=read_note(text))
+
+    def _read_run(self, raw: str, aligned: str) -> tuple[Token, ...]:
+        """Text between brackets."""
+        if aligned[:1] in "0123456789半" and (dose := read_dose(aligned)):
+            return (Token(Kind.DOSE, raw, aligned, None, dose),)
+        if aligned[:1] in "上右" and phrases.COUNTED.match(aligned) and "各" not in aligned:
+            return (Token(Kind.INSTRUCTION, raw, aligned),)
+        if GAP not in aligned and (plain := _PLAIN.fullmatch(aligned)):
+            name, each, wording = plain.groups("")
+            dose = read_dose(wording) if wording else None
+            if (dose or not wording) and (resolution := self.names.resolve(name)):
+                found = [Token(Kind.NAME, raw[: len(name)], name, resolution)]
+                if each:
+                    found.append(Token(Kind.EACH, each, each))
+                if dose:
+                    found.append(Token(Kind.DOSE, raw[-len(wording) :], wording, None, dose))
+                return tuple(found)
+        aligned = phrases.CONCENTRATION.sub(lambda found: GAP * len(found[0]), aligned)
+        aligned = _DASHED.sub(self._without_dash, aligned)
+        text = _LONE_DIGIT.sub(self._numeral_in_name, aligned.replace(GAP, ""))
+        # Where each character of `text` begins in `raw`.
+        places = [0, *[place for place, character in enumerate(aligned) if character != GAP][1:], len(raw)]
+        tokens = []
+        start = 0
+        for kind, part in self._parts(text):
+            written = raw[places[start] : places[start + len(part)]]
+            start += len(part)
+            tokens.append(
+                Token(
+                    kind,
+                    written,
+                    part,
+                    self.names.resolve(part) if kind is Kind.NAME else None,
+                    read_dose(part) if kind is Kind.DOSE else None,
+                    read_note(part) if kind in (Kind.NOTE, Kind.LEADING_NOTE) else None,
+                )
+            )
+        return tuple(tokens)
+
+    def _without_dash(self, dashed: re.Match[str]) -> str:
+        """After a name, a dash leads to its dose or to the next name. After a dose, it makes a range."""
+        return dashed[1] + GAP * len(dashed[2]) if self.names.resolve(dashed[1].replace(GAP, "")) else dashed[0]
+
+    def _numeral_in_name(self, digit: re.Match[str]) -> str:
+        """Typists who made digits of all numerals made 5灵脂 and 北5味 too."""
+        at = digit.start()
+        numeral = "〇一二三四五六七八九"[int(digit[0])]
+        text = digit.string[:at] + numeral + digit.string[at + 1 : at + 6]
+        named = (
+            at <= 2
+            and text[0] not in "上右以已"
+            and any(self.names.resolve(text[:end]) for end in range(at + 2, len(text) + 1))
+        )
+        return numeral if named else digit[0]
+
+    def _parts(self, text: str) -> Iterator[tuple[Kind, str]]:
+        if text in self.names.tables.ignored or self.names.resolve(text):
+            yield from read_words(text, self.names)
+            return
+        pairs = _BARE_DOSE.findall(text)  # 黄芪30当归10
+        if pairs and "".join(map("".join, pairs)) == text and all(self._is_weighed(*pair) for pair in pairs):
+            yield from (part for name, dose in pairs for part in ((Kind.NAME, name), (Kind.DOSE, dose)))
+            return
+        start = search = 0
+        while found := DOSE.search(text, search):
+            search = self._end_of_name(text, start, found)
+            if not search:
+                yield from self._words(text[start : found.start()])
+                yield Kind.DOSE, found[0]
+                start = search = found.end()
+        yield from self._words(text[start:])
+
+    def _is_weighed(self, name: str, dose: str) -> bool:
+        return self.names.resolve(name) is not None and read_dose(dose) is not None
+
+    def _words(self, text: str) -> Iterator[tuple[Kind, str]]:
+        if text.endswith("各") and phrases.ALL_ABOVE.fullmatch(text[:-1]):
+            yield Kind.EACH, text
+            return
+        if phrases.INSTRUCTION.match(text) and not text.endswith("各"):
+            yield from read_words(text, self.names)
+            return
+        for part in re.split("(各)", text):
+            yield from [(Kind.EACH, part)] if part == "各" else read_words(part, self.names)
+
+    def _end_of_name(self, text: str, start: int, dose: re.Match[str]) -> int:
+        """Where the name ends that holds what looked like a dose (百合, 三七, 七叶一枝花); 0 if none does."""
+        at = dose.start()
+        if text[at].isdecimal() or (at > start and _MULTIPLE_OF_SEVEN.match(text, at)):
+            return 0
+        for left in range(max(start, at - 6), at + 1):
+            for right in range(min(len(text), at + 8), max(at, left + 1), -1):
+                if self.names.listed(text[left:right]):
+                    return right
+        # A name comes before its dose, so 九节某 is an unknown name and not nine of something.
+        rest = text[dose.end() :]
+        if at == 0 and dose["span"] and dose[0][-1] not in "两钱分斤克升合枚个半" and rest[:1].isalpha():
+            return 0 if phrases.PREPARATION.fullmatch(rest) else dose.end()
+        return 0

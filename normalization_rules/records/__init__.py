@@ -1,0 +1,1 @@
+"""The engines for the rest of a record: its indication, book, route and corrections."""

@@ -1,0 +1,40 @@
+"""Citations become the full title of the book in which a prescription first stood."""
+
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from fangji.normalization_rules.records.record_tables import BOOKS
+from fangji.normalization_rules.rule_tables import RuleRow, current_rules
+from fangji.plumbing.errors import UserError
+
+_TITLE = re.compile(r"《([^《》]+)》")
+_QUOTED = re.compile(r"引自?\s*《([^《》]+)》")
+# What follows these says where the name, a copy or a namesake stands, not where the prescription comes from.
+_LATER_BOOK = re.compile(r"名见|录自|[（(]见|。\s*[即为]")
+_DYNASTY = re.compile(r"^(?:东?汉|晋|隋|唐|[南北]?宋|金|元|明|清)[·•・.]")
+
+
+class Books:
+    def __init__(self, rows: Iterable[RuleRow], simplify: Callable[[str], str]) -> None:
+        by_short = {simplify(row["abbreviation"]).strip("《》"): row for row in rows}
+        self._titles = {short: simplify(row["title"]).strip("《》") for short, row in by_short.items()}
+        for short, title in self._titles.items():
+            if (full := self._titles.get(title, title)) != title:
+                raise UserError(f"{by_short[short].where}: {title} is itself short for {full}; write {full}.")
+
+    def title(self, cited: str) -> str:
+        """圣惠 → 太平圣惠方. A dynasty before the title and a part after it (准绳·类方) come off."""
+        book = re.split("[·•・]", _DYNASTY.sub("", cited.strip("《》 ")))[0]
+        return self._titles.get(book, book)
+
+    def origin(self, citation: str) -> str:
+        """The earliest book of a citation chain. One that names no book (齐强方) stays as it is."""
+        first = _LATER_BOOK.split(citation)[0]
+        if titles := _QUOTED.findall(first)[-1:] or _TITLE.findall(first) or _TITLE.findall(citation):
+            return self.title(titles[0])
+        return self.title(re.sub(r"(?<=.)卷.*", "", citation).strip("。. "))
+
+
+def load_books(overlay: Path | None, simplify: Callable[[str], str]) -> Books:
+    return Books(current_rules(BOOKS, overlay, fold=simplify).values(), simplify)

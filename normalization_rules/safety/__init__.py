@@ -1,0 +1,1 @@
+"""The engine that says what a suggestion may not hold."""

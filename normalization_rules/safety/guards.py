@@ -1,0 +1,180 @@
+"""What a suggestion may never hold, what it marks, and the dose range of each form of an herb."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+
+from fangji.normalization_rules.rule_tables import read_rules
+from fangji.normalization_rules.rules import builtin_rules, load_rules
+from fangji.normalization_rules.safety import safety_tables as tables
+from fangji.normalization_rules.safety.safety_tables import ADVICE, REASONS, TOXICITIES, Dose, Entry, strictest
+from fangji.plumbing.digest import digest
+
+
+@dataclass(frozen=True)
+class Drug:
+    """An herb under its current name, and the label that it came from."""
+
+    herb: str
+    processing: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Withheld:
+    herb: str
+    reason: str  # one of `REASONS`, or pregnancy, incompatible, not-an-herb or unknown
+    why: str  # a sentence
+    source: str
+
+
+@dataclass(frozen=True)
+class Guarded:
+    kept: tuple[Drug, ...]
+    withheld: tuple[Withheld, ...]
+
+    @property
+    def herbs(self) -> list[str]:
+        return [drug.herb for drug in self.kept]
+
+
+@dataclass(frozen=True)
+class Mark:
+    level: str
+    note: str
+    source: str
+
+
+class Safety:
+    def __init__(self, overlay: Path | None) -> None:
+        self.rules = rules = load_rules(overlay)
+        self._builtin = builtin_rules()
+        self._withheld = tables.read_entries(tables.WITHHELD, "reason", REASONS, rules, overlay)
+        self._words = [
+            Entry(rules.simplify(row["word"]), (), tables.chosen(row, "reason", REASONS), row)
+            for row in read_rules(tables.WITHHELD_WORDS, overlay)
+        ]
+        self._pairs = tables.read_incompatible(rules, overlay)
+        self._toxic = tables.read_levels(tables.TOXIC, "toxicity", TOXICITIES, rules, overlay)
+        self._pregnancy = tables.read_levels(tables.PREGNANCY, "advice", ADVICE, rules, overlay)
+        doses = tables.read_entries(tables.DOSES, "form", (), rules, overlay)
+        self._doses = {herb: [(entry, tables.read_dose(entry)) for entry in rows] for herb, rows in doses.items()}
+        self._drugs: dict[str, tuple[Drug, ...]] = {}
+        self._names: dict[str, tuple[str, ...]] = {}
+        rows = [[row.cells for row in read_rules(spec, overlay)] for spec in tables.SAFETY_TABLES]
+        self.fingerprint = digest(rules.fingerprint, rows)
+
+    def guard(self, labels: Iterable[str], pregnant: bool = False) -> Guarded:
+        """A model's labels under their current names, less what is unsafe. Of an incompatible pair, the first stays."""
+        kept: dict[str, Drug] = {}
+        withheld: dict[str, Withheld] = {}
+        for drug in (drug for label in labels for drug in self.drugs(label)):
+            objection = (
+                self.ban(drug)
+                or self._not_an_herb(drug)
+                or (self.pregnancy_ban(drug.herb) if pregnant else None)
+                or next(filter(None, (self.clash(drug.herb, earlier) for earlier in kept)), None)
+            )
+            if objection:
+                withheld.setdefault(objection.herb, objection)
+            else:
+                kept.setdefault(drug.herb, drug)
+        return Guarded(tuple(kept.values()), tuple(withheld.values()))
+
+    def drugs(self, label: str) -> tuple[Drug, ...]:
+        """What a label, perhaps from older rules, means today. One that means nothing stands for itself."""
+        if label not in self._drugs:
+            resolution = self.rules.resolve(label)
+            found = [Drug(part.herb, part.processing, label) for part in resolution.parts] if resolution else []
+            self._drugs[label] = tuple(found or [Drug(label, "", label)])
+        return self._drugs[label]
+
+    def ban(self, drug: Drug) -> Withheld | None:
+        """Why this form of the herb is withheld from everyone, if it is."""
+        for entry in (
+            entry for name in (*self._known_as(drug.herb), tables.ANY_HERB) for entry in self._withheld.get(name, ())
+        ):
+            if not entry.processings:
+                return _banned(drug.herb, entry)
+            if entry.covers(drug.processing):
+                return _banned(drug.label if drug.label != drug.herb else f"{drug.herb}（{drug.processing}）", entry)
+        # Every built-in herb has been looked at; for other names, a telltale word is all that there is to go by.
+        words = (entry for entry in self._words if not (entry.row.builtin and drug.herb in self._builtin.herbs))
+        return next((_banned(drug.herb, entry) for entry in words if entry.herb in drug.herb), None)
+
+    def pregnancy_ban(self, herb: str, processing: str = "") -> Withheld | None:
+        mark = self.pregnancy(herb, processing)
+        if mark and mark.level == "forbidden":
+            return Withheld(herb, "pregnancy", f"{herb} is forbidden in pregnancy.", mark.source)
+        return None
+
+    def clash(self, herb: str, other: str) -> Withheld | None:
+        for pair in (frozenset((a, b)) for a in self._known_as(herb) for b in self._known_as(other)):
+            if row := self._pairs.get(pair):
+                why = f"{herb} is incompatible with {other} ({row['kind']})."
+                return Withheld(herb, "incompatible", why, row["source"])
+        return None
+
+    def objections(self, drugs: Sequence[Drug], pregnant: bool = False) -> list[Withheld]:
+        """All that the guards would say against a written prescription."""
+        found = [self.ban(drug) for drug in drugs]
+        found += [self.pregnancy_ban(drug.herb, drug.processing) for drug in drugs if pregnant]
+        found += [self.clash(*pair) for pair in combinations(dict.fromkeys(drug.herb for drug in drugs), 2)]
+        return list(dict.fromkeys(filter(None, found)))
+
+    def toxicity(self, herb: str, processing: str = "") -> Mark | None:
+        return self._mark(self._toxic, herb, processing, TOXICITIES)
+
+    def pregnancy(self, herb: str, processing: str = "") -> Mark | None:
+        return self._mark(self._pregnancy, herb, processing, ADVICE)
+
+    def meant_processing(self, herb: str) -> str:
+        """How an herb is processed when a label does not say, if it is taken only so: 川乌 means 制川乌."""
+        entries = [entry for entry, _ in self._doses.get(herb, ())]
+        return entries[0].processings[0] if entries and all(entry.processings for entry in entries) else ""
+
+    def dose(self, herb: str, processing: str = "") -> Dose | None:
+        """The range for this form. A workspace's row comes before a built-in one."""
+        if self.ban(Drug(herb, processing, herb)):
+            return None
+        rows = self._doses.get(herb, [])[::-1]
+        exact = (dose for entry, dose in rows if entry.covers(processing))
+        return next(exact, None) or next((dose for entry, dose in rows if not entry.processings), None)
+
+    def doses(self, herb: str) -> list[Dose]:
+        """The range of each form that the tables know."""
+        return list({dose.form: dose for _, dose in self._doses.get(herb, ())}.values())
+
+    def _known_as(self, herb: str) -> tuple[str, ...]:
+        """With its built-in name, so that a workspace that makes 辰砂 an herb of its own does not free it."""
+        if herb not in self._names:
+            resolution = self._builtin.resolve(herb)
+            self._names[herb] = tuple(
+                dict.fromkeys([herb, *(part.herb for part in resolution.parts)] if resolution else [herb])
+            )
+        return self._names[herb]
+
+    def _not_an_herb(self, drug: Drug) -> Withheld | None:
+        known = self.rules.herbs.get(drug.herb)
+        if known is None:
+            why = f"{drug.herb} is unknown to the current rules, so it cannot be checked."
+            return Withheld(drug.herb, "unknown", why, "herbs.csv")
+        if known.role != "herb":
+            return Withheld(drug.herb, "not-an-herb", f"{drug.herb} now has the role {known.role}.", "herbs.csv")
+        return None
+
+    def _mark(self, table: tables.Entries, herb: str, processing: str, levels: Sequence[str]) -> Mark | None:
+        found = (strictest(table.get(name, ()), processing, levels) for name in self._known_as(herb))
+        entry = max(filter(None, found), key=lambda entry: levels.index(entry.value), default=None)
+        return Mark(entry.value, entry.row["note"], entry.row["source"]) if entry else None
+
+
+def load_safety(overlay: Path | None = None) -> Safety:
+    """The built-in guards with a workspace's `rules/` folder added. A faulty row raises `UserError`."""
+    return Safety(overlay)
+
+
+def _banned(name: str, entry: Entry) -> Withheld:
+    note = f" ({entry.row['note']})" if entry.row["note"] else ""
+    return Withheld(name, entry.value, f"{name} {REASONS[entry.value]}{note}.", entry.row["source"])

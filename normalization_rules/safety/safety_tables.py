@@ -1,0 +1,165 @@
+"""The tables behind the safety guards, read and checked. A workspace adds to them, and cannot take from them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from math import inf
+from pathlib import Path
+
+from fangji.normalization_rules.rule_tables import RuleRow, TableSpec, read_rules
+from fangji.normalization_rules.rules import Rules
+from fangji.plumbing.errors import UserError
+
+WITHHELD = TableSpec("withheld", ("herb", "processing", "reason"), ("herb", "processing"), required=("reason",))
+WITHHELD_WORDS = TableSpec("withheld_words", ("word", "reason"), ("word",), required=("word", "reason"))
+FAMILIES = TableSpec("incompatible_families", ("family", "herb"), ("family", "herb"), required=("family", "herb"))
+INCOMPATIBLE = TableSpec(
+    "incompatible", ("first", "second", "kind"), ("first", "second"), required=("first", "second", "kind")
+)
+TOXIC = TableSpec("toxic", ("herb", "processing", "toxicity"), ("herb", "processing"), required=("herb", "toxicity"))
+PREGNANCY = TableSpec(
+    "pregnancy", ("herb", "processing", "advice"), ("herb", "processing"), required=("herb", "advice")
+)
+DOSES = TableSpec(
+    "doses", ("herb", "processing", "form", "min_g", "max_g", "remark"), ("herb", "processing"), required=("herb",)
+)
+SAFETY_TABLES = (WITHHELD, WITHHELD_WORDS, FAMILIES, INCOMPATIBLE, TOXIC, PREGNANCY, DOSES)
+
+ANY_HERB = "*"
+REASONS = {
+    "mercury": "holds mercury",
+    "arsenic": "holds arsenic",
+    "lead": "holds lead",
+    "aristolochic-acid": "holds aristolochic acid, which harms the kidneys and causes cancer",
+    "banned-animal": "is a banned animal product",
+    "not-oral": "is not for taking by mouth",
+    "other": "is on this workspace's list of withheld drugs",
+}
+# Mildest first.
+TOXICITIES = ("caution", "slightly-toxic", "toxic", "highly-toxic")
+ADVICE = ("caution", "forbidden")
+
+# An herb that is processed with 生姜 (fresh ginger) or in 生绢 (raw silk) is not itself 生 (raw).
+_NOT_RAW = re.compile("生(?=[姜绢布油蜜地甘葱薄])")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A row about one herb, or about `ANY_HERB`."""
+
+    herb: str
+    processings: tuple[str, ...]  # any one of them; none for a row about every form
+    value: str
+    row: RuleRow
+
+    def covers(self, processing: str) -> bool:
+        return any(word in _NOT_RAW.sub("", processing) for word in self.processings)
+
+
+@dataclass(frozen=True)
+class Dose:
+    """A daily range for an adult, as a reference."""
+
+    form: str
+    min_g: float | None
+    max_g: float | None
+    remark: str
+    source: str
+
+
+Entries = dict[str, list[Entry]]  # by herb
+
+
+def read_entries(spec: TableSpec, column: str, allowed: Collection[str], rules: Rules, overlay: Path | None) -> Entries:
+    entries: Entries = defaultdict(list)
+    for row in read_rules(spec, overlay):
+        value = chosen(row, column, allowed) if allowed else row[column]
+        written = tuple(word.strip() for word in rules.simplify(row["processing"]).split("、") if word.strip())
+        if row["herb"] == ANY_HERB and not (written and spec == WITHHELD):
+            raise UserError(f"{row.where}: {ANY_HERB} is for withholding a processing, such as 朱砂拌: name an herb.")
+        for herb, implied in [(ANY_HERB, "")] if row["herb"] == ANY_HERB else _forms(row, "herb", rules):
+            entries[herb].append(Entry(herb, written or ((implied,) if implied else ()), value, row))
+    return dict(entries)
+
+
+def read_levels(spec: TableSpec, column: str, levels: Sequence[str], rules: Rules, overlay: Path | None) -> Entries:
+    """A table of graded warnings. A workspace row that is milder than the built-in one is refused."""
+    entries = read_entries(spec, column, levels, rules, overlay)
+    for herb, rows in entries.items():
+        for added in (entry for entry in rows if not entry.row.builtin):
+            for processing in added.processings or ("",):
+                standing = strictest([entry for entry in rows if entry.row.builtin], processing, levels)
+                if standing and levels.index(added.value) < levels.index(standing.value):
+                    raise UserError(
+                        f"{added.row.where} lowers {herb} from {standing.value} to {added.value}, "
+                        "but a workspace can only tighten a guard: remove the row."
+                    )
+    return entries
+
+
+def strictest(entries: Sequence[Entry], processing: str, levels: Sequence[str]) -> Entry | None:
+    """Among built-in rows, and among a workspace's, one about this very processing replaces one about every form."""
+    found: list[Entry] = []
+    for builtin in (False, True):
+        layer = [entry for entry in entries if entry.row.builtin == builtin]
+        found += [e for e in layer if e.covers(processing)] or [e for e in layer if not e.processings]
+    return max(found, key=lambda entry: levels.index(entry.value), default=None)
+
+
+def read_incompatible(rules: Rules, overlay: Path | None) -> dict[frozenset[str], RuleRow]:
+    """Every pair of herbs, with families spelled out."""
+    families: dict[str, set[str]] = defaultdict(set)
+    for row in read_rules(FAMILIES, overlay):
+        families[rules.simplify(row["family"])].update(herb for herb, _ in _forms(row, "herb", rules))
+
+    def members(row: RuleRow, column: str) -> Iterable[str]:
+        return families.get(rules.simplify(row[column])) or [herb for herb, _ in _forms(row, column, rules)]
+
+    rows = read_rules(INCOMPATIBLE, overlay)
+    paired = {rules.simplify(row[column]) for row in rows for column in ("first", "second")}
+    for row in read_rules(FAMILIES, overlay):
+        if rules.simplify(row["family"]) not in paired:
+            raise UserError(f"{row.where}: no row of incompatible.csv names {row['family']}: add one, or fix the name.")
+    return {
+        frozenset((first, second)): row
+        for row in rows
+        for first in members(row, "first")
+        for second in members(row, "second")
+        if first != second
+    }
+
+
+def read_dose(entry: Entry) -> Dose:
+    row, form = entry.row, entry.value or entry.row["herb"]
+    if not row["min_g"] and not row["max_g"]:
+        return Dose(form, None, None, row["remark"], row["source"])
+    try:
+        low, high = float(row["min_g"]), float(row["max_g"])
+    except ValueError:
+        low = high = 0
+    if not 0 < low <= high < inf:
+        raise UserError(f"{row.where} needs min_g and max_g as plain numbers, the smaller first, such as 1.5 and 3.")
+    return Dose(form, low, high, row["remark"], row["source"])
+
+
+def chosen(row: RuleRow, column: str, allowed: Collection[str]) -> str:
+    value = "-".join(row[column].casefold().replace("_", " ").split())
+    if value not in allowed:
+        raise UserError(f"{row.where} has the {column} “{row[column]}”: write one of {', '.join(allowed)}.")
+    return value
+
+
+def _forms(row: RuleRow, column: str, rules: Rules) -> list[tuple[str, str]]:
+    """The herbs, each with its processing, that a cell means under the current rules."""
+    resolution = rules.resolve(row[column])
+    forms = [(part.herb, part.processing) for part in resolution.parts] if resolution else []
+    if row.builtin:
+        # A guard follows an herb that a workspace renames, and keeps watching the old name.
+        return list(dict.fromkeys([(row[column], ""), *((herb, "") for herb, _ in forms)]))
+    if not forms:
+        raise UserError(
+            f"{row.where} names {row[column]}, which the rules do not know: "
+            "write one herb in a row, and fix its spelling or add it to herbs.csv."
+        )
+    return forms

@@ -1,0 +1,47 @@
+"""Text files, and TOML documents checked against a pydantic model."""
+
+import tomllib
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from fangji.plumbing.errors import UserError
+
+Document = TypeVar("Document", bound=BaseModel)
+
+
+def read_text(path: Path, encoding: str = "utf-8") -> str:
+    try:
+        return path.read_bytes().decode(encoding).removeprefix("\ufeff")
+    except OSError as error:
+        raise UserError(f"{path} cannot be read ({error.strerror}): check the path.") from None
+    except LookupError:
+        raise UserError(f"{path}: there is no encoding called {encoding!r}; try utf-8, gb18030 or big5.") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UserError(
+            f"{path}, line {line}, is not {encoding} text: save it as UTF-8 (in Excel: Save As, “CSV UTF-8”)."
+        ) from None
+
+
+def read_toml(path: Path, model: type[Document]) -> Document:
+    try:
+        data = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path} is not valid TOML: {error}.") from None
+    return validated(model, data, path)
+
+
+def validated(model: type[Document], data: object, where: Path | str) -> Document:
+    """`data` as a `model`, or one sentence on its first fault."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        # A misspelt key also shows up as a missing one, and is the better clue.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
+        if fault["type"] == "extra_forbidden":
+            raise UserError(f"{where}: unknown key {key}; check its spelling or remove it.") from None
+        problem = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        raise UserError(f"{where}: {f'{key}: ' if key else ''}{problem}.") from None

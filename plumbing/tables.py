@@ -1,0 +1,167 @@
+"""CSV, TSV and xlsx tables, as people and spreadsheets really save them."""
+
+import csv
+import io
+import re
+import unicodedata
+import zipfile
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from fangji.plumbing.atomic import replacing
+from fangji.plumbing.documents import read_text
+from fangji.plumbing.errors import UserError
+
+SEPARATORS = (",", "\t", ";", "|")
+HEADER_WITHIN_ROWS = 30
+_FORMULA_LIKE = re.compile(r"'*[=+\-@\t\r]")
+
+Grid = list[list[str]]
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int  # as a spreadsheet shows it
+    cells: dict[str, str]  # one for every column of the header
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    header: tuple[str, ...]
+    rows: list[Row]
+
+
+def header_key(text: str) -> str:
+    """What two spellings of one header have in common."""
+    return re.sub(r"[\s_\-\[\]【】:*\u200b\ufeff]", "", unicodedata.normalize("NFKC", text)).casefold()
+
+
+def read_table(path: Path, known: Collection[str] = (), encoding: str = "utf-8", sheet: str | None = None) -> Table:
+    """The rows under the header, stripped, without empty rows or repeats of the header.
+
+    The header is the early row with the most `known` names, which come back in their `known` spelling.
+    The caller checks that the columns it needs are there.
+    """
+    grid = read_grid(path, known, encoding, sheet)
+    spellings = {header_key(name): name for name in known}
+    _, start = _find_header(grid, spellings)
+    if not grid or not any(grid[start]):
+        return Table(path, (), [])
+    header: list[str] = []
+    for column, cell in enumerate(grid[start], 1):
+        name = spellings.get(header_key(cell), cell)
+        if name in header and name in known:
+            raise UserError(f"{path}, row {start + 1}, has two columns called {name}: remove or rename one.")
+        header.append(name if name and name not in header else f"{name} (column {column})".strip())
+    rows = []
+    for number, cells in enumerate(grid[start + 1 :], start + 2):
+        if any(cells[len(header) :]):
+            raise UserError(
+                f"{path}, row {number}, has more cells than the header has names: "
+                "put quotes around a cell that holds the separator, or name the column."
+            )
+        if any(cells) and cells != grid[start]:
+            rows.append(Row(number, dict(zip(header, cells + [""] * len(header), strict=False))))
+    return Table(path, tuple(header), rows)
+
+
+def read_grid(path: Path, known: Collection[str] = (), encoding: str = "utf-8", sheet: str | None = None) -> Grid:
+    """Every row as stripped cells, for a table that may have no header."""
+    keys = {header_key(name) for name in known}
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        return _read_sheet(path, keys, sheet)
+    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+        raise UserError(f"{path} is in a format that fangji does not read: save it as .xlsx or as “CSV UTF-8”.")
+    text = read_text(path, encoding)
+
+    def fit(separator: str) -> tuple[int, int]:
+        sample = _split(path, text, separator, HEADER_WITHIN_ROWS)
+        return _find_header(sample, keys)[0][0], sum(len(cells) > 1 for cells in sample)
+
+    separators = ("\t", *SEPARATORS) if path.suffix.lower() in (".tsv", ".tab") else SEPARATORS
+    return _split(path, text, max(separators, key=fit))
+
+
+def _split(path: Path, text: str, separator: str, limit: int | None = None) -> Grid:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    grid: Grid = []
+    try:
+        grid.extend([_unguarded(cell.strip()) for cell in cells] for cells in islice(reader, limit))
+        if limit is None and reader.line_num > len(grid):
+            # A stray quote swallows the rows after it, which only a strict reading notices.
+            grid.clear()
+            strict = csv.reader(io.StringIO(text, newline=""), reader.dialect, strict=True)
+            grid.extend([_unguarded(cell.strip()) for cell in cells] for cells in strict)
+    except csv.Error as error:
+        if limit is None:
+            raise UserError(f"{path}, row {len(grid) + 1}, cannot be read ({error}): check its quotes.") from None
+    return grid
+
+
+def _read_sheet(path: Path, keys: Collection[str], sheet: str | None) -> Grid:
+    import openpyxl
+
+    try:
+        book = openpyxl.load_workbook(path, data_only=True)
+    except (OSError, zipfile.BadZipFile, KeyError) as error:
+        raise UserError(f"{path} cannot be opened as a workbook ({error}): save it again as .xlsx.") from None
+    if sheet is not None and sheet not in book.sheetnames:
+        raise UserError(f"{path} has no sheet called {sheet}: choose one of {', '.join(book.sheetnames)}.")
+    grids = {
+        page.title: [["" if cell is None else str(cell).strip() for cell in cells] for cells in page.values]
+        for page in book.worksheets
+        if sheet in (None, page.title)
+    }
+    fits = {title: _find_header(grid, keys)[0] for title, grid in grids.items()}
+    best = max(fits, key=fits.__getitem__)
+    alike = [title for title, fit in fits.items() if fit[0] == fits[best][0] > 0]
+    if len(alike) > 1:
+        raise UserError(f"{path} has such a table on several sheets ({', '.join(alike)}): keep or name one sheet.")
+    return grids[best]
+
+
+def _find_header(grid: Grid, keys: Collection[str]) -> tuple[tuple[int, int], int]:
+    """How well the likeliest header row fits (known names, then filled cells), and its index."""
+    fits = [
+        (len({header_key(cell) for cell in cells}.intersection(keys)), sum(map(bool, cells)))
+        for cells in grid[:HEADER_WITHIN_ROWS]
+    ]
+    # Among rows with no known name, a title has one cell and a header has more.
+    start = max(range(len(fits)), key=lambda index: (fits[index][0], min(fits[index][1], 2)), default=0)
+    return (fits[start] if fits else (0, 0)), start
+
+
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write xlsx, TSV or CSV, by suffix. A spreadsheet opens it rightly, and runs no cell as a formula."""
+    with replacing(path) as partial:
+        if path.suffix.lower() == ".xlsx":
+            _write_sheet(partial, [header, *rows])
+            return
+        with partial.open("w", encoding="utf-8-sig", newline="") as file:
+            writer = csv.writer(file, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
+            writer.writerows([_guarded(cell) for cell in cells] for cells in [header, *rows])
+
+
+def _write_sheet(path: Path, rows: list[Sequence[object]]) -> None:
+    import openpyxl
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    book = openpyxl.Workbook()
+    for number, cells in enumerate(rows, 1):
+        for column, value in enumerate(cells, 1):
+            if isinstance(value, str):
+                book.active.cell(number, column, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value)).data_type = "s"
+            else:
+                book.active.cell(number, column, value)
+    book.save(path)
+
+
+def _guarded(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA_LIKE.match(cell) else cell
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA_LIKE.match(cell) else cell

@@ -1,1 +1,0 @@
-"""What the hypertension and triage tools share."""

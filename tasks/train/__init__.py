@@ -1,0 +1,1 @@
+"""Training each model, and choosing the one that serves."""

@@ -1,0 +1,121 @@
+"""Train one model with one seed, unless that has been done, and store it with its predictions."""
+
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+
+from fangji.models.base import MAX_HERBS, Example, FitContext, Model, ModelOptions
+from fangji.models.overlap import micro_f1
+from fangji.models.registry import model_class, model_options
+from fangji.plumbing.digest import digest
+from fangji.plumbing.errors import UserError
+from fangji.plumbing.progress import progress_bar
+from fangji.tasks.train.model_code import model_digest
+from fangji.tasks.train.options import TrainOptions
+from fangji.warehouse import runs
+from fangji.warehouse.runs import CurvePoint, ModelRecord, StoredModel
+from fangji.warehouse.versions import Version, open_version
+from fangji.warehouse.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Trained(StoredModel):
+    reused: bool
+
+
+def check_options(options: TrainOptions) -> None:
+    """Refuse a faulty table now, not after hours of training other models."""
+    for name in options.options:
+        _own_options(name, options)
+
+
+def read_examples(version: Version, split: str) -> list[Example]:
+    return [Example(row["symptoms"], tuple(row["herbs"]), row["group_id"]) for row in version.table(split).to_pylist()]
+
+
+def load_model(stored: StoredModel) -> Model:
+    return model_class(stored.record.name).load(stored.weights)
+
+
+def train_model(
+    workspace: Workspace, version_id: str, run_id: str, name: str, seed: int, options: TrainOptions
+) -> Trained:
+    version = open_version(workspace, version_id)
+    train, dev = read_examples(version, "train"), read_examples(version, "dev")
+    if not train or not dev:
+        empty = "dev" if train else "train"
+        raise UserError(f"Version {version.id} has no {empty} rows, so no model can be trained: add prescriptions.")
+    own_options = _own_options(name, options)
+    recipe = digest(
+        name,
+        own_options.model_dump(mode="json"),
+        options.budget_minutes,
+        model_digest(model_class(name).__module__),
+        [[(row.tokens, row.herbs, row.group) for row in rows] for rows in (train, dev)],
+    )
+    fingerprint = f"{recipe}-{seed}"
+    for latest in runs.latest_models(workspace, version.id):
+        if latest.record.fingerprint == fingerprint:
+            return Trained(latest.folder, latest.record, reused=True)
+
+    earlier = next((old for old in runs.list_models(workspace) if old.record.fingerprint == fingerprint), None)
+    folder = runs.model_folder(workspace, run_id, name, seed)
+    checkpoints = workspace.cache / "checkpoints" / fingerprint
+    with runs.storing_model(folder, same_weights=earlier) as partial, progress_bar(name) as bar:
+        if earlier:
+            record = earlier.record
+        else:
+            checkpoints.mkdir(parents=True, exist_ok=True)
+            context = FitContext(
+                checkpoints,
+                seed,
+                options.budget_minutes and 60 * options.budget_minutes,
+                options.device,
+                lambda step, done, total: bar.update(done, total, f"{name}: {step}"),
+            )
+            model = model_class(name)(own_options)
+            began = time.monotonic()
+            summary = model.fit(train, dev, context)
+            record = ModelRecord(
+                name=name,
+                seed=seed,
+                version_id=version.id,
+                trained_in=run_id,
+                stored_at=datetime.now(UTC),
+                fingerprint=fingerprint,
+                options=own_options.model_dump(mode="json"),
+                budget_minutes=options.budget_minutes,
+                stopped=summary.stopped,
+                # A resumed curve also knows the time that the killed run spent.
+                seconds=max([time.monotonic() - began, *(epoch.seconds for epoch in summary.curve)]),
+                curve=[CurvePoint(**asdict(epoch)) for epoch in summary.curve],
+                dev_f1=0.0,
+            )
+            model.save(partial / runs.WEIGHTS)
+        bar.update(0, 1, f"{name}: predicting")
+        # From the saved copy, so that what is scored is what is served.
+        predictions = list(_predict(load_model(StoredModel(partial, record)), version))
+        dev_f1 = micro_f1((row.herbs for row in predictions if (row.split, row.variant) == ("dev", "raw")), dev)
+        record = record.model_copy(update={"version_id": version.id, "stored_at": datetime.now(UTC), "dev_f1": dev_f1})
+        runs.write_results(partial, record, predictions)
+    shutil.rmtree(checkpoints, ignore_errors=True)
+    return Trained(folder, record, reused=earlier is not None)
+
+
+def _own_options(name: str, options: TrainOptions) -> ModelOptions:
+    return model_options(name, options.options.get(name, {}), f"fangji.toml, [train.options.{name}]")
+
+
+def _predict(model: Model, version: Version) -> Iterator[runs.Prediction]:
+    for split in runs.SCORED_SPLITS:
+        ids: Sequence[str]
+        ids, texts = version.table(split, ["id", "symptoms"]).to_pydict().values()
+        if not ids:
+            continue
+        for key, herbs, ranking in zip(ids, model.predict(texts), model.rank(texts, MAX_HERBS), strict=True):
+            yield runs.Prediction(split, "raw", key, herbs, [herb for herb, _ in ranking])
+        for variant, outputs in model.predict_variants(texts).items():
+            for key, herbs in zip(ids, outputs, strict=True):
+                yield runs.Prediction(split, variant, key, herbs)

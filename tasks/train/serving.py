@@ -1,0 +1,91 @@
+"""Which model `suggest` uses. A retrained one takes over only when it has shown itself no worse."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from fangji.models.base import Example
+from fangji.models.overlap import micro_f1
+from fangji.normalization_rules.rules import load_rules
+from fangji.plumbing.errors import UserError
+from fangji.tasks.corpus.groups import NearDuplicates
+from fangji.tasks.train.run import load_model, read_examples
+from fangji.warehouse.publishing import read_history
+from fangji.warehouse.runs import StoredModel, read_model, serve, serving_model
+from fangji.warehouse.versions import Version, open_version
+from fangji.warehouse.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Promotion:
+    serving: StoredModel
+    changed: bool
+    reason: str
+
+
+def promote(workspace: Workspace, version_id: str, folders: Sequence[Path]) -> Promotion:
+    """Offer the best of these models, by dev F1, as the serving model."""
+    if not folders:
+        raise UserError(f"{workspace.root} has no trained model to serve: run `fangji train`.")
+    candidate = max(map(read_model, folders), key=lambda model: model.record.dev_f1)
+    serving = serving_model(workspace)
+    if serving is None:
+        wins, reason = True, "it has the best dev F1"
+    else:
+        wins, reason = _contest(workspace, open_version(workspace, version_id), candidate, serving)
+        if not wins:
+            return Promotion(serving, False, f"{serving.record.name} still serves: {reason}.")
+    serve(workspace, candidate)
+    return Promotion(candidate, True, f"{candidate.record.name} now serves: {reason}.")
+
+
+def _contest(workspace: Workspace, version: Version, candidate: StoredModel, serving: StoredModel) -> tuple[bool, str]:
+    new, old = candidate.record, serving.record
+    if new.fingerprint == old.fingerprint:
+        return new.version_id != old.version_id, "it is unchanged"
+    if old.version_id == version.id:
+        return _verdict(candidate, serving, new.dev_f1, old.dev_f1, version.manifest.counts["dev"])
+    if old.version_id in read_history(workspace).withdrawn:
+        return True, f"{old.name} learned from version {old.version_id}, which was rolled back"
+    old_version = open_version(workspace, old.version_id)
+    if old_version.manifest.starter and not version.manifest.starter:
+        return True, f"{old.name} knew only the starter data"
+
+    dev = read_examples(version, "dev")
+    fair = unlearned_rows(version, old_version)
+    if not fair:
+        return False, f"it has learned every dev row of version {version.id}, so no fair comparison is possible"
+    rows = [dev[index] for index in fair]
+    outputs = [row.herbs for row in candidate.predictions() if (row.split, row.variant) == ("dev", "raw")]
+    new_f1 = micro_f1([outputs[index] for index in fair], rows)
+    return _verdict(candidate, serving, new_f1, _f1_under_current_rules(workspace, serving, rows), len(rows))
+
+
+def _verdict(candidate: StoredModel, serving: StoredModel, new_f1: float, old_f1: float, rows: int) -> tuple[bool, str]:
+    return new_f1 >= old_f1, (
+        f"on {rows} dev rows that neither trained on, F1 is {new_f1:.1%} for the new {candidate.record.name} "
+        f"and {old_f1:.1%} for the earlier {serving.record.name}"
+    )
+
+
+def unlearned_rows(version: Version, earlier: Version) -> list[int]:
+    """The dev rows with no near-duplicate in an earlier train. Ids will not do: an inserted row shifts them."""
+    columns = ["name", "symptoms", "herbs"]
+    dev, learned = version.table("dev", columns).to_pydict(), earlier.table("train", columns).to_pydict()
+    groups = NearDuplicates(*(dev[column] + learned[column] for column in columns)).groups()
+    count = len(dev["herbs"])
+    return [int(index) for index in np.flatnonzero(~np.isin(groups[:count], groups[count:]))]
+
+
+def _f1_under_current_rules(workspace: Workspace, stored: StoredModel, rows: Sequence[Example]) -> float:
+    """An herb that was renamed since the model learned it is no mistake."""
+    rules = load_rules(workspace.rules)
+
+    def renamed(herb: str) -> Sequence[str]:
+        resolution = None if herb in rules.herbs else rules.resolve(herb)
+        return resolution.herbs if resolution else [herb]
+
+    outputs = load_model(stored).predict([row.tokens for row in rows])
+    return micro_f1(([name for herb in herbs for name in renamed(herb)] for herbs in outputs), rows)

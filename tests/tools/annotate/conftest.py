@@ -1,0 +1,51 @@
+import shutil
+
+import pytest
+
+from fangji.settings import load_settings
+from fangji.tasks.clean.formulas import index_formulas
+from fangji.tasks.clean.shard import clean_shard
+from fangji.tasks.corpus.assemble import CleanedShard, assemble_version
+from fangji.tasks.sources.shards import extract_shard, plan_shards
+from fangji.warehouse.publishing import publish
+from fangji.warehouse.versions import read_version
+from fangji.warehouse.workspace import Workspace
+
+TABLE = """方名,组成,主治,出处
+甲鑫汤,人参1两，白茯岺1两,心悸。,《圣惠》
+乙鑫汤,白术1两，白茯岺1两,泄泻。,《千金》
+丙鑫汤,甲鑫汤加陈皮,痰多。,《圣惠》
+丁鑫汤,当归、川芎、白芍、熟地黄、鑫鑫草,血虚。,《局方》
+=1+1,黄连、淼淼根,口疮。,《局方》
+己鑫汤,黄芪、防风,自汗。,《局方》
+"""
+
+
+@pytest.fixture(scope="session")
+def rebuild():
+    def run(workspace):
+        settings = load_settings(workspace)
+        (source,) = settings.sources
+        folders = [extract_shard(workspace, shard).folder for shard in plan_shards(workspace, source)]
+        formulas = index_formulas(workspace, folders)
+        shards = [
+            CleanedShard(source.name, folder, clean_shard(workspace, folder, formulas, settings.clean, False))
+            for folder in folders
+        ]
+        return publish(workspace, read_version(assemble_version(workspace, [source], shards, settings.splits, False)))
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory, rebuild):
+    workspace = Workspace(tmp_path_factory.mktemp("annotated"))
+    (workspace.root / "table.csv").write_text(TABLE, encoding="utf-8")
+    workspace.settings.write_text('[[sources]]\nname = "mine"\npath = "table.csv"\n', encoding="utf-8")
+    rebuild(workspace)
+    return workspace
+
+
+@pytest.fixture
+def workspace(built, tmp_path):
+    return Workspace(shutil.copytree(built.root, tmp_path / "workspace", symlinks=True))

@@ -1,0 +1,1 @@
+"""What people do with a workspace: annotate, browse, rate, suggest and benchmark."""

@@ -1,0 +1,99 @@
+"""The public benchmarks from symptom sets to herbs, on their own fixed splits."""
+
+import random
+import statistics
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from fangji.models.base import Example, FitContext, Ranking
+from fangji.models.registry import build_model
+from fangji.plumbing.documents import read_text
+from fangji.plumbing.errors import UserError
+from fangji.plumbing.progress import progress_bar
+
+Benchmark = Literal["ptm", "smgcn"]
+RANKS = (5, 10, 20)
+DEV_SHARE = 0.05
+
+
+class Published(NamedTuple):
+    model: str
+    precision: tuple[float | None, ...]  # at each of RANKS
+
+
+PUBLISHED: dict[Benchmark, Published] = {
+    "ptm": Published("PTM(b), Yao et al. 2018, from their result files", (0.2533, None, None)),
+    "smgcn": Published("MSyn-GCN, from its 2026 manuscript", (0.3148, 0.2464, 0.1773)),
+}
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Means over test rows, at each of RANKS."""
+
+    precision: tuple[float, ...]
+    recall: tuple[float, ...]
+
+
+def read_split(benchmark: Benchmark, folder: Path, split: Literal["train", "test"]) -> list[Example]:
+    """Each row is its own group, since the benchmarks split by row. Ids are sorted, since a row is a set."""
+    if benchmark == "ptm":
+        symptom_file, herb_file = folder / f"pre_symptoms_{split}.txt", folder / f"pre_herbs_{split}.txt"
+        symptoms, herbs = _lines(symptom_file), _lines(herb_file)
+        if len(symptoms) != len(herbs):
+            raise UserError(
+                f"{symptom_file} has {len(symptoms)} lines but {herb_file} has {len(herbs)}: download both again."
+            )
+    else:
+        symptom_file = herb_file = folder / f"{split}.txt"
+        cells = [line.partition("\t") for line in _lines(symptom_file)]
+        symptoms, herbs = [row[0] for row in cells], [row[2] for row in cells]
+    return [
+        Example(
+            sorted(_ids(left, symptom_file, number, "symptom")), _ids(right, herb_file, number, "herb"), str(number)
+        )
+        for number, (left, right) in enumerate(zip(symptoms, herbs, strict=True), 1)
+        if left.strip() or right.strip()
+    ]
+
+
+def run_benchmark(name: str, train: Sequence[Example], test: Sequence[Example], seed: int) -> Scores:
+    """Train one model, which makes its choices on a random part of `train`, and score it on `test`."""
+    shuffled = random.Random(seed).sample(train, len(train))
+    dev_rows = int(len(train) * DEV_SHARE)
+    model = build_model(name)
+    with tempfile.TemporaryDirectory() as folder, progress_bar(name) as bar:
+        context = FitContext(
+            Path(folder), seed, on_progress=lambda step, done, total: bar.update(done, total, f"{name}: {step}")
+        )
+        model.fit(shuffled[dev_rows:], shuffled[:dev_rows] or shuffled, context)
+    return score_rankings(model.rank([example.tokens for example in test], max(RANKS)), test)
+
+
+def score_rankings(rankings: Sequence[Ranking], examples: Sequence[Example]) -> Scores:
+    precision, recall = [], []
+    for k in RANKS:
+        hits = [
+            sum(herb in example.herbs for herb, _ in ranking[:k])
+            for ranking, example in zip(rankings, examples, strict=True)
+        ]
+        precision.append(statistics.fmean(hits) / k)
+        recall.append(statistics.fmean(hit / len(row.herbs) for hit, row in zip(hits, examples, strict=True)))
+    return Scores(tuple(precision), tuple(recall))
+
+
+def _lines(path: Path) -> list[str]:
+    lines = read_text(path).rstrip().splitlines()
+    if not lines:
+        raise UserError(f"{path} is empty: download it again.")
+    return lines
+
+
+def _ids(cell: str, path: Path, line: int, kind: str) -> tuple[str, ...]:
+    ids = cell.split()
+    if not ids or not all(map(str.isdecimal, ids)):
+        raise UserError(f"{path}, line {line}, has no list of {kind} ids: use the benchmark's file as published.")
+    return tuple(dict.fromkeys(ids))

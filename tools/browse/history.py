@@ -1,0 +1,81 @@
+"""A workspace's runs, and how its scores have moved."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain
+from typing import NamedTuple
+
+import pyarrow.compute as pc
+
+from fangji.companions.headline import COLUMNS
+from fangji.warehouse.builds import GateResult, read_build
+from fangji.warehouse.metrics import read_metrics
+from fangji.warehouse.runs import RunRecord, list_runs, report_path
+from fangji.warehouse.workspace import Workspace
+
+TREND_RUNS = 12
+
+
+@dataclass(frozen=True)
+class PastRun:
+    record: RunRecord
+    gates: list[GateResult]
+    has_report: bool
+
+
+class Measure(NamedTuple):
+    task: str
+    split: str
+    metric: str
+
+    def __str__(self) -> str:
+        return "/".join(self)
+
+    @property
+    def is_share(self) -> bool:
+        """Or else it is in grams."""
+        return not self.metric.endswith("_g")
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    when: datetime
+    version_id: str
+    scores: dict[str, float]  # by model
+
+
+@dataclass(frozen=True)
+class Trend:
+    measures: list[Measure]  # all that can be asked for
+    measure: Measure
+    evaluations: list[Evaluation]  # oldest first
+
+    @property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(model for evaluation in self.evaluations for model in evaluation.scores))
+
+
+def past_runs(workspace: Workspace, count: int) -> list[PastRun]:
+    """Newest first."""
+    return [
+        PastRun(run, build.gates if build else [], report_path(workspace, run.id).exists())
+        for run in list_runs(workspace)[::-1][:count]
+        for build in [read_build(workspace, run.id)]
+    ]
+
+
+def read_trend(workspace: Workspace, wanted: str = "") -> Trend | None:
+    """One measure on whole splits, by default F1 on test. A model with several seeds shows their mean."""
+    headline = pc.field("metric").isin(["f1", "precision", "recall", *chain(*COLUMNS.values())])
+    table = read_metrics(workspace).filter((pc.field("slice") == "all") & (pc.field("variant") == "raw") & headline)
+    measures = sorted(Measure(**row) for row in table.group_by(list(Measure._fields)).aggregate([]).to_pylist())
+    if not measures:
+        return None
+    measure = max(measures, key=lambda one: (str(one) == wanted, one == ("prescription", "test", "f1")))
+    for column, value in measure._asdict().items():
+        table = table.filter(pc.field(column) == value)
+    by_run: dict[str, Evaluation] = {}
+    for row in sorted(table.to_pylist(), key=lambda row: row["seed"] is None):  # a mean comes last, and so stays
+        evaluation = by_run.setdefault(row["run_id"], Evaluation(row["created_at"], row["dataset_version"], {}))
+        evaluation.scores[row["model"]] = row["value"]
+    return Trend(measures, measure, sorted(by_run.values(), key=lambda one: one.when)[-TREND_RUNS:])

@@ -1,0 +1,129 @@
+"""The prescriptions whose symptoms are closest to a text. Only oral ones are evidence."""
+
+import json
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from safetensors.numpy import load_file, save_file
+
+from fangji.models.matrices import Floats, best_columns, pack, unpack
+from fangji.models.ngrams import TfIdf, ngrams
+from fangji.models.vocabulary import Vocabulary
+from fangji.normalization_rules.safety.guards import Drug, Safety
+from fangji.plumbing.digest import code_digest, digest
+from fangji.tools.suggest.suggestion import Evidence
+from fangji.warehouse.parquet import read_parquet, write_rows
+from fangji.warehouse.stages import cached_stage
+from fangji.warehouse.versions import Version
+from fangji.warehouse.workspace import Workspace
+
+CANDIDATES_PER_RESULT = 20  # near-duplicates are shown once, and a famous formula has many
+ROUTE_VOTERS = 10
+
+_TEXTS = ("id", "group_id", "name", "origin", "url", "source", "symptoms", "method", "route")
+_LISTS = ("herbs", "drugs", "processings")
+_SCHEMA = pa.schema([*((name, pa.string()) for name in _TEXTS), *((name, pa.list_(pa.string())) for name in _LISTS)])
+
+
+class EvidenceIndex:
+    def __init__(self, workspace: Workspace, version: Version, safety: Safety) -> None:
+        fingerprint = digest(version.id, code_digest(__name__, "fangji.models.ngrams", "fangji.models.matrices"))
+        folder = cached_stage(workspace, "evidence", fingerprint, lambda partial: _build(version, partial))
+        arrays = load_file(folder / "index.safetensors")
+        self._tfidf = TfIdf(Vocabulary(json.loads((folder / "terms.json").read_bytes())), arrays["idf"])
+        self._postings = unpack("postings", arrays)  # terms × rows
+        self._rows = read_parquet(folder / "rows.parquet")
+        routes = np.array(self._rows["route"].to_pylist(), dtype=str)
+        self._oral, self._external = routes == "oral", routes == "external"
+        self._safety = safety
+        # In prose, 信 is seldom arsenic, and 人血 is from 妇人血虚.
+        names = [name for name in safety.rules.spellings() if len(name) > 1 and not name.startswith("人")]
+        spellings = sorted(names, key=len, reverse=True)  # so that 朱砂根 is not read as 朱砂
+        self._spelling = re.compile("|".join(map(re.escape, spellings)))
+
+    def cosines(self, text: str) -> Floats:
+        """1 × rows: how close the text is to each prescription's symptoms."""
+        cosines: Floats = (self._tfidf.vectors([_terms(text)]) @ self._postings).toarray()
+        return cosines
+
+    def closest(self, cosines: Floats, count: int, pregnant: bool) -> list[Evidence]:
+        if not count or not self._rows.num_rows:
+            return []
+        numbers, best = best_columns(cosines * self._oral, count * CANDIDATES_PER_RESULT)
+        by_group: dict[str, Evidence] = {}
+        for number, cosine in zip(numbers[0], best[0], strict=True):
+            if cosine <= 0 or len(by_group) == count:
+                break
+            row = self._rows.slice(int(number), 1).to_pylist()[0]
+            if row["group_id"] not in by_group:
+                by_group[row["group_id"]] = self._evidence(row, float(cosine), pregnant)
+        return list(by_group.values())
+
+    def mostly_external(self, cosines: Floats) -> bool:
+        """Whether the books mostly treat such symptoms with plasters, washes and the like."""
+        if not self._rows.num_rows:
+            return False
+        numbers, best = best_columns(cosines, ROUTE_VOTERS)
+        votes = best**2
+        return bool(votes[self._external[numbers]].sum() > votes.sum() / 2)
+
+    def _evidence(self, row: dict[str, Any], cosine: float, pregnant: bool) -> Evidence:
+        safety = self._safety
+        drugs = [
+            Drug(drug.herb, processing or drug.processing, drug.herb)
+            for name, processing in zip(row["drugs"], row["processings"], strict=True)
+            for drug in safety.drugs(name)
+        ]
+        objections = safety.objections(drugs, pregnant)
+        listed = {objection.herb for objection in objections}
+        # Cinnabar is often a coating, which only the method mentions.
+        named = (drug for name in self._spelling.findall(row["method"]) for drug in safety.drugs(name))
+        in_method = dict.fromkeys(ban.why for ban in map(safety.ban, named) if ban and ban.herb not in listed)
+        return Evidence(
+            **{name: row[name] for name in ("id", "name", "origin", "url", "source", "symptoms")},
+            herbs=tuple(dict.fromkeys(drug.herb for label in row["herbs"] for drug in safety.drugs(label))),
+            similarity=round(cosine, 3),
+            warnings=(*(objection.why for objection in objections), *(f"In its method: {why}" for why in in_method)),
+        )
+
+
+def _terms(text: str) -> list[str]:
+    return [term for run in re.findall(r"\w+", text) for term in ngrams(run)]
+
+
+def _build(version: Version, folder: Path) -> None:
+    rows = _source_rows(version)
+    terms = [_terms(row["symptoms"]) for row in rows]
+    tfidf = TfIdf.fit(terms)
+    postings = tfidf.vectors(terms).T.tocsr()
+    write_rows(folder / "rows.parquet", _SCHEMA, rows)
+    (folder / "terms.json").write_text(json.dumps(tfidf.terms.entries))
+    save_file({"idf": tfidf.idf, **pack("postings", postings)}, folder / "index.safetensors")
+
+
+def _source_rows(version: Version) -> list[dict[str, Any]]:
+    """Textbook cases are a test, not a source, so they are left out."""
+    drugs: dict[str, list[str]] = defaultdict(list)
+    processings: dict[str, list[str]] = defaultdict(list)
+    ingredients = version.table("ingredients", ["prescription_id", "name", "herb", "processing"]).to_pydict()
+    for key, name, herb, processing in zip(*ingredients.values(), strict=True):
+        drugs[key].append(herb or name or "")
+        processings[key].append(processing or "")
+    columns = ["id", "source", "url", "origin", "preparation", "usage", "route"]
+    pages = {row["id"]: row for row in version.table("prescriptions", columns).to_pylist()}
+    return [
+        {
+            **page,
+            **row,
+            "method": f"{page['preparation']} {page['usage']}",
+            "drugs": drugs[row["id"]],
+            "processings": processings[row["id"]],
+        }
+        for split in ("train", "dev", "test")
+        for row in version.table(split).to_pylist()
+        if (page := pages.get(row["id"]))
+    ]
