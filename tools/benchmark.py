@@ -1,7 +1,6 @@
 """The public benchmarks from symptom sets to herbs, on their own fixed splits."""
 
 import random
-import statistics
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,15 +12,15 @@ from fangji.models.registry import build_model
 from fangji.plumbing.documents import read_text
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.progress import progress_bar
+from fangji.tasks.evaluate.ratios import CUTOFFS, ranking_ratios
 
 Benchmark = Literal["ptm", "smgcn"]
-RANKS = (5, 10, 20)
 DEV_SHARE = 0.05
 
 
 class Published(NamedTuple):
     model: str
-    precision: tuple[float | None, ...]  # at each of RANKS
+    precision: tuple[float | None, ...]  # at each of CUTOFFS
 
 
 PUBLISHED: dict[Benchmark, Published] = {
@@ -31,8 +30,8 @@ PUBLISHED: dict[Benchmark, Published] = {
 
 
 @dataclass(frozen=True)
-class Scores:
-    """Means over test rows, at each of RANKS."""
+class RankScores:
+    """Means over test rows, at each of CUTOFFS."""
 
     precision: tuple[float, ...]
     recall: tuple[float, ...]
@@ -60,7 +59,7 @@ def read_split(benchmark: Benchmark, folder: Path, split: Literal["train", "test
     ]
 
 
-def run_benchmark(name: str, train: Sequence[Example], test: Sequence[Example], seed: int) -> Scores:
+def run_benchmark(name: str, train: Sequence[Example], test: Sequence[Example], seed: int) -> RankScores:
     """Train one model, which makes its choices on a random part of `train`, and score it on `test`."""
     shuffled = random.Random(seed).sample(train, len(train))
     dev_rows = int(len(train) * DEV_SHARE)
@@ -70,19 +69,13 @@ def run_benchmark(name: str, train: Sequence[Example], test: Sequence[Example], 
             Path(folder), seed, on_progress=lambda step, done, total: bar.update(done, total, f"{name}: {step}")
         )
         model.fit(shuffled[dev_rows:], shuffled[:dev_rows] or shuffled, context)
-    return score_rankings(model.rank([example.tokens for example in test], max(RANKS)), test)
+    return score_rankings(model.rank([example.tokens for example in test], max(CUTOFFS)), test)
 
 
-def score_rankings(rankings: Sequence[Ranking], examples: Sequence[Example]) -> Scores:
-    precision, recall = [], []
-    for k in RANKS:
-        hits = [
-            sum(herb in example.herbs for herb, _ in ranking[:k])
-            for ranking, example in zip(rankings, examples, strict=True)
-        ]
-        precision.append(statistics.fmean(hits) / k)
-        recall.append(statistics.fmean(hit / len(row.herbs) for hit, row in zip(hits, examples, strict=True)))
-    return Scores(tuple(precision), tuple(recall))
+def score_rankings(rankings: Sequence[Ranking], examples: Sequence[Example]) -> RankScores:
+    ratios = ranking_ratios([row.herbs for row in examples], [[herb for herb, _ in ranking] for ranking in rankings])
+    means = {metric: float(ratio.numerator.mean()) for (_, metric), ratio in ratios.items()}
+    return RankScores(*(tuple(means[f"{metric}@{k}"] for k in CUTOFFS) for metric in ("precision", "recall")))
 
 
 def _lines(path: Path) -> list[str]:

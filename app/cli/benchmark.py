@@ -25,13 +25,14 @@ def benchmark(
 ) -> None:
     """Train on a public benchmark's fixed split, and print P@k and R@k beside the published figures."""
     from fangji.models.registry import check_name
-    from fangji.tools.benchmark import PUBLISHED, RANKS, read_split, run_benchmark
+    from fangji.tasks.evaluate.ratios import CUTOFFS
+    from fangji.tools.benchmark import PUBLISHED, read_split, run_benchmark
 
     chosen = [check_name(model) for model in dict.fromkeys(models.replace(",", " ").split())]
     if not chosen:
         raise UserError("--models names no model: try --models flagship.")
     train, test = read_split(name, data, "train"), read_split(name, data, "test")
-    metrics = [f"{letter}@{k}" for letter in "PR" for k in RANKS]
+    metrics = [f"{letter}@{k}" for letter in "PR" for k in CUTOFFS]
     rows = []
     for model in chosen:
         runs = []

@@ -17,9 +17,8 @@ from fangji.companions.hypertension.models.rbf import Network
 from fangji.companions.hypertension.terms import StandardHerb, State, Symptom
 from fangji.companions.options import TableOptions
 from fangji.companions.tables import left_out, stamp, table_files
+from fangji.normalization_rules.safety.cautions import PRACTITIONER_NOTICE, cautions
 from fangji.normalization_rules.safety.guards import Drug, Withheld
-from fangji.tools.suggest.details import cautions
-from fangji.tools.suggest.suggestion import PRACTITIONER_NOTICE
 from fangji.warehouse.workspace import Workspace
 
 Weighed = list[tuple[StandardHerb, float]]

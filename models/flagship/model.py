@@ -24,7 +24,7 @@ from fangji.models.flagship.library import Evidence, Library, Meanings
 from fangji.models.flagship.options import FlagshipOptions
 from fangji.models.flagship.reader import Reader, train_reader
 from fangji.models.flagship.reranker import Reranker, train_reranker
-from fangji.models.flagship.sizing import merits
+from fangji.models.flagship.sizing import cutoff_scores
 from fangji.models.matrices import Floats, Indices, best_columns, blocks, pack, unpack
 from fangji.models.ngrams import TfIdf
 from fangji.models.storage import WEIGHTS, ModelRecord, load_record, save_record
@@ -78,11 +78,11 @@ class Flagship(Model):
         scores = np.concatenate([self._scores(dev_rows.texts[block]) for block in blocks(len(dev_rows))])
         columns, best = best_columns(scores, MAX_HERBS)
         self._calibration = Calibration.fit(best, np.take_along_axis(dev_rows.labels.toarray(), columns, axis=1))
-        self._cutoff = dev_rows.best_cutoff(*merits(self._calibration.apply(scores))).score
+        self._cutoff = dev_rows.best_cutoff(*cutoff_scores(self._calibration.apply(scores))).score
         return _one_summary(summaries)
 
     def predict(self, inputs: Sequence[Tokens]) -> list[list[str]]:
-        ranked = (rankings(self._encoder.herbs.entries, *merits(row))[0] for row in self._probabilities(inputs))
+        ranked = (rankings(self._encoder.herbs.entries, *cutoff_scores(row))[0] for row in self._probabilities(inputs))
         return [above_cutoff(ranking, self._cutoff) for ranking in ranked]
 
     def rank(self, inputs: Sequence[Tokens], k: int) -> list[Ranking]:

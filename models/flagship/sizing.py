@@ -8,7 +8,7 @@ from fangji.models.matrices import Floats, Indices, best_columns
 STRICTNESS = 2.0  # the most that cost no dev F1
 
 
-def merits(probabilities: Floats) -> tuple[Indices, Floats]:
+def cutoff_scores(probabilities: Floats) -> tuple[Indices, Floats]:
     """Each row's likeliest herbs, with scores for one cut-off to judge: lower where the row can expect a high F1."""
     columns, best = best_columns(probabilities, MAX_HERBS)
     sizes = np.arange(1, best.shape[1] + 1) + probabilities.sum(axis=1, keepdims=True)

@@ -44,7 +44,7 @@ class Finding:
 def compare_sources(witnesses: Iterable[Witness]) -> tuple[list[Finding], dict[str, float]]:
     """The findings, and for each source the share of its compared rows that it has wrong."""
     rows = sorted(witnesses, key=lambda row: (row.source, row.path, row.position))
-    _introduce(rows)
+    _link_witnesses(rows)
     for index, row in enumerate(rows):
         row.contradicted = bool(row.partners) and not _confirmed(row.indication, row)
         if row.contradicted:
@@ -61,7 +61,7 @@ def compare_sources(witnesses: Iterable[Witness]) -> tuple[list[Finding], dict[s
     return findings, {source: sum(map(_blamed, run)) / len(run) for source, run in enough.items()}
 
 
-def _introduce(rows: Sequence[Witness]) -> None:
+def _link_witnesses(rows: Sequence[Witness]) -> None:
     groups: defaultdict[str, dict[str, list[Witness]]] = defaultdict(dict)
     for row in rows:
         if row.key and row.indication:

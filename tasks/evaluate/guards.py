@@ -6,9 +6,9 @@ from functools import cache
 from itertools import combinations, starmap
 
 from fangji.normalization_rules.safety.guards import Safety
+from fangji.normalization_rules.safety.pregnancy import pregnancy_mention
 from fangji.tasks.evaluate.outputs import Outputs
 from fangji.tasks.evaluate.references import References
-from fangji.tools.suggest.pregnancy import pregnancy_mention
 
 
 class Guards:

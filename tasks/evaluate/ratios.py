@@ -16,8 +16,8 @@ HerbLists = Sequence[Sequence[str]]
 
 @dataclass(frozen=True)
 class Ratio:
-    above: Column  # one number for each row
-    below: Column
+    numerator: Column  # one number for each row
+    denominator: Column
     n: int  # rows; in a slice of herbs, reference herbs
 
 
@@ -36,12 +36,12 @@ def overall_ratios(references: References, outputs: HerbLists) -> Ratios:
     }
 
 
-def ranking_ratios(references: References, rankings: HerbLists) -> Ratios:
+def ranking_ratios(references: HerbLists, rankings: HerbLists) -> Ratios:
     """A ranking shorter than k is still divided by k."""
     distinct = [list(dict.fromkeys(ranking)) for ranking in rankings]
     ratios: Ratios = {}
     for k in CUTOFFS:
-        hits, _, wanted = _counts([ranking[:k] for ranking in distinct], references.herbs)
+        hits, _, wanted = _counts([ranking[:k] for ranking in distinct], references)
         ratios["all", f"precision@{k}"] = mean(hits / k)
         ratios["all", f"recall@{k}"] = mean(hits / wanted)
     return ratios

@@ -45,8 +45,8 @@ class Resampler:
         self._swapped = generator.integers(2, size=(DRAWS, count), dtype=np.uint8).astype(np.float32)
 
     def estimate(self, ratios: Sequence[Ratio]) -> list[Estimate]:
-        above = self._sum_groups @ np.stack([ratio.above for ratio in ratios], axis=1)  # groups × ratios
-        below = self._sum_groups @ np.stack([ratio.below for ratio in ratios], axis=1)
+        above = self._sum_groups @ np.stack([ratio.numerator for ratio in ratios], axis=1)  # groups × ratios
+        below = self._sum_groups @ np.stack([ratio.denominator for ratio in ratios], axis=1)
         values = _divide(above.sum(axis=0), below.sum(axis=0), 0.0)
         # A resample that misses a slice says nothing about it.
         draws = _divide(self._times_drawn @ above.astype(np.float32), self._times_drawn @ below.astype(np.float32))
@@ -59,7 +59,8 @@ class Resampler:
         Each model comes as one ratio for each seed, whose counts are averaged.
         """
         first, second = (
-            self._sum_groups @ np.mean([(ratio.above, ratio.below) for ratio in seeds], axis=0).T  # groups × 2
+            self._sum_groups
+            @ np.mean([(ratio.numerator, ratio.denominator) for ratio in seeds], axis=0).T  # groups × 2
             for seeds in (ours, theirs)
         )
         moved = np.vstack([(0, 0), self._swapped @ (second - first).astype(np.float32)])  # first, no swap at all

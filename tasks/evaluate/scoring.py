@@ -95,7 +95,7 @@ def _ratios(references: References, output: Outputs, clashes: Clashes) -> Ratios
     if output.answered is not None:
         ratios["all", "answered"] = mean(output.answered)
     if output.rankings is not None:
-        ratios |= ranking_ratios(references, output.rankings)
+        ratios |= ranking_ratios(references.herbs, output.rankings)
     if output.variant == "raw":
         ratios |= slice_ratios(references, output.herbs)
     return ratios

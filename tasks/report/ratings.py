@@ -1,8 +1,8 @@
 """The section on human ratings."""
 
+from fangji.tasks.evaluate.ratings import MIN_SHARED, summarize_ratings
 from fangji.tasks.report.blocks import Block, Section, Table, Text
 from fangji.tasks.report.material import Material
-from fangji.tools.rate.summary import MIN_SHARED, summarize_ratings
 from fangji.warehouse.ratings import read_ratings
 
 TITLE = "Ratings"

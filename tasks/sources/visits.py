@@ -10,7 +10,7 @@ from fangji.tasks.sources.transport import FetchError, Reply
 from fangji.warehouse.archive import Archive, Copy, Page
 
 Outcome = Literal["downloaded", "unchanged", "resumed", "failed", "missing", "disallowed"]
-_FOR_GOOD: dict[str, Outcome] = {"gone": "missing", "disallowed_by_robots": "disallowed"}
+_PERMANENT_OUTCOMES: dict[str, Outcome] = {"gone": "missing", "disallowed_by_robots": "disallowed"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def settle(page: Page, result: Reply | FetchError, site: Site, archive: Archive,
     if isinstance(result, FetchError):
         standing = "gone" if page.standing == "unlinked" else page.standing
         page = replace(page, failure=result.reason, standing=standing)
-        return Visit(page, _FOR_GOOD.get(result.reason, "failed"), str(result))
+        return Visit(page, _PERMANENT_OUTCOMES.get(result.reason, "failed"), str(result))
     known = page.good or page.newer
     if result.status == 304 and known:
         copy = known

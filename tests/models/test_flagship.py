@@ -14,7 +14,7 @@ from fangji.models.flagship.library import Library, Meanings
 from fangji.models.flagship.matching import Matcher
 from fangji.models.flagship.model import Flagship
 from fangji.models.flagship.options import FlagshipOptions
-from fangji.models.flagship.sizing import merits
+from fangji.models.flagship.sizing import cutoff_scores
 from fangji.models.flagship.terms import KINDS, mark_denied, terms
 from fangji.models.overlap import micro_f1
 from fangji.plumbing.errors import UserError
@@ -201,7 +201,7 @@ def test_a_denied_symptom_shares_no_term_with_the_symptom():
 
 
 def test_a_doubtful_herb_counts_for_less_beside_a_sure_formula():
-    columns, scores = merits(np.array([[0.2, 0.9, 0.95], [0.2, 0.22, 0.25]], np.float32))
+    columns, scores = cutoff_scores(np.array([[0.2, 0.9, 0.95], [0.2, 0.22, 0.25]], np.float32))
     assert columns.tolist() == [[2, 1, 0]] * 2
     assert scores[0, 2] < 0.7 * scores[1, 2]
 

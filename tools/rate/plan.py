@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fangji.plumbing.digest import digest
 from fangji.plumbing.errors import UserError
-from fangji.tools.rate.keys import output_key, rater_key
+from fangji.tasks.evaluate.rating_keys import output_key, rater_key
 from fangji.warehouse.ratings import Rating, append_ratings, read_ratings
 from fangji.warehouse.runs import ModelRecord, latest_models, read_model, serving_model
 from fangji.warehouse.versions import Version, current_version, open_version, read_version

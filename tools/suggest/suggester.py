@@ -7,17 +7,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fangji.models.matrices import blocks
+from fangji.normalization_rules.safety.cautions import PRACTITIONER_NOTICE, cautions
 from fangji.normalization_rules.safety.guards import load_safety
+from fangji.normalization_rules.safety.pregnancy import pregnancy_mention
 from fangji.plumbing.digest import code_digest, digest
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.progress import progress_bar
 from fangji.tasks.train.run import load_model
 from fangji.tools.suggest.calibration import Calibration, Proposal, propose
-from fangji.tools.suggest.details import cautions, describe
+from fangji.tools.suggest.details import describe
 from fangji.tools.suggest.evidence import EvidenceIndex
-from fangji.tools.suggest.pregnancy import pregnancy_mention
 from fangji.tools.suggest.relevance import load_relevance
-from fangji.tools.suggest.suggestion import EXTERNAL_CAUTION, PRACTITIONER_NOTICE, STARTER_NOTICE, Suggestion
+from fangji.tools.suggest.suggestion import EXTERNAL_CAUTION, STARTER_NOTICE, Suggestion
 from fangji.warehouse.runs import StoredModel, latest_models, list_models, serving_model
 from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.versions import Version, current_version, open_version

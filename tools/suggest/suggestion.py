@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from fangji.normalization_rules.safety.guards import Withheld
 from fangji.normalization_rules.safety.safety_tables import Dose
 
-PRACTITIONER_NOTICE = "A candidate for a qualified practitioner to review, not medical advice."
 STARTER_NOTICE = "This model knows only the model-written starter data: its output shows only that the pipeline works."
 EXTERNAL_CAUTION = (
     "Most of the closest sources are plasters, washes or other external remedies: "

@@ -4,8 +4,8 @@ from http import HTTPStatus
 
 from fastapi import APIRouter, HTTPException, Response
 
+from fangji.tasks.evaluate.ratings import MIN_SHARED, summarize_ratings
 from fangji.tools.rate.plan import SCORES, Plan
-from fangji.tools.rate.summary import MIN_SHARED, summarize_ratings
 from fangji.warehouse.ratings import read_ratings
 from fangji.warehouse.versions import has_current
 from fangji.web.visit import Fields, Visiting, group, see, tidy_name

@@ -2,8 +2,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from fangji.plumbing.errors import UserError
+from fangji.tasks.evaluate.ratings import Mean, summarize_ratings
 from fangji.tools.rate.plan import Plan
-from fangji.tools.rate.summary import Mean, summarize_ratings
 from fangji.warehouse.ratings import read_ratings
 from fangji.warehouse.runs import read_model, serve
 

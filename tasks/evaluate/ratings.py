@@ -8,7 +8,7 @@ from statistics import fmean
 
 from scipy import stats
 
-from fangji.tools.rate.keys import output_key, rater_key
+from fangji.tasks.evaluate.rating_keys import output_key, rater_key
 from fangji.warehouse.ratings import Rating
 
 MIN_SHARED = 3  # two points always lie on a line

@@ -1,6 +1,6 @@
 import pytest
 
-from fangji.tools.suggest.pregnancy import pregnancy_mention
+from fangji.normalization_rules.safety.pregnancy import pregnancy_mention
 
 PREGNANT = (
     "妊娠恶阻 孕妇咳嗽 怀孕三个月 孕12周，腹痛 无汗，怀孕五月 无汗怀孕五月 胎动不安 子痫抽搐 我怀了宝宝 已有身孕 "
