@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from fangji.companions.headline import TITLES, headline
 from fangji.companions.options import TableOptions
 from fangji.flows import wrappers
 from fangji.flows.runtime.job import Job, say, show_table
 from fangji.plumbing.errors import describe
+from fangji.tasks.evaluate.companions import TITLES, headline
 from fangji.warehouse.companions import Task, read_dataset
 from fangji.warehouse.metrics import Metric
 

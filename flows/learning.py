@@ -20,7 +20,8 @@ def train(job: Job) -> None:
             job.failures.append(f"Training {call['name']} failed: {describe(trained)}")
             continue
         folders.append(trained.folder)
-        how = "unchanged" if trained.reused else f"{trained.record.stopped} after {trained.record.seconds:.0f} s"
+        record = trained.record
+        how = f"{record.stopped} after {record.seconds:.0f} s" if record.trained_in == job.run.id else "unchanged"
         say(f"{call['name']}: {how}, dev F1 {trained.record.dev_f1:.1%}.")
     if folders:
         say(wrappers.choose(job.workspace, version_id, folders).reason)

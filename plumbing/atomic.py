@@ -55,6 +55,8 @@ def creating_folder(folder: Path) -> Iterator[Path]:
 
 def switch_link(link: Path, target: Path) -> None:
     """Point `link` at `target`, relatively, so that the workspace can be moved."""
+    if link.is_symlink() and link.resolve() == target.resolve():
+        return
     partial = _beside(link)
     partial.symlink_to(os.path.relpath(target, link.parent), target_is_directory=True)
     partial.replace(link)

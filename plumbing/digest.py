@@ -3,8 +3,16 @@
 import hashlib
 import importlib.util
 import json
+import re
+import sys
 from functools import cache
 from pathlib import Path
+
+# A syntax tree would take twenty times as long. The formatter gives every import this shape.
+_IMPORT = re.compile(r"^ *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|[\w, ]+))", re.MULTILINE)
+_DISTRIBUTIONS = {"bs4": ("beautifulsoup4", "lxml", "soupsieve"), "sklearn": ("scikit-learn",)}
+# These shape no result, and an upgrade of one must not cost hours of training.
+_IGNORED = {"fangji", "filelock", "pydantic", *(f"fangji.plumbing.{name}" for name in ("atomic", "errors", "progress"))}
 
 
 def digest(*parts: object) -> str:
@@ -19,13 +27,45 @@ def file_digest(path: Path) -> str:
 
 
 @cache
-def code_digest(*names: str) -> str:
-    """A hash of the Python source of these modules, and of every module under these packages."""
-    sources: list[Path] = []
-    for name in names:
-        spec = importlib.util.find_spec(name)
-        if spec is None or spec.origin is None:
-            raise ModuleNotFoundError(name)
-        origin = Path(spec.origin)
-        sources += sorted(origin.parent.rglob("*.py")) if spec.submodule_search_locations else [origin]
-    return digest([file_digest(source) for source in sources])
+def code_digest(module: str) -> str:
+    """A hash of a module or package and of all that it imports: our own source, and each library's version."""
+    return digest([_identity(name) for name in sorted(dependencies(module))])
+
+
+def dependencies(module: str) -> set[str]:
+    """Our modules and the libraries that this one imports, however indirectly, and also inside functions."""
+    if (source := _source(module)) is None:
+        raise ModuleNotFoundError(module)
+    inside = source.parent.rglob("[!_]*.py") if source.stem == "__init__" else ()
+    waiting = {module, *(".".join([module, *path.relative_to(source.parent).with_suffix("").parts]) for path in inside)}
+    found: set[str] = set()
+    while waiting := waiting - found - _IGNORED - sys.stdlib_module_names:
+        found |= waiting
+        waiting = {name for importer in waiting for name in _imports(importer)}
+    return found
+
+
+@cache
+def _source(module: str) -> Path | None:
+    """The file of one of our modules, found without running it."""
+    package = module.rpartition(".")[0]
+    findable = module == "fangji" or (package and (parent := _source(package)) and parent.stem == "__init__")
+    spec = importlib.util.find_spec(module) if findable else None
+    return Path(spec.origin) if spec and spec.origin else None
+
+
+@cache
+def _imports(module: str) -> set[str]:
+    names = set()
+    for plain, package, members in _IMPORT.findall(source.read_text("utf-8")) if (source := _source(module)) else ():
+        names |= {plain or package, *(f"{package}.{member}" for member in re.findall(r"\w+", members))}
+    return {name if _source(name) else name.partition(".")[0] for name in names}
+
+
+@cache
+def _identity(name: str) -> list[str]:
+    from importlib.metadata import distributions  # slow to import, and most commands hash no code
+
+    if source := _source(name):
+        return [file_digest(source)]
+    return [found.version for known in _DISTRIBUTIONS.get(name, (name,)) for found in distributions(name=known)]

@@ -2,10 +2,12 @@ from datetime import UTC, datetime
 
 import pytest
 
+from fangji.plumbing.atomic import creating_folder
 from fangji.warehouse import runs, schemas
 from fangji.warehouse.parquet import write_rows
 from fangji.warehouse.publishing import publish
-from fangji.warehouse.versions import Manifest, SourceCounts, Version, content_id, write_manifest
+from fangji.warehouse.store import write_manifest
+from fangji.warehouse.versions import Manifest, SourceCounts, Version, content_id
 from fangji.warehouse.workspace import Workspace
 
 
@@ -75,7 +77,7 @@ def store_model(store):
             for at, line in enumerate(lines)
         ]
         folder = runs.model_folder(store, run, name, seed)
-        with runs.storing_model(folder) as partial:
+        with creating_folder(folder) as partial:
             runs.write_results(partial, record, predictions)
         return folder
 

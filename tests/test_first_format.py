@@ -17,7 +17,7 @@ from fangji.tasks.report.page import write_report
 from fangji.tasks.sources.shards import extract_shard, plan_shards
 from fangji.tasks.train.run import load_model
 from fangji.warehouse.builds import read_build
-from fangji.warehouse.companions import current_dataset
+from fangji.warehouse.companions import companion_store
 from fangji.warehouse.metrics import read_metrics
 from fangji.warehouse.publishing import read_history
 from fangji.warehouse.ratings import read_ratings
@@ -75,11 +75,13 @@ def test_the_companions_remember_their_cases(old):
     advisor = Advisor(old)
     state = advisor.knowledge.state("肝阳上亢")
     sample = Sample.of(state, advisor.cases.of(state))
-    assert len(sample.grams) == current_dataset(old, "hypertension").table().num_rows == 15
+    assert len(sample.grams) == companion_store(old, "hypertension").current().table("rows").num_rows == 15
     [folder] = (old.warehouse / "hypertension/serving").iterdir()
     assert abs(Network.load(folder).grams(sample.severities) - sample.grams).mean() < 0.5
 
-    texts, labels = current_dataset(old, "triage").table().select(["text", "label"]).to_pydict().values()
+    texts, labels = (
+        companion_store(old, "triage").current().table("rows").select(["text", "label"]).to_pydict().values()
+    )
     for name, kind in RANKERS.items():
         ranker = kind.load(old.warehouse / "triage/serving" / name)
         assert [ranker.labels[best] for best in ranker.scores(texts).argmax(axis=1)] == labels, name
@@ -90,7 +92,7 @@ def test_the_companions_remember_their_cases(old):
     [
         ("warehouse/versions/*/manifest.json", current_version),
         ("warehouse/history.json", read_history),
-        ("warehouse/triage/versions/*/manifest.json", lambda old: current_dataset(old, "triage")),
+        ("warehouse/triage/versions/*/manifest.json", lambda old: companion_store(old, "triage").current()),
         ("runs/*/run.json", list_runs),
         ("runs/*/build.json", lambda old: read_build(old, list_runs(old)[0].id)),
         ("runs/*/*/trained.json", list_models),

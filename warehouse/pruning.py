@@ -3,10 +3,11 @@
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
 
 from fangji.plumbing.atomic import PARTIAL_PREFIX
 from fangji.warehouse.builds import read_build
-from fangji.warehouse.companions import superseded
+from fangji.warehouse.companions import Task
 from fangji.warehouse.publishing import read_history
 from fangji.warehouse.runs import latest_models, list_models, list_runs, serving_model
 from fangji.warehouse.versions import current_version, has_current, list_versions
@@ -26,7 +27,7 @@ def prunable(workspace: Workspace, keep: int) -> list[Path]:
     return [
         *(model.folder for model in list_models(workspace) if model.folder.resolve() not in models),
         *(version.folder for version in list_versions(workspace) if version.id not in versions),
-        *superseded(workspace, keep),
+        *(folder for task in get_args(Task) for folder in _superseded(workspace.warehouse / task, keep)),
         *_stale_stages(workspace),
         *_leftovers(workspace),
     ]
@@ -41,6 +42,13 @@ def remove(paths: Sequence[Path]) -> None:
             shutil.rmtree(path.rename(path.with_name(PARTIAL_PREFIX + path.name)))
 
 
+def _superseded(home: Path, keep: int) -> list[Path]:
+    """A companion's models that do not serve, and all but its current and last `keep` versions."""
+    versions = sorted(home.glob("versions/[!.]*"), key=lambda folder: -folder.stat().st_mtime_ns)
+    linked = {link.resolve() for link in (home / "current", *home.glob("serving/[!.]*"))}
+    return [folder for folder in (*versions[keep:], *home.glob("models/[!.]*")) if folder.resolve() not in linked]
+
+
 def _stale_stages(workspace: Workspace) -> list[Path]:
     """Cached stages that the last build did not use."""
     for run in reversed(list_runs(workspace)):
@@ -52,5 +60,6 @@ def _stale_stages(workspace: Workspace) -> list[Path]:
 
 def _leftovers(workspace: Workspace) -> list[Path]:
     """What killed runs had half written."""
-    folders = workspace.cache, workspace.runs, workspace.versions
+    homes = [workspace.warehouse / task for task in get_args(Task)]
+    folders = workspace.cache, workspace.runs, workspace.versions, *homes
     return [path for folder in folders for depth in ("", "*/") for path in folder.glob(f"{depth}{PARTIAL_PREFIX}*")]

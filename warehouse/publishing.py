@@ -1,15 +1,14 @@
 """Moving the `current` link: forwards to a version that passed its gates, and back again."""
 
 import shutil
-from datetime import UTC, datetime
+from functools import partial
 
 from pydantic import BaseModel
 
-from fangji.plumbing.atomic import creating_folder, switch_link
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.formats import read_stored, write_stored
 from fangji.warehouse.runs import latest_models, serve, serving_model
-from fangji.warehouse.versions import Version, current_version, has_current, read_version, write_manifest
+from fangji.warehouse.versions import Version, corpus_store, current_version, has_current, read_version
 from fangji.warehouse.workspace import Workspace
 
 FORMAT = 1
@@ -28,12 +27,8 @@ def read_history(workspace: Workspace) -> History:
 
 def publish(workspace: Workspace, candidate: Version) -> Version:
     """Store the candidate, unless the same rows are stored already, and make it current."""
-    folder = workspace.versions / candidate.id
-    if not folder.is_dir():
-        with creating_folder(folder) as partial:
-            shutil.copytree(candidate.folder, partial, dirs_exist_ok=True)
-            write_manifest(partial, candidate.manifest.model_copy(update={"created_at": datetime.now(UTC)}))
-    version = read_version(folder)
+    copy = partial(shutil.copytree, candidate.folder, dirs_exist_ok=True)
+    version = corpus_store(workspace).add(candidate.manifest, copy)
     _switch(workspace, version, read_history(workspace).withdrawn)
     return version
 
@@ -63,4 +58,4 @@ def _switch(workspace: Workspace, version: Version, withdrawn: list[str]) -> Non
         withdrawn=sorted(set(withdrawn) - {version.id}),
     )
     write_stored(workspace.history, history)
-    switch_link(workspace.current, version.folder)
+    corpus_store(workspace).make_current(version)

@@ -13,8 +13,8 @@ from typing import Literal
 import pyarrow as pa
 from pydantic import BaseModel, JsonValue
 
-from fangji.plumbing.atomic import creating_folder, replacing, switch_link
-from fangji.plumbing.formats import read_stored
+from fangji.plumbing.atomic import switch_link
+from fangji.plumbing.formats import read_stored, write_stored
 from fangji.warehouse.parquet import read_parquet, write_rows
 from fangji.warehouse.workspace import Workspace
 
@@ -100,8 +100,7 @@ def new_run_id() -> str:
 
 
 def write_run(workspace: Workspace, run: RunRecord) -> None:
-    with replacing(workspace.runs / run.id / RUN_RECORD) as partial:
-        partial.write_text(run.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    write_stored(workspace.runs / run.id / RUN_RECORD, run)
 
 
 def list_runs(workspace: Workspace) -> list[RunRecord]:
@@ -140,20 +139,14 @@ def model_folder(workspace: Workspace, run_id: str, name: str, seed: int) -> Pat
     return workspace.runs / run_id / f"{name}-seed{seed}"
 
 
-@contextmanager
-def storing_model(folder: Path, same_weights: StoredModel | None = None) -> Iterator[Path]:
-    """A model's folder in the making. Weights that exist already are hard links, so that any run can be deleted."""
-    with creating_folder(folder) as partial:
-        if same_weights:
-            shutil.copytree(same_weights.weights, partial / WEIGHTS, copy_function=os.link)
-        else:
-            (partial / WEIGHTS).mkdir()
-        yield partial
+def link_weights(model: StoredModel, folder: Path) -> None:
+    """As hard links, so that any run can be deleted."""
+    shutil.copytree(model.weights, folder / WEIGHTS, copy_function=os.link)
 
 
 def write_results(folder: Path, record: ModelRecord, predictions: Iterable[Prediction]) -> None:
     write_rows(folder / PREDICTIONS_FILE, PREDICTIONS, map(vars, predictions))
-    (folder / MODEL_RECORD).write_text(record.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    write_stored(folder / MODEL_RECORD, record)
 
 
 def read_model(folder: Path) -> StoredModel:

@@ -1,25 +1,19 @@
-"""Immutable versions of the corpus, and the link to the current one."""
+"""The corpus's versions: their manifest, their id, and finding one by name."""
 
 import hashlib
 import io
-from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from fangji.plumbing.errors import UserError
-from fangji.plumbing.formats import read_stored, write_stored
-from fangji.warehouse.parquet import read_parquet
 from fangji.warehouse.schemas import VERSION_TABLES
+from fangji.warehouse.store import BaseManifest, StoredVersion, VersionStore, read_folder
 from fangji.warehouse.workspace import Workspace
-
-FORMAT = 1
-MANIFEST = "manifest.json"
 
 
 class SourceCounts(BaseModel):
@@ -29,34 +23,22 @@ class SourceCounts(BaseModel):
     terms: str = ""
 
 
-class Manifest(BaseModel):
-    format: int = FORMAT
-    id: str
-    created_at: datetime
+class Manifest(BaseManifest):
     starter: bool = False  # made of the model-written starter data
     split: str = "grouped"
-    fingerprints: dict[str, str] = {}
-    counts: dict[str, int] = {}  # rows of each table
-    sources: dict[str, SourceCounts] = {}
-    rejects: dict[str, int] = {}  # rows by reason
-    figures: dict[str, float] = {}  # rule coverage, group sizes
-    disagreement: dict[str, float] = {}  # by source
+    fingerprints: dict[str, str] = Field(default_factory=dict)
+    counts: dict[str, int] = Field(default_factory=dict)  # rows of each table
+    sources: dict[str, SourceCounts] = Field(default_factory=dict)
+    rejects: dict[str, int] = Field(default_factory=dict)  # rows by reason
+    figures: dict[str, float] = Field(default_factory=dict)  # rule coverage, group sizes
+    disagreement: dict[str, float] = Field(default_factory=dict)  # by source
 
 
-@dataclass(frozen=True)
-class Version:
-    folder: Path
-    manifest: Manifest
+Version = StoredVersion[Manifest]
 
-    @property
-    def id(self) -> str:
-        return self.manifest.id
 
-    def path(self, table: str) -> Path:
-        return self.folder / f"{table}.parquet"
-
-    def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
-        return read_parquet(self.path(name), columns)
+def corpus_store(workspace: Workspace) -> VersionStore[Manifest]:
+    return VersionStore(workspace.warehouse, Manifest)
 
 
 def content_id(folder: Path) -> str:
@@ -74,18 +56,12 @@ def content_id(folder: Path) -> str:
     return hashed.hexdigest()[:12]
 
 
-def write_manifest(folder: Path, manifest: Manifest) -> None:
-    write_stored(folder / MANIFEST, manifest)
-
-
 def read_version(folder: Path) -> Version:
-    return Version(folder, read_stored(folder / MANIFEST, Manifest, FORMAT))
+    return read_folder(folder, Manifest)
 
 
 def list_versions(workspace: Workspace) -> list[Version]:
-    """Oldest first."""
-    found = [read_version(path.parent) for path in workspace.versions.glob(f"[!.]*/{MANIFEST}")]
-    return sorted(found, key=lambda version: version.manifest.created_at)
+    return corpus_store(workspace).versions()
 
 
 def open_version(workspace: Workspace, name: str) -> Version:
@@ -100,10 +76,10 @@ def open_version(workspace: Workspace, name: str) -> Version:
 
 
 def has_current(workspace: Workspace) -> bool:
-    return workspace.current.exists()
+    return corpus_store(workspace).current() is not None
 
 
 def current_version(workspace: Workspace) -> Version:
-    if not has_current(workspace):
+    if (version := corpus_store(workspace).current()) is None:
         raise UserError(f"{workspace.root} has no corpus yet: run `fangji run`, or `fangji crawl` and `fangji build`.")
-    return read_version(workspace.current.resolve())
+    return version

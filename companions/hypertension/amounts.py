@@ -12,8 +12,9 @@ from fangji.companions.hypertension.models.rbf import Matrix, Network
 from fangji.companions.hypertension.terms import StandardHerb, State
 from fangji.normalization_rules.safety.guards import Safety, load_safety
 from fangji.normalization_rules.safety.safety_tables import Dose
+from fangji.plumbing.atomic import switch_link
 from fangji.plumbing.digest import code_digest, digest
-from fangji.warehouse.companions import trained
+from fangji.warehouse.companions import companion_model, serving_link
 from fangji.warehouse.workspace import Workspace
 
 MIN_CASES = 12
@@ -76,11 +77,11 @@ def network_for(workspace: Workspace | None, sample: Sample) -> Network:
 
     if workspace is None:
         return fit()
-    fingerprint = digest(
-        sample.severities.tolist(), sample.grams.tolist(), code_digest("fangji.companions.hypertension.models")
-    )
-    name = f"rbf-tuned-{digest(sample.state.name)}"
-    return Network.load(trained(workspace, "hypertension", name, fingerprint, lambda folder: fit().save(folder)))
+    code = code_digest("fangji.companions.hypertension.models")
+    fingerprint = digest(sample.severities.tolist(), sample.grams.tolist(), code)
+    folder = companion_model(workspace, "hypertension", fingerprint, lambda partial: fit().save(partial))
+    switch_link(serving_link(workspace, "hypertension", f"rbf-tuned-{digest(sample.state.name)}"), folder)
+    return Network.load(folder)
 
 
 def reference_dose(herb: StandardHerb, safety: Safety) -> Dose | None:

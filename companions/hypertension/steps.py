@@ -35,12 +35,12 @@ def score_networks(workspace: Workspace, version: Path, run_id: str) -> list[Met
     recipe = digest(
         [(state.inputs, [asdict(herb) for herb in state.herbs]) for state in knowledge.states.values()],
         knowledge.safety.fingerprint,
-        code_digest("fangji.companions"),
+        code_digest(__name__),
     )
     parts = split_cases(knowledge, _stored_cases(dataset).cases)
     return record_scores(workspace, "hypertension", dataset, run_id, recipe, lambda: score_amounts(knowledge, *parts))
 
 
 def _stored_cases(dataset: Dataset) -> Cases:
-    rows = dataset.table().to_pylist()
+    rows = dataset.table("rows").to_pylist()
     return Cases([Case(**row | {"severities": dict(row["severities"]), "grams": dict(row["grams"])}) for row in rows])

@@ -57,7 +57,7 @@ class Descriptions:
 
 
 def stored_examples(dataset: Dataset) -> list[Example]:
-    return sorted(Example(row["text"], row["label"]) for row in dataset.table().to_pylist())
+    return sorted(Example(row["text"], row["label"]) for row in dataset.table("rows").to_pylist())
 
 
 def plain_text(text: str) -> str:

@@ -7,9 +7,10 @@ from fangji.companions.scores import record_scores
 from fangji.companions.triage.descriptions import document_types, gather_descriptions, stored_examples
 from fangji.companions.triage.models.registry import MODELS
 from fangji.companions.triage.scoring import score_models
-from fangji.companions.triage.training import model_for, recipe
+from fangji.companions.triage.training import stored_model
+from fangji.plumbing.atomic import switch_link
 from fangji.plumbing.digest import code_digest, digest
-from fangji.warehouse.companions import publish_dataset, read_dataset
+from fangji.warehouse.companions import publish_dataset, read_dataset, serving_link
 from fangji.warehouse.metrics import Metric
 from fangji.warehouse.workspace import Workspace
 
@@ -23,11 +24,11 @@ def train_rankers(workspace: Workspace, version: Path) -> None:
     """The serving models learn from every row."""
     examples = stored_examples(read_dataset(version))
     for name in MODELS:
-        model_for(workspace, name, examples)
+        switch_link(serving_link(workspace, "triage", name), stored_model(workspace, name, examples))
 
 
 def score_rankers(workspace: Workspace, version: Path, run_id: str) -> list[Metric]:
     dataset, documents = read_dataset(version), document_types(workspace)
-    whole = digest(recipe(), sorted(documents), code_digest("fangji.companions.triage", "fangji.companions"))
+    recipe = digest(sorted(documents), code_digest(__name__))
     examples = stored_examples(dataset)
-    return record_scores(workspace, "triage", dataset, run_id, whole, lambda: score_models(examples, documents))
+    return record_scores(workspace, "triage", dataset, run_id, recipe, lambda: score_models(examples, documents))

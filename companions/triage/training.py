@@ -1,19 +1,19 @@
 """A triage model for a set of examples."""
 
 from collections.abc import Sequence
-from importlib.metadata import version
+from pathlib import Path
 
 from fangji.companions.triage.models.base import Example, Ranker
 from fangji.companions.triage.models.registry import MODELS
 from fangji.plumbing.digest import code_digest, digest
 from fangji.plumbing.errors import UserError
-from fangji.warehouse.companions import trained
+from fangji.warehouse.companions import companion_model
 from fangji.warehouse.workspace import Workspace
 
 
-def recipe() -> str:
-    """Lemmas and stop words come from libraries, so their versions count too."""
-    return digest(code_digest("fangji.companions.triage.models"), version("simplemma"), version("scikit-learn"))
+def stored_model(workspace: Workspace, name: str, examples: Sequence[Example]) -> Path:
+    fingerprint = digest(name, examples, code_digest("fangji.companions.triage.models"))
+    return companion_model(workspace, "triage", fingerprint, lambda folder: MODELS[name].fit(examples).save(folder))
 
 
 def model_for(workspace: Workspace | None, name: str, examples: Sequence[Example]) -> Ranker:
@@ -21,7 +21,4 @@ def model_for(workspace: Workspace | None, name: str, examples: Sequence[Example
     if name not in MODELS:
         raise UserError(f"There is no triage model called {name}: use one of {', '.join(MODELS)}.")
     kind = MODELS[name]
-    if workspace is None:
-        return kind.fit(examples)
-    fingerprint = digest(name, examples, recipe())
-    return kind.load(trained(workspace, "triage", name, fingerprint, lambda folder: kind.fit(examples).save(folder)))
+    return kind.load(stored_model(workspace, name, examples)) if workspace else kind.fit(examples)

@@ -30,7 +30,7 @@ Entry = tuple[str, str, str]  # name, book, composition; with no composition, wo
 
 
 def code_fingerprint() -> str:
-    return code_digest("fangji.tasks.clean", "fangji.normalization_rules", "fangji.warehouse.schemas")
+    return code_digest("fangji.tasks.clean")
 
 
 def index_formulas(workspace: Workspace, extracted: list[Path]) -> Path:

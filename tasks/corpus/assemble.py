@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 
 import pyarrow as pa
@@ -18,7 +17,8 @@ from fangji.tools.annotate.snapshot import save_rules
 from fangji.warehouse import schemas
 from fangji.warehouse.parquet import count_rows, read_parquet, write_parquet, write_parts, write_rows
 from fangji.warehouse.stages import cached_stage
-from fangji.warehouse.versions import Manifest, SourceCounts, content_id, write_manifest
+from fangji.warehouse.store import write_manifest
+from fangji.warehouse.versions import Manifest, SourceCounts, content_id
 from fangji.warehouse.workspace import Workspace
 
 
@@ -42,7 +42,7 @@ def assemble_version(
         "records": digest([shard.extracted.name for shard in shards]),
         "cleaned": digest([shard.cleaned.name for shard in shards]),
         "options": digest(options.model_dump(mode="json"), sorted((s.name, s.role, s.terms) for s in sources), starter),
-        "code": code_digest("fangji.tasks.corpus", "fangji.tasks.clean", "fangji.warehouse.versions"),
+        "code": code_digest(__name__),
     }
 
     def produce(folder: Path) -> None:
@@ -54,7 +54,6 @@ def assemble_version(
         write_parquet(folder / "findings.parquet", summary.findings)
         manifest = Manifest(
             id=content_id(folder),
-            created_at=datetime.now(UTC),
             starter=starter,
             split=options.split,
             fingerprints=fingerprints,

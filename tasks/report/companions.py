@@ -5,19 +5,21 @@ from collections.abc import Sequence
 import pyarrow.compute as pc
 from matplotlib.axes import Axes
 
-from fangji.companions.headline import TITLES, figure, headline
-from fangji.companions.triage.descriptions import stored_examples
-from fangji.companions.triage.models.keywords import Keywords
-from fangji.companions.triage.training import model_for
+from fangji.models.storage import ModelRecord, load_record
+from fangji.tasks.evaluate.companions import TITLES, figure, headline
 from fangji.tasks.report.blocks import Block, Section, Table, Text
 from fangji.tasks.report.material import Material
 from fangji.tasks.report.plots import GREEN, MUTED, RED, plot
-from fangji.warehouse.companions import Dataset, Task, current_dataset
+from fangji.warehouse.companions import Dataset, Task, companion_store, serving_link
 from fangji.warehouse.metrics import Metric
 
 
+class KeywordLists(ModelRecord):
+    keywords: dict[str, dict[str, float]]  # weights, by label
+
+
 def hypertension(material: Material) -> Section | None:
-    if not (dataset := current_dataset(material.workspace, "hypertension")):
+    if not (dataset := companion_store(material.workspace, "hypertension").current()):
         return None
     metrics, blocks = _latest(material, "hypertension", dataset), [_about(dataset)]
     if not metrics:
@@ -38,7 +40,7 @@ def hypertension(material: Material) -> Section | None:
 
 
 def triage(material: Material) -> Section | None:
-    if not (dataset := current_dataset(material.workspace, "triage")):
+    if not (dataset := companion_store(material.workspace, "triage").current()):
         return None
     metrics, blocks = _latest(material, "triage", dataset), [_about(dataset)]
     label = " (synthetic)" * dataset.manifest.synthetic
@@ -58,11 +60,10 @@ def triage(material: Material) -> Section | None:
     else:
         blocks.append(Text("There are too few descriptions to score."))
     for name, loss in (("keywords", "perceptron"), ("keywords-softmax", "softmax")):
-        # By this version's rows: the serving model may have learned from a file named on the command line.
-        if isinstance(model := model_for(material.workspace, name, stored_examples(dataset)), Keywords):
+        if (folder := serving_link(material.workspace, "triage", name)).exists():
             lists = [
                 [own, ", ".join(f"{word} {weight:.2f}" for word, weight in words.items())]
-                for own, words in model.keywords.items()
+                for own, words in load_record(folder, KeywordLists).keywords.items()
             ]
             blocks.append(Table(f"Keywords, {loss} loss", ["label", "words and weights"], lists, labels=2, folded=True))
     return Section("Triage", blocks)

@@ -16,7 +16,7 @@ from fangji.tasks.sources.readings import open_readings
 from fangji.tasks.sources.site import Site
 from fangji.tasks.sources.summary import FetchSummary
 from fangji.tasks.sources.transport import FetchError
-from fangji.warehouse.archive import has_archive, open_archive, save_download
+from fangji.warehouse.archive import open_archive, save_download
 from fangji.warehouse.workspace import Workspace
 
 
@@ -27,15 +27,6 @@ def fetch_source(workspace: Workspace, source: SourceOptions, crawl: CrawlOption
     if source.is_download:
         return _download(workspace, source, source.crawling(crawl))
     return FetchSummary(source=source.name)
-
-
-def last_fetch(workspace: Workspace, source: SourceOptions) -> FetchSummary | None:
-    """The summary of a site's last crawl."""
-    if not source.is_site or not has_archive(workspace, source.name):
-        return None
-    with open_archive(workspace, source.name) as archive:
-        stored = archive.last_summary()
-    return FetchSummary.model_validate_json(stored) if stored else None
 
 
 def _crawl(workspace: Workspace, source: SourceOptions, options: CrawlOptions) -> FetchSummary:

@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from fangji.plumbing.digest import file_digest
+from fangji.plumbing.digest import code_digest, digest, file_digest
 from fangji.plumbing.errors import UserError
 from fangji.tasks.sources.options import SourceOptions
 from fangji.warehouse.archive import download_path
@@ -101,4 +101,4 @@ def _unpacked(workspace: Workspace, file: Path) -> Path:
         except (zipfile.BadZipFile, RuntimeError) as error:
             raise UserError(f"{file} cannot be unpacked ({error}): pack it again as a plain zip file.") from None
 
-    return cached_stage(workspace, "unpacked", file_digest(file)[:16], unpack)
+    return cached_stage(workspace, "unpacked", digest(file_digest(file), code_digest(__name__)), unpack)

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from importlib.metadata import version
 from pathlib import Path
 
 from fangji.plumbing.digest import code_digest, digest
@@ -15,7 +14,6 @@ from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.workspace import Workspace
 
 _BATCH = 500
-_PARSING = [f"fangji.tasks.sources.{name}" for name in ("labels", "layouts", "markup", "pages")]
 
 
 def parser_fingerprint(profile: Profile) -> str:
@@ -23,7 +21,7 @@ def parser_fingerprint(profile: Profile) -> str:
     described = profile.model_dump(
         mode="json", exclude={"start": True, "hosts": True, "links": {"lists", "prescriptions"}}
     )
-    return digest(described, code_digest(*_PARSING), version("beautifulsoup4"), version("lxml"))
+    return digest(described, code_digest(__name__))
 
 
 class Readings:

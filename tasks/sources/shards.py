@@ -22,8 +22,6 @@ from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.workspace import Workspace
 
 SHARD_SIZE = 2000
-_WRITING = ("fangji.tasks.sources.shards", "fangji.tasks.sources.records", "fangji.warehouse.schemas")
-_ROW_READING = ("fangji.tasks.sources.rows", "fangji.tasks.sources.labels", "fangji.plumbing.tables")
 
 Item = TypeVar("Item")
 
@@ -93,7 +91,7 @@ def _split_rows(workspace: Workspace, source: SourceOptions) -> Path:
 
     options = source.model_dump(mode="json", include={"name", "encoding", "sheet", "columns", "corrections"})
     contents = [(found.path, found.url, file_digest(found.file)) for found in files]
-    return cached_stage(workspace, "rows", digest(options, contents, code_digest(*_WRITING, *_ROW_READING)), split)
+    return cached_stage(workspace, "rows", digest(options, contents, code_digest(__name__)), split)
 
 
 def _place(outcome: Record | Reject) -> str:
@@ -112,7 +110,7 @@ def _stage(
     workspace: Workspace, source: SourceOptions, profile: Profile, contents: object, outcomes: Iterable[Record | Reject]
 ) -> Path:
     empty = source.corrections.empty
-    fingerprint = digest(source.name, empty, parser_fingerprint(profile), contents, code_digest(*_WRITING))
+    fingerprint = digest(source.name, empty, parser_fingerprint(profile), contents, code_digest(__name__))
     return cached_stage(workspace, "extract", fingerprint, lambda to: write_extracted(to, source.name, empty, outcomes))
 
 

@@ -3,26 +3,22 @@
 import shutil
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from datetime import UTC, datetime
+from pathlib import Path
 
 from fangji.models.base import MAX_HERBS, Example, FitContext, Model, ModelOptions
 from fangji.models.overlap import micro_f1
 from fangji.models.registry import model_class, model_options
-from fangji.plumbing.digest import digest
+from fangji.plumbing.digest import code_digest, digest
 from fangji.plumbing.errors import UserError
-from fangji.plumbing.progress import progress_bar
-from fangji.tasks.train.model_code import model_digest
+from fangji.plumbing.progress import Bar, progress_bar
 from fangji.tasks.train.options import TrainOptions
 from fangji.warehouse import runs
 from fangji.warehouse.runs import CurvePoint, ModelRecord, StoredModel
+from fangji.warehouse.stages import make_once
 from fangji.warehouse.versions import Version, open_version
 from fangji.warehouse.workspace import Workspace
-
-
-@dataclass(frozen=True)
-class Trained(StoredModel):
-    reused: bool
 
 
 def check_options(options: TrainOptions) -> None:
@@ -41,7 +37,7 @@ def load_model(stored: StoredModel) -> Model:
 
 def train_model(
     workspace: Workspace, version_id: str, run_id: str, name: str, seed: int, options: TrainOptions
-) -> Trained:
+) -> StoredModel:
     version = open_version(workspace, version_id)
     train, dev = read_examples(version, "train"), read_examples(version, "dev")
     if not train or not dev:
@@ -52,56 +48,63 @@ def train_model(
         name,
         own_options.model_dump(mode="json"),
         options.budget_minutes,
-        model_digest(model_class(name).__module__),
+        code_digest(model_class(name).__module__),
         [[(row.tokens, row.herbs, row.group) for row in rows] for rows in (train, dev)],
     )
     fingerprint = f"{recipe}-{seed}"
-    for latest in runs.latest_models(workspace, version.id):
-        if latest.record.fingerprint == fingerprint:
-            return Trained(latest.folder, latest.record, reused=True)
-
-    earlier = next((old for old in runs.list_models(workspace) if old.record.fingerprint == fingerprint), None)
-    folder = runs.model_folder(workspace, run_id, name, seed)
     checkpoints = workspace.cache / "checkpoints" / fingerprint
-    with runs.storing_model(folder, same_weights=earlier) as partial, progress_bar(name) as bar:
-        if earlier:
-            record = earlier.record
-        else:
-            checkpoints.mkdir(parents=True, exist_ok=True)
-            context = FitContext(
-                checkpoints,
-                seed,
-                options.budget_minutes and 60 * options.budget_minutes,
-                options.device,
-                lambda step, done, total: bar.update(done, total, f"{name}: {step}"),
-            )
-            model = model_class(name)(own_options)
-            began = time.monotonic()
-            summary = model.fit(train, dev, context)
-            record = ModelRecord(
-                name=name,
-                seed=seed,
-                version_id=version.id,
-                trained_in=run_id,
-                stored_at=datetime.now(UTC),
-                fingerprint=fingerprint,
-                options=own_options.model_dump(mode="json"),
-                budget_minutes=options.budget_minutes,
-                stopped=summary.stopped,
-                # A resumed curve also knows the time that the killed run spent.
-                seconds=max([time.monotonic() - began, *(epoch.seconds for epoch in summary.curve)]),
-                curve=[CurvePoint(**asdict(epoch)) for epoch in summary.curve],
-                dev_f1=0.0,
-            )
-            model.save(partial / runs.WEIGHTS)
-        bar.update(0, 1, f"{name}: predicting")
-        # From the saved copy, so that what is scored is what is served.
-        predictions = list(_predict(load_model(StoredModel(partial, record)), version))
+
+    def fit(weights: Path, bar: Bar) -> ModelRecord:
+        checkpoints.mkdir(parents=True, exist_ok=True)
+        context = FitContext(
+            checkpoints,
+            seed,
+            options.budget_minutes and 60 * options.budget_minutes,
+            options.device,
+            lambda step, done, total: bar.update(done, total, f"{name}: {step}"),
+        )
+        model = model_class(name)(own_options)
+        began = time.monotonic()
+        summary = model.fit(train, dev, context)
+        # A resumed curve also knows the time that the killed run spent.
+        seconds = max([time.monotonic() - began, *(epoch.seconds for epoch in summary.curve)])
+        weights.mkdir()
+        model.save(weights)
+        return ModelRecord(
+            name=name,
+            seed=seed,
+            version_id=version.id,
+            trained_in=run_id,
+            stored_at=datetime.now(UTC),
+            fingerprint=fingerprint,
+            options=own_options.model_dump(mode="json"),
+            budget_minutes=options.budget_minutes,
+            stopped=summary.stopped,
+            seconds=seconds,
+            curve=[CurvePoint(**asdict(epoch)) for epoch in summary.curve],
+            dev_f1=0.0,
+        )
+
+    def produce(folder: Path) -> None:
+        with progress_bar(name) as bar:
+            if earlier := _matching(runs.list_models(workspace), fingerprint):
+                runs.link_weights(earlier, folder)
+            record = earlier.record if earlier else fit(folder / runs.WEIGHTS, bar)
+            bar.update(0, 1, f"{name}: predicting")
+            # From the saved copy, so that what is scored is what is served.
+            predictions = list(_predict(load_model(StoredModel(folder, record)), version))
         dev_f1 = micro_f1((row.herbs for row in predictions if (row.split, row.variant) == ("dev", "raw")), dev)
-        record = record.model_copy(update={"version_id": version.id, "stored_at": datetime.now(UTC), "dev_f1": dev_f1})
-        runs.write_results(partial, record, predictions)
+        update = {"version_id": version.id, "stored_at": datetime.now(UTC), "dev_f1": dev_f1}
+        runs.write_results(folder, record.model_copy(update=update), predictions)
+
+    latest = _matching(runs.latest_models(workspace, version.id), fingerprint)
+    folder = make_once(latest.folder if latest else runs.model_folder(workspace, run_id, name, seed), produce)
     shutil.rmtree(checkpoints, ignore_errors=True)
-    return Trained(folder, record, reused=earlier is not None)
+    return runs.read_model(folder)
+
+
+def _matching(models: Sequence[StoredModel], fingerprint: str) -> StoredModel | None:
+    return next((model for model in models if model.record.fingerprint == fingerprint), None)
 
 
 def _own_options(name: str, options: TrainOptions) -> ModelOptions:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pyarrow.compute as pc
 
-from fangji.companions.headline import COLUMNS
+from fangji.tasks.evaluate.companions import COLUMNS
 from fangji.warehouse.builds import GateResult, read_build
 from fangji.warehouse.metrics import read_metrics
 from fangji.warehouse.runs import RunRecord, list_runs, report_path

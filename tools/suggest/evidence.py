@@ -31,7 +31,7 @@ _SCHEMA = pa.schema([*((name, pa.string()) for name in _TEXTS), *((name, pa.list
 
 class EvidenceIndex:
     def __init__(self, workspace: Workspace, version: Version, safety: Safety) -> None:
-        fingerprint = digest(version.id, code_digest(__name__, "fangji.models.ngrams", "fangji.models.matrices"))
+        fingerprint = digest(version.id, code_digest(__name__))
         folder = cached_stage(workspace, "evidence", fingerprint, lambda partial: _build(version, partial))
         arrays = load_file(folder / "index.safetensors")
         self._tfidf = TfIdf(Vocabulary(json.loads((folder / "terms.json").read_bytes())), arrays["idf"])

@@ -7,7 +7,6 @@ pypinyin ships; both also count their kind of the model-written `sentences.tsv`,
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from importlib.metadata import version as release
 from itertools import pairwise
 from math import log
 from pathlib import Path
@@ -102,6 +101,6 @@ def load_relevance(workspace: Workspace, version: Version) -> Relevance:
         fitted = Relevance.fit(symptoms, written_sentences("complaint"), written_sentences("unrelated"))
         (folder / "relevance.json").write_bytes(fitted.model_dump_json().encode())
 
-    fingerprint = digest(version.id, file_digest(SENTENCES), code_digest(__name__), release("pypinyin"))
+    fingerprint = digest(version.id, file_digest(SENTENCES), code_digest(__name__))
     folder = cached_stage(workspace, "relevance", fingerprint, produce)
     return Relevance.model_validate_json((folder / "relevance.json").read_bytes())

@@ -133,7 +133,7 @@ class Suggester:
             )
 
         record = self.stored.record
-        code = code_digest(__name__, Calibration.__module__, "fangji.models")
+        code = code_digest(__name__), code_digest(type(self._model).__module__)
         folder = cached_stage(
             self.workspace, "calibration", digest(record.fingerprint, record.trained_in, code), produce
         )

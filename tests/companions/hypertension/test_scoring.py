@@ -7,8 +7,9 @@ from fangji.companions.hypertension import scoring, steps
 from fangji.companions.hypertension.synthetic import synthetic_cases
 from fangji.companions.options import TableOptions
 from fangji.plumbing.digest import digest
-from fangji.warehouse.companions import current_dataset, superseded
+from fangji.warehouse.companions import companion_store
 from fangji.warehouse.metrics import read_metrics
+from fangji.warehouse.pruning import prunable
 
 OWN = TableOptions(path="cases.csv")
 
@@ -67,7 +68,7 @@ def test_steps_version_the_cases_and_skip_what_is_unchanged(store, case_file, mo
     version = steps.build_cases(store, OWN)
     steps.train_networks(store, version)
     first = steps.score_networks(store, version, "one")
-    assert current_dataset(store, "hypertension").table("rejects")["reason"].to_pylist() == ["unknown_state"]
+    assert companion_store(store, "hypertension").current().table("rejects")["reason"].to_pylist() == ["unknown_state"]
     with monkeypatch.context() as patch:
         patch.setattr("fangji.companions.hypertension.models.tuned.fit_tuned", None)
         patch.setattr(steps, "score_amounts", None)
@@ -78,7 +79,7 @@ def test_steps_version_the_cases_and_skip_what_is_unchanged(store, case_file, mo
     assert stored == {("hypertension", version.name, "test")}
 
     (model,) = store.warehouse.glob("hypertension/models/*")
-    assert superseded(store, keep=1) == []
+    assert prunable(store, keep=1) == []
     case_file(天麻=5)
     steps.train_networks(store, steps.build_cases(store, OWN))
-    assert (superseded(store, keep=1), superseded(store, keep=2)) == ([version, model], [model])
+    assert (prunable(store, keep=1), prunable(store, keep=2)) == ([version, model], [model])

@@ -6,7 +6,6 @@ import pytest
 
 from fangji.plumbing.errors import UserError
 from fangji.tasks.sources import shards
-from fangji.tasks.sources.fetch import last_fetch
 from fangji.tasks.sources.profile import BUILT_IN
 
 NAMES = [f"方{number}" for number in range(6)]
@@ -15,14 +14,13 @@ LOGIN = "<form>请登录</form>"
 LOGIN_WITH_MENU = f'{LOGIN}<a href="/zhongyaofang/index_9.html">目录</a>'
 
 
-def test_every_page_becomes_a_record_or_a_reject(site, crawl, extracted, workspace):
+def test_every_page_becomes_a_record_or_a_reject(site, crawl, extracted):
     site.pages |= {site.path(0): 404, site.path(1): "<p>广告</p>", site.path(2): 500}
     site.pages[site.START] += site.listing(
         ["/about.html", f"{site.path(3)}#top", "mailto:a@b", "http://[", "f4/index.html"]
     )
     summary = crawl(site.source)
     assert (summary.pages, summary.downloaded, summary.missing, summary.failed, summary.problem) == (7, 5, 1, 1, "")
-    assert last_fetch(workspace, site.source) == summary
     result = extracted(site.source)
     assert result.column("name") == NAMES[3:]
     assert result.reasons == ["gone", "no_prescription", "http_500"]

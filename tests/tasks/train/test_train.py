@@ -6,10 +6,10 @@ from pydantic import ValidationError
 from fangji.models.popular import Popular
 from fangji.plumbing.errors import UserError
 from fangji.tasks.train import run as train
-from fangji.tasks.train.model_code import own_modules
 from fangji.tasks.train.options import TrainOptions
 from fangji.tasks.train.run import check_options, load_model, train_model
 from fangji.warehouse.runs import latest_models, list_models
+from fangji.warehouse.stages import track_reuse
 
 ROWS = {
     "train": ["恶风 桂枝 甘草", "无汗 麻黄 甘草", "口渴 石膏 甘草", "汗出 桂枝 黄芪"],
@@ -38,7 +38,7 @@ def popular(store, version, run, seed=0, **options):
 def test_a_model_is_stored_with_its_record_and_predictions(store, store_version, fits):
     version = store_version(**ROWS)
     trained = popular(store, version, "one", seed=3, budget_minutes=2)
-    assert (trained.folder, trained.reused) == (store.runs / "one/popular-seed3", False)
+    assert trained.folder == store.runs / "one/popular-seed3"
     assert (fits[0].seed, fits[0].budget_seconds) == (3, 120)
     assert (trained.record.version_id, trained.record.stopped, trained.record.dev_f1) == (version.id, "complete", 0.8)
     assert [(row.id, row.herbs, row.ranking[:2]) for row in trained.predictions()] == [
@@ -50,9 +50,9 @@ def test_a_model_is_stored_with_its_record_and_predictions(store, store_version,
 
 def test_an_unchanged_model_is_not_trained_again(store, store_version, fits):
     version = store_version(**ROWS)
-    first = popular(store, version, "one")
-    again = popular(store, version, "two", device="cpu", models=["popular"])
-    assert (again.folder, again.reused, len(fits)) == (first.folder, True, 1)
+    first = track_reuse(popular, store, version, "one")
+    again = track_reuse(popular, store, version, "two", device="cpu", models=["popular"])
+    assert (again.value, first.reused, again.reused, len(fits)) == (first.value, False, True, 1)
 
 
 def test_new_data_options_seed_or_code_train_it_again(store, store_version, fits, monkeypatch):
@@ -61,7 +61,7 @@ def test_new_data_options_seed_or_code_train_it_again(store, store_version, fits
     popular(store, version, "seed", seed=1)
     popular(store, version, "budget", budget_minutes=1)
     popular(store, store_version(**ROWS | {"dev": ["恶寒 桂枝"]}), "dev")
-    monkeypatch.setattr(train, "model_digest", lambda module: "edited")
+    monkeypatch.setattr(train, "code_digest", lambda module: "edited")
     popular(store, version, "code")
     assert len(fits) == 5
 
@@ -71,7 +71,7 @@ def test_new_test_rows_need_new_predictions_but_no_training(store, store_version
     version = store_version(**ROWS, textbook=["头痛 川芎"])
     trained = popular(store, version, "two")
     shutil.rmtree(store.runs / "one")
-    assert (trained.reused, len(fits), trained.record.trained_in) == (True, 1, "one")
+    assert (len(fits), trained.record.trained_in) == (1, "one")
     assert [row.id for row in trained.predictions()] == ["dev0", "test0", "textbook0"]
     assert load_model(latest_models(store, version.id)[0]).predict(["头痛"]) == [["甘草", "桂枝"]]
 
@@ -118,9 +118,3 @@ def test_faulty_options_are_named():
         TrainOptions(models=["neighbors"])
     with pytest.raises(UserError, match=r"\[train.options.popular\]: unknown key depth"):
         check_options(TrainOptions(options={"popular": {"depth": 3}}))
-
-
-def test_a_models_code_is_what_it_imports_and_no_other_model():
-    modules = {name.removeprefix("fangji.models.") for name in own_modules("fangji.models.paper.seq2seq")}
-    assert {"paper.seq2seq", "trainer", "checkpoint", "base"} <= modules
-    assert not modules & {"popular", "neighbours", "paper.multilabel", "flagship.model"}
