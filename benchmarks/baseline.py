@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import one_hot
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
-from fangji.models.paper.batches import Ids, Pair
+from fangji.models.paper.batches import EncodedPair, Ids
 
 BATCH_SIZE = 20
 
@@ -66,7 +66,7 @@ class PlainSeq2Seq(nn.Module):
         following: Tensor = self.cell(torch.cat(inputs, 1), state)
         return following
 
-    def loss(self, pairs: Sequence[Pair]) -> Tensor:
+    def loss(self, pairs: Sequence[EncodedPair]) -> Tensor:
         states, last, padding = self.encoder([pair.tokens for pair in pairs])
         state, keys = torch.tanh(self.bridge(last)), self.key(states)
         targets = pad_sequence([torch.tensor([*pair.herbs, self.end]) for pair in pairs], True, self.end)

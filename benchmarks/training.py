@@ -17,7 +17,7 @@ from baseline import BATCH_SIZE, PlainSeq2Seq
 
 from fangji.models.base import MAX_HERBS, Epoch, Example, FitContext
 from fangji.models.devices import denormals_flushed
-from fangji.models.paper.batches import Pair, plan_epoch
+from fangji.models.paper.batches import EncodedPair, plan_epoch
 from fangji.models.paper.options import PaperOptions
 from fangji.models.paper.seq2seq import Seq2SeqCoverageSoft
 from fangji.models.trainer import Schedule, make_optimizer, take_step
@@ -44,7 +44,7 @@ def seconds_of(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def in_runs(pairs: Sequence[Pair], size: int) -> list[Sequence[Pair]]:
+def in_runs(pairs: Sequence[EncodedPair], size: int) -> list[Sequence[EncodedPair]]:
     return [pairs[start : start + size] for start in range(0, len(pairs), size)]
 
 
@@ -54,7 +54,7 @@ def product_speed() -> float:
     return 2 * 1024**3 / min(seconds_of(lambda: square @ square) for _ in range(20))
 
 
-def operations(model: Seq2SeqCoverageSoft, batch: Sequence[Pair]) -> int:
+def operations(model: Seq2SeqCoverageSoft, batch: Sequence[EncodedPair]) -> int:
     """The matrix-product operations that the tuned path does for a batch. Going back costs twice the forward pass."""
     embedding, hidden = model.options.embedding_size, model.options.hidden_size
     forward = len({token for pair in batch for token in pair.tokens}) * 6 * hidden * embedding
@@ -76,11 +76,11 @@ def throughput(workspace: Path, every: int = 12, texts: int = 512) -> None:
     plain.load_state_dict(model.network.state_dict())
     plain_optimizer, optimizer = torch.optim.Adam(plain.parameters()), make_optimizer(model.network, Schedule())
 
-    def train_plain(planned: Sequence[Sequence[Pair]]) -> None:
+    def train_plain(planned: Sequence[Sequence[EncodedPair]]) -> None:
         for batch in planned:
             take_step(plain_optimizer, plain.loss(batch))
 
-    def train_tuned(planned: Sequence[Sequence[Pair]]) -> None:
+    def train_tuned(planned: Sequence[Sequence[EncodedPair]]) -> None:
         for batch in planned:
             take_step(optimizer, model.loss(batch))
 
@@ -88,7 +88,7 @@ def throughput(workspace: Path, every: int = 12, texts: int = 512) -> None:
     epoch = plan_epoch(pairs, options.batch_size_for(len(pairs)), generator)
     shuffled = in_runs([pairs[row] for row in generator.permutation(len(pairs))], BATCH_SIZE)
     by_length = sorted(plan_epoch(pairs, BATCH_SIZE, generator), key=lambda batch: len(batch[-1].tokens))
-    contenders: dict[str, tuple[Callable[[Sequence[Sequence[Pair]]], None], Sequence[Sequence[Pair]]]] = {
+    contenders: dict[str, tuple[Callable[[Sequence[Sequence[EncodedPair]]], None], Sequence[Sequence[EncodedPair]]]] = {
         BASELINE: (train_plain, shuffled[::every]),
         TUNED: (train_tuned, epoch),
         TUNED_SMALL: (train_tuned, by_length[every // 2 :: every]),

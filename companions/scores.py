@@ -16,7 +16,7 @@ FORMAT = 1
 SYNTHETIC = "synthetic-"  # starts the name of every split of generated or model-written data
 
 
-class Score(NamedTuple):
+class HeldOutScore(NamedTuple):
     model: str
     split: str
     metric: str
@@ -29,9 +29,9 @@ class Score(NamedTuple):
     high: float | None = None
 
 
-class _Stored(BaseModel):
+class SavedScores(BaseModel):
     format: int = FORMAT
-    scores: list[Score]
+    scores: list[HeldOutScore]
 
 
 def held_out(keys: Iterable[str], share: float, seed: int) -> set[str]:
@@ -41,7 +41,12 @@ def held_out(keys: Iterable[str], share: float, seed: int) -> set[str]:
 
 
 def record_scores(
-    workspace: Workspace, task: Task, dataset: Dataset, run_id: str, recipe: str, score: Callable[[], list[Score]]
+    workspace: Workspace,
+    task: Task,
+    dataset: Dataset,
+    run_id: str,
+    recipe: str,
+    score: Callable[[], list[HeldOutScore]],
 ) -> list[Metric]:
     """Append the scores to the metrics table. `score` runs only for a new data version or recipe."""
     manifest = dataset.manifest
@@ -49,10 +54,10 @@ def record_scores(
         workspace,
         f"{task}-scores",
         digest(manifest.id, recipe),
-        lambda partial: write_stored(partial / "scores.json", _Stored(scores=score())),
+        lambda partial: write_stored(partial / "scores.json", SavedScores(scores=score())),
     )
     prefix = SYNTHETIC if manifest.synthetic else ""
-    stored = read_stored(folder / "scores.json", _Stored, FORMAT).scores
+    stored = read_stored(folder / "scores.json", SavedScores, FORMAT).scores
     named = [found._replace(split=prefix + found.split) for found in stored]
     metrics = [Metric(run_id=run_id, task=task, dataset_version=manifest.id, **found._asdict()) for found in named]
     append_metrics(workspace, metrics)

@@ -16,7 +16,7 @@ FORMAT = 1
 Weights = dict[str, Tensor]
 
 
-class History(BaseModel):
+class TrainingHistory(BaseModel):
     format: int = FORMAT
     curve: list[Epoch] = []
     steps: list[int] = []  # updates made by the end of each epoch
@@ -32,7 +32,7 @@ class TrainingState:
     optimizer: torch.optim.Optimizer
     best: Weights = field(default_factory=dict)  # of the epoch with the highest dev F1
     average: Weights = field(default_factory=dict)  # empty unless weights are averaged
-    history: History = field(default_factory=History)
+    history: TrainingHistory = field(default_factory=TrainingHistory)
 
     def save(self, path: Path) -> None:
         parts = {"network": self.network.state_dict(), "best": self.best, "average": self.average}
@@ -44,7 +44,7 @@ class TrainingState:
         with safe_open(path, "pt") as stored:
             metadata = stored.metadata()
         check_format(int(metadata["format"]), FORMAT, path)
-        self.history = History.model_validate_json(metadata["history"])
+        self.history = TrainingHistory.model_validate_json(metadata["history"])
         parts: dict[str, Weights] = {}
         for key, tensor in load_tensors(path).items():
             part, _, name = key.partition("/")

@@ -14,7 +14,7 @@ from fangji.models.base import MAX_HERBS, Example, FitContext, FitSummary, Model
 from fangji.models.cutoff import above_cutoff, best_cutoff, rankings
 from fangji.models.matrices import Floats, Indices, best_columns, blocks, count_matrix, pack, unpack
 from fangji.models.ngrams import TfIdf, ngrams
-from fangji.models.storage import WEIGHTS, ModelRecord, load_record, save_record
+from fangji.models.storage import WEIGHTS, SavedModel, load_record, save_record
 from fangji.models.vocabulary import Vocabulary
 
 
@@ -32,7 +32,7 @@ class Choice(BaseModel):
     dev_f1: float
 
 
-class _Stored(ModelRecord):
+class SavedNeighbours(SavedModel):
     options: NeighboursOptions
     choice: Choice
     herbs: list[str]
@@ -91,13 +91,13 @@ class Neighbours(Model):
 
     def save(self, folder: Path) -> None:
         herbs, terms = self._herbs.entries, self._tfidf.terms.entries
-        save_record(folder, _Stored(options=self.options, choice=self.choice, herbs=herbs, terms=terms))
+        save_record(folder, SavedNeighbours(options=self.options, choice=self.choice, herbs=herbs, terms=terms))
         arrays = {"idf": self._tfidf.idf, **pack("postings", self._postings), **pack("labels", self._labels)}
         save_file(arrays, folder / WEIGHTS)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        stored = load_record(folder, _Stored)
+        stored = load_record(folder, SavedNeighbours)
         arrays = load_file(folder / WEIGHTS)
         model = cls(stored.options)
         model.choice, model._herbs = stored.choice, Vocabulary(stored.herbs)

@@ -7,10 +7,10 @@ from typing import Self
 
 from fangji.models.base import MAX_HERBS, Example, FitContext, FitSummary, Model, ModelOptions, Ranking, Tokens
 from fangji.models.overlap import micro_f1
-from fangji.models.storage import ModelRecord, load_record, save_record
+from fangji.models.storage import SavedModel, load_record, save_record
 
 
-class PopularRecord(ModelRecord):
+class PopularRecord(SavedModel):
     shares: Ranking  # the share of training prescriptions that hold each herb
     size: int
 

@@ -17,16 +17,16 @@ RECORD = "model.json"
 WEIGHTS = "weights.safetensors"
 
 
-class ModelRecord(BaseModel):
+class SavedModel(BaseModel):
     """Subclasses add a model's options, vocabularies and choices."""
 
     format: int = FORMAT
 
 
-Record = TypeVar("Record", bound=ModelRecord)
+Record = TypeVar("Record", bound=SavedModel)
 
 
-def save_record(folder: Path, record: ModelRecord) -> None:
+def save_record(folder: Path, record: SavedModel) -> None:
     with replacing(folder / RECORD) as partial:
         partial.write_text(record.model_dump_json(), encoding="utf-8")
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from fangji.models.base import Epoch, FitContext, FitSummary, StopReason
-from fangji.models.checkpoint import History, TrainingState, copy_weights
+from fangji.models.checkpoint import TrainingHistory, TrainingState, copy_weights
 from fangji.models.devices import denormals_flushed, mixed_precision, pick_device, seeded
 from fangji.plumbing.errors import UserError
 
@@ -132,7 +132,7 @@ def _judge(state: TrainingState, dev_f1: Callable[[], float]) -> float:
     return score
 
 
-def _stop_reason(history: History, schedule: Schedule, budget: float) -> StopReason | None:
+def _stop_reason(history: TrainingHistory, schedule: Schedule, budget: float) -> StopReason | None:
     curve = history.curve
     if not curve:
         return None

@@ -46,7 +46,7 @@ class Copy:
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class ArchivedPage:
     path: str
     url: str
     good: Copy | None = None  # the last copy that gave prescriptions or, for a list, links
@@ -60,7 +60,7 @@ class Archive:
     def __init__(self, database: Database) -> None:
         self._database, self._committed = database, time.monotonic()
 
-    def pages(self, first: str = "", last: str = "\U0010ffff") -> Iterator[Page]:
+    def pages(self, first: str = "", last: str = "\U0010ffff") -> Iterator[ArchivedPage]:
         """In the order of their paths."""
         rows = self._database.run(
             "SELECT p.path, p.url, crawl, failure, standing, g.*, n.* FROM pages p "
@@ -71,13 +71,13 @@ class Archive:
         )
         for row in rows:
             good, newer = (Copy(*row[start : start + 6]) if row[start] else None for start in (5, 12))
-            yield Page(row[0], row[1], good, newer, *row[2:5])
+            yield ArchivedPage(row[0], row[1], good, newer, *row[2:5])
 
     def body(self, sha256: str) -> bytes:
         [(deflated,)] = self._database.run("SELECT deflated FROM bodies WHERE sha256 = ?", sha256)
         return zlib.decompress(deflated)
 
-    def add_copy(self, page: Page, url: str, body: bytes, etag: str, last_modified: str) -> Copy:
+    def add_copy(self, page: ArchivedPage, url: str, body: bytes, etag: str, last_modified: str) -> Copy:
         """A body that the page has already stays the same copy, with fresh validators."""
         sha256 = hashlib.sha256(body).hexdigest()
         for copy in (page.good, page.newer):
@@ -91,7 +91,7 @@ class Archive:
         [(added,)] = self._database.run("SELECT last_insert_rowid()")
         return Copy(added, *values)
 
-    def save(self, page: Page) -> None:
+    def save(self, page: ArchivedPage) -> None:
         """A kill loses the last second's pages at most, and those whole."""
         self._write(page)
         if time.monotonic() - self._committed > COMMIT_EVERY_SECONDS:
@@ -103,7 +103,7 @@ class Archive:
         [(finished,)] = self._database.run("SELECT max(number) FROM crawls WHERE finished")
         return int(finished or 0) + 1
 
-    def end_crawl(self, number: int, finished: bool, leaving: list[Page], summary: str) -> None:
+    def end_crawl(self, number: int, finished: bool, leaving: list[ArchivedPage], summary: str) -> None:
         """Pages leave the corpus all at once, or not at all."""
         for page in leaving:
             self._write(page)
@@ -114,7 +114,7 @@ class Archive:
         rows = self._database.run("SELECT summary FROM crawls ORDER BY number DESC LIMIT 1")
         return str(rows[0][0]) if rows else None
 
-    def _write(self, page: Page) -> None:
+    def _write(self, page: ArchivedPage) -> None:
         good, newer = (copy.id if copy else None for copy in (page.good, page.newer))
         values = (page.path, page.url, good, newer, page.crawl, page.failure, page.standing)
         self._database.run("INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?)", *values)

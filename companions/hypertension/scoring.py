@@ -10,7 +10,7 @@ from fangji.companions.hypertension.cases import Case
 from fangji.companions.hypertension.models.rbf import Matrix, fit_paper, with_bias
 from fangji.companions.hypertension.models.tuned import fit_tuned
 from fangji.companions.hypertension.terms import Knowledge, State
-from fangji.companions.scores import Score, held_out
+from fangji.companions.scores import HeldOutScore, held_out
 
 TEST_SHARE = 0.2
 SMALL_UP_TO, MEDIUM_UP_TO = 5, 15  # grams; the paper names the three sizes, but not their bounds
@@ -46,7 +46,7 @@ def split_cases(knowledge: Knowledge, cases: Sequence[Case]) -> tuple[list[Case]
     return train, test
 
 
-def score_amounts(knowledge: Knowledge, train: Sequence[Case], test: Sequence[Case]) -> list[Score]:
+def score_amounts(knowledge: Knowledge, train: Sequence[Case], test: Sequence[Case]) -> list[HeldOutScore]:
     """Amounts as they would be prescribed. Catalyzing herbs, and herbs that neither side gives, earn nothing."""
     pairs: dict[tuple[str, str], list[Matrix]] = defaultdict(list)
     for state in knowledge.states.values():
@@ -72,7 +72,7 @@ def _prescribed(knowledge: Knowledge, state: State, model: str, train: list[Case
     return np.array([[prescribable(*pair, knowledge.safety) for pair in zip(row, herbs, strict=True)] for row in grams])
 
 
-def _scores(model: str, part: str, given: Matrix, wanted: Matrix) -> Iterator[Score]:
+def _scores(model: str, part: str, given: Matrix, wanted: Matrix) -> Iterator[HeldOutScore]:
     errors = np.abs(given - wanted)
     for metric, values in (("mean_error_g", errors), ("within_tolerance", errors <= tolerance(wanted) + 1e-9)):
-        yield Score(model, "test", metric, float(values.mean()), len(values), slice=part, seed=0)
+        yield HeldOutScore(model, "test", metric, float(values.mean()), len(values), slice=part, seed=0)

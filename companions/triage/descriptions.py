@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fangji.companions.options import TableOptions
 from fangji.companions.tables import require_mostly_usable, table_files
-from fangji.companions.triage.models.base import Example, description_key
+from fangji.companions.triage.models.base import LabelledText, description_key
 from fangji.normalization_rules.rule_tables import TableSpec, read_rules
 from fangji.normalization_rules.rules import builtin_rules
 from fangji.plumbing.errors import UserError
@@ -52,12 +52,12 @@ class Descriptions:
     synthetic: bool
 
     @property
-    def examples(self) -> list[Example]:
-        return sorted(Example(row.text, row.label) for row in self.rows)
+    def examples(self) -> list[LabelledText]:
+        return sorted(LabelledText(row.text, row.label) for row in self.rows)
 
 
-def stored_examples(dataset: Dataset) -> list[Example]:
-    return sorted(Example(row["text"], row["label"]) for row in dataset.table("rows").to_pylist())
+def stored_examples(dataset: Dataset) -> list[LabelledText]:
+    return sorted(LabelledText(row["text"], row["label"]) for row in dataset.table("rows").to_pylist())
 
 
 def plain_text(text: str) -> str:

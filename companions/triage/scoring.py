@@ -7,9 +7,9 @@ from statistics import fmean
 import numpy as np
 from sklearn.metrics import f1_score
 
-from fangji.companions.scores import Score, held_out
+from fangji.companions.scores import HeldOutScore, held_out
 from fangji.companions.triage.descriptions import label_key
-from fangji.companions.triage.models.base import Example, Ranker, description_key
+from fangji.companions.triage.models.base import LabelledText, Ranker, description_key
 from fangji.companions.triage.models.registry import MODELS
 from fangji.plumbing.progress import progress_bar
 
@@ -18,14 +18,16 @@ SEEDS = {"by-description": (0, 1, 2), "by-row": (0,)}  # the report fixes one sp
 MIN_DESCRIPTIONS = 10
 
 
-def split_examples(examples: Sequence[Example], split: str, seed: int) -> tuple[list[Example], list[Example]]:
+def split_examples(
+    examples: Sequence[LabelledText], split: str, seed: int
+) -> tuple[list[LabelledText], list[LabelledText]]:
     keys = [str(row) if split == "by-row" else description_key(text) for row, (text, _) in enumerate(examples)]
     held = held_out(keys, TEST_SHARE, seed)
     sides = list(zip(examples, keys, strict=True))
     return [one for one, key in sides if key not in held], [one for one, key in sides if key in held]
 
 
-def score_models(examples: Sequence[Example], document_types: Collection[str]) -> list[Score]:
+def score_models(examples: Sequence[LabelledText], document_types: Collection[str]) -> list[HeldOutScore]:
     """The variant `raw` ranks every label. `specialties` ranks no document type, on the rows that have none."""
     filed: dict[str, set[str]] = defaultdict(set)
     for text, label in examples:
@@ -33,7 +35,7 @@ def score_models(examples: Sequence[Example], document_types: Collection[str]) -
     if len(filed) < MIN_DESCRIPTIONS:
         return []
     documents = {label for label in {label for _, label in examples} if label_key(label) in document_types}
-    scores: list[Score] = []
+    scores: list[HeldOutScore] = []
     rounds = [(split, seed) for split, seeds in SEEDS.items() for seed in seeds]
     with progress_bar("Scoring triage", len(rounds)) as bar:
         for split, seed in rounds:
@@ -41,20 +43,20 @@ def score_models(examples: Sequence[Example], document_types: Collection[str]) -
             for name, kind in MODELS.items():
                 for variant, rows, answers in _variants(test, rankings(kind.fit(train), test), documents):
                     scores += [
-                        Score(name, split, metric, value, n, variant, part, seed)
+                        HeldOutScore(name, split, metric, value, n, variant, part, seed)
                         for part, metric, value, n in measure(rows, answers, filed)
                     ]
             bar.advance()
     return scores + _means(scores)
 
 
-def rankings(model: Ranker, rows: Sequence[Example]) -> list[list[str]]:
+def rankings(model: Ranker, rows: Sequence[LabelledText]) -> list[list[str]]:
     labels, order = model.labels, np.argsort(-model.scores([text for text, _ in rows]), axis=1, kind="stable")
     return [[labels[column] for column in columns] for columns in order]
 
 
 def measure(
-    rows: Sequence[Example], answers: Sequence[Sequence[str]], filed: Mapping[str, Collection[str]]
+    rows: Sequence[LabelledText], answers: Sequence[Sequence[str]], filed: Mapping[str, Collection[str]]
 ) -> Iterator[tuple[str, str, float, int]]:
     """Slice, metric, value and count. `filed` holds all the labels of each description."""
     labels, firsts = [label for _, label in rows], [next(iter(answer), "") for answer in answers]
@@ -76,8 +78,8 @@ def measure(
 
 
 def _variants(
-    rows: list[Example], answers: list[list[str]], documents: Collection[str]
-) -> Iterator[tuple[str, list[Example], list[list[str]]]]:
+    rows: list[LabelledText], answers: list[list[str]], documents: Collection[str]
+) -> Iterator[tuple[str, list[LabelledText], list[list[str]]]]:
     yield "raw", rows, answers
     kept = [at for at, row in enumerate(rows) if row.label not in documents]
     if documents and kept:
@@ -85,9 +87,9 @@ def _variants(
         yield "specialties", [rows[at] for at in kept], allowed
 
 
-def _means(scores: Sequence[Score]) -> list[Score]:
+def _means(scores: Sequence[HeldOutScore]) -> list[HeldOutScore]:
     """`low` and `high` are the worst and the best split's, and `n` counts the rows of all of them."""
-    groups: dict[Score, list[Score]] = defaultdict(list)
+    groups: dict[HeldOutScore, list[HeldOutScore]] = defaultdict(list)
     for score in scores:
         groups[score._replace(seed=None, value=0, n=0)].append(score)
     return [

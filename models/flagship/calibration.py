@@ -12,7 +12,7 @@ from fangji.models.matrices import Floats
 PULL = 10.0  # toward no change, which a tiny dev split cannot overcome
 
 
-class Calibration(BaseModel):
+class PlattScaling(BaseModel):
     slope: float
     shift: float
 

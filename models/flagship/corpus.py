@@ -31,7 +31,7 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Encoder:
+class Vectorizer:
     tfidf: TfIdf
     herbs: Vocabulary
     options: FlagshipOptions

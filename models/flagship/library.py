@@ -20,7 +20,7 @@ NEIGHBOUR_FEATURES = MATCH_FEATURES + 13
 HERB_FEATURES = 8
 
 
-class Evidence(NamedTuple):
+class RerankerInput(NamedTuple):
     """For B queries, K neighbours and C candidate herbs."""
 
     candidates: Tensor  # B × C, herb numbers
@@ -98,7 +98,7 @@ class Library:
         lengths = torch.from_numpy(np.diff(self.texts.indptr))
         self._traits = torch.stack([self._sizes, lengths, self.groups.bincount()[self.groups]], dim=1).log1p()
 
-    def evidence(self, queries: csr_array, probabilities: Floats, own_groups: Tensor | None = None) -> Evidence:
+    def evidence(self, queries: csr_array, probabilities: Floats, own_groups: Tensor | None = None) -> RerankerInput:
         """What the rows outside `own_groups` say on each query, given the readers' probabilities for it."""
         read = torch.from_numpy(probabilities).clamp(1e-6, 1 - 1e-6)
         meanings = self.space.of(probabilities) * self.options.meaning
@@ -133,7 +133,7 @@ class Library:
             lifted / sizes,
         ]
         herb_features = [part.gather(1, candidates) for part in (read.logit(), lift, votes, (votes + 0.01).log())]
-        return Evidence(
+        return RerankerInput(
             candidates,
             read.gather(1, candidates),
             torch.stack([part.expand_as(candidates) for part in herb_features + of_all], dim=2),

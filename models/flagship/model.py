@@ -18,27 +18,27 @@ from torch import nn
 
 from fangji.models.base import MAX_HERBS, Example, FitContext, FitSummary, Model, Ranking, Tokens
 from fangji.models.cutoff import above_cutoff, rankings
-from fangji.models.flagship.calibration import Calibration
-from fangji.models.flagship.corpus import Encoder, Rows
-from fangji.models.flagship.library import Evidence, Library, Meanings
+from fangji.models.flagship.calibration import PlattScaling
+from fangji.models.flagship.corpus import Rows, Vectorizer
+from fangji.models.flagship.library import Library, Meanings, RerankerInput
 from fangji.models.flagship.options import FlagshipOptions
 from fangji.models.flagship.reader import Reader, train_reader
 from fangji.models.flagship.reranker import Reranker, train_reranker
 from fangji.models.flagship.sizing import cutoff_scores
 from fangji.models.matrices import Floats, Indices, best_columns, blocks, pack, unpack
 from fangji.models.ngrams import TfIdf
-from fangji.models.storage import WEIGHTS, ModelRecord, load_record, save_record
+from fangji.models.storage import WEIGHTS, SavedModel, load_record, save_record
 from fangji.models.vocabulary import Vocabulary
 from fangji.plumbing.errors import UserError
 
 READERS_SHARE = 0.6  # of a time budget
 
 
-class _Stored(ModelRecord):
+class SavedFlagship(SavedModel):
     options: FlagshipOptions
     terms: list[str]
     herbs: list[str]
-    calibration: Calibration
+    calibration: PlattScaling
     cutoff: float
 
 
@@ -54,7 +54,7 @@ class Flagship(Model):
         if not any(len(example.tokens) and example.herbs for example in train):
             raise UserError("There is nothing to train on: the training split is empty.")
         began, self._latest = time.monotonic(), {}
-        self._encoder = Encoder.fit(train, self.options)
+        self._encoder = Vectorizer.fit(train, self.options)
         rows, dev_rows = self._encoder.rows(train), self._encoder.rows(dev or train)
         groups = np.unique([example.group for example in train], return_inverse=True)[1]
         folds = (np.random.default_rng(abs(context.seed)).permutation(groups.max() + 1) % self.options.readers)[groups]
@@ -69,7 +69,9 @@ class Flagship(Model):
         if self.options.rerank:
             order, evidence = self._held_out_evidence(folds, context)
             rows = replace(rows, texts=rows.texts[order], labels=rows.labels[order])
-            dev_evidence = Evidence.joined([self._evidence(dev_rows.texts[block]) for block in blocks(len(dev_rows))])
+            dev_evidence = RerankerInput.joined(
+                [self._evidence(dev_rows.texts[block]) for block in blocks(len(dev_rows))]
+            )
             if context.budget_seconds is not None:
                 context = replace(context, budget_seconds=max(0, context.budget_seconds - (time.monotonic() - began)))
             self._reranker, summary = train_reranker(evidence, rows, dev_evidence, dev_rows, self.options, context)
@@ -77,7 +79,7 @@ class Flagship(Model):
 
         scores = np.concatenate([self._scores(dev_rows.texts[block]) for block in blocks(len(dev_rows))])
         columns, best = best_columns(scores, MAX_HERBS)
-        self._calibration = Calibration.fit(best, np.take_along_axis(dev_rows.labels.toarray(), columns, axis=1))
+        self._calibration = PlattScaling.fit(best, np.take_along_axis(dev_rows.labels.toarray(), columns, axis=1))
         self._cutoff = dev_rows.best_cutoff(*cutoff_scores(self._calibration.apply(scores))).score
         return _one_summary(summaries)
 
@@ -102,7 +104,7 @@ class Flagship(Model):
         mean: Floats = np.mean([reader.probabilities(texts) for reader in self._readers], axis=0)
         return mean
 
-    def _evidence(self, texts: csr_array) -> Evidence:
+    def _evidence(self, texts: csr_array) -> RerankerInput:
         return self._library.evidence(texts, self._read(texts))
 
     def _scores(self, texts: csr_array) -> Floats:
@@ -125,7 +127,7 @@ class Flagship(Model):
             summaries.append(summary)
         return summaries
 
-    def _held_out_evidence(self, folds: Indices, context: FitContext) -> tuple[Indices, Evidence]:
+    def _held_out_evidence(self, folds: Indices, context: FitContext) -> tuple[Indices, RerankerInput]:
         """The training rows, fold by fold, and for each the evidence that it would get as a new text."""
         parts, done = [], 0
         for fold, reader in enumerate(self._readers):
@@ -137,14 +139,14 @@ class Flagship(Model):
                 parts.append(library.evidence(library.texts[rows], read[rows], library.groups[rows]))
                 done += len(rows)
                 context.on_progress("retrieving", done, len(folds))
-        return np.argsort(folds, kind="stable"), Evidence.joined(parts)
+        return np.argsort(folds, kind="stable"), RerankerInput.joined(parts)
 
     def _networks(self) -> nn.Module:
         return nn.ModuleList([*self._readers, *([self._reranker] if self._reranker else [])])
 
     def save(self, folder: Path) -> None:
         encoder, library = self._encoder, self._library
-        stored = _Stored(
+        stored = SavedFlagship(
             options=self.options,
             terms=encoder.tfidf.terms.entries,
             herbs=encoder.herbs.entries,
@@ -160,12 +162,12 @@ class Flagship(Model):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        stored = load_record(folder, _Stored)
+        stored = load_record(folder, SavedFlagship)
         arrays = load_file(folder / WEIGHTS)
         tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
         options, herbs = stored.options, Vocabulary(stored.herbs)
         model = cls(options)
-        model._encoder = Encoder(TfIdf(Vocabulary(stored.terms), arrays["idf"]), herbs, options)
+        model._encoder = Vectorizer(TfIdf(Vocabulary(stored.terms), arrays["idf"]), herbs, options)
         space = Meanings(tensors["centre"], tensors["axes"])
         texts, labels = unpack("texts", arrays), unpack("labels", arrays)
         model._library = Library(

@@ -8,7 +8,7 @@ from torch.nn import functional
 from fangji.models.base import FitContext, FitSummary
 from fangji.models.devices import seeded
 from fangji.models.flagship.corpus import Rows
-from fangji.models.flagship.library import HERB_FEATURES, NEIGHBOUR_FEATURES, Evidence
+from fangji.models.flagship.library import HERB_FEATURES, NEIGHBOUR_FEATURES, RerankerInput
 from fangji.models.flagship.options import FlagshipOptions
 from fangji.models.matrices import Floats, Indices, best_columns, blocks, shuffled_batches
 from fangji.models.trainer import Schedule, train
@@ -52,7 +52,7 @@ class Reranker(nn.Module):
         nn.init.zeros_(last.bias)
         self.correct = nn.Sequential(nn.Linear(HERB_FEATURES + 2 * BALLOTS + 2 * HERB_SIZE + 1, 64), nn.ReLU(), last)
 
-    def forward(self, evidence: Evidence) -> Tensor:
+    def forward(self, evidence: RerankerInput) -> Tensor:
         """B × C logits."""
         neighbours, herbs = self.neighbours(evidence.neighbour_features), self.herbs(evidence.herb_features)
         vectors, holds = self.vectors(evidence.candidates), evidence.holds.view(torch.uint8).float()
@@ -70,14 +70,19 @@ class Reranker(nn.Module):
         return corrected
 
     @torch.no_grad()
-    def probabilities(self, evidence: Evidence) -> Floats:
+    def probabilities(self, evidence: RerankerInput) -> Floats:
         device = self.vectors.weight.device
         logits = [self.forward(evidence.take(block, device)) for block in blocks(len(evidence.read))]
         return torch.cat(logits).sigmoid().cpu().numpy()
 
 
 def train_reranker(
-    evidence: Evidence, rows: Rows, dev_evidence: Evidence, dev: Rows, options: FlagshipOptions, context: FitContext
+    evidence: RerankerInput,
+    rows: Rows,
+    dev_evidence: RerankerInput,
+    dev: Rows,
+    options: FlagshipOptions,
+    context: FitContext,
 ) -> tuple[Reranker, FitSummary]:
     with seeded(context.seed):
         reranker = Reranker(rows.labels.shape[1])

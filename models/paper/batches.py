@@ -18,7 +18,7 @@ Ids = Sequence[int]
 MAX_BATCH_TOKENS = 16_384  # bounds the memory that a batch of very long texts takes
 
 
-class Pair(NamedTuple):
+class EncodedPair(NamedTuple):
     tokens: Ids
     herbs: Ids
 
@@ -33,7 +33,7 @@ def cut_batches(order: Iterable[int], texts: Sequence[Ids], size: int) -> list[l
     return batches
 
 
-def plan_epoch(pairs: Sequence[Pair], size: int, generator: np.random.Generator) -> list[list[Pair]]:
+def plan_epoch(pairs: Sequence[EncodedPair], size: int, generator: np.random.Generator) -> list[list[EncodedPair]]:
     texts = [pair.tokens for pair in pairs]
     order = sorted(generator.permutation(len(pairs)).tolist(), key=lambda row: len(texts[row]))
     batches = cut_batches(order, texts, size)

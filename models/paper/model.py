@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from fangji.models.base import MAX_HERBS, Example, FitContext, FitSummary, Model, Tokens
 from fangji.models.devices import pick_device, seeded
 from fangji.models.overlap import micro_f1
-from fangji.models.paper.batches import Ids, Pair, cut_batches, plan_epoch
+from fangji.models.paper.batches import EncodedPair, Ids, cut_batches, plan_epoch
 from fangji.models.paper.options import PaperOptions
-from fangji.models.storage import WEIGHTS, ModelRecord, load_record, load_tensors, save_record, save_tensors
+from fangji.models.storage import WEIGHTS, SavedModel, load_record, load_tensors, save_record, save_tensors
 from fangji.models.trainer import train as train_network
 from fangji.models.vocabulary import Vocabulary
 from fangji.plumbing.errors import UserError
@@ -24,7 +24,7 @@ Network = TypeVar("Network", bound=nn.Module)
 Answer = TypeVar("Answer")
 
 
-class PaperRecord(ModelRecord):
+class PaperRecord(SavedModel):
     options: dict[str, JsonValue]
     tokens: list[str]
     herbs: list[str]
@@ -41,9 +41,9 @@ class PaperModel(Model, Generic[Network]):
     def build_network(self) -> Network: ...
 
     @abstractmethod
-    def loss(self, pairs: Sequence[Pair]) -> Tensor: ...
+    def loss(self, pairs: Sequence[EncodedPair]) -> Tensor: ...
 
-    def prepare(self, train: Sequence[Example], seed: int) -> list[Pair]:
+    def prepare(self, train: Sequence[Example], seed: int) -> list[EncodedPair]:
         """Build the vocabularies and an untrained network, and give the examples as ids."""
         train = [example for example in train if example.herbs]
         if not train:
@@ -52,7 +52,9 @@ class PaperModel(Model, Generic[Network]):
         self.herbs = Vocabulary.counted(example.herbs[:MAX_HERBS] for example in train)
         with seeded(seed):
             self.network = self.build_network()
-        return [Pair(self.encode(example.tokens), self.herbs.encode(example.herbs[:MAX_HERBS])) for example in train]
+        return [
+            EncodedPair(self.encode(example.tokens), self.herbs.encode(example.herbs[:MAX_HERBS])) for example in train
+        ]
 
     def encode(self, tokens: Tokens) -> Ids:
         """An empty text is read as one unknown token."""

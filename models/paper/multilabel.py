@@ -8,7 +8,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from fangji.models.base import MAX_HERBS, Ranking, Tokens
-from fangji.models.paper.batches import Ids, Pair, Texts, pad
+from fangji.models.paper.batches import EncodedPair, Ids, Texts, pad
 from fangji.models.paper.encoder import Encoder, states_at
 from fangji.models.paper.model import PaperModel
 from fangji.models.paper.options import PaperOptions
@@ -43,7 +43,7 @@ class MultiLabel(PaperModel[MultiLabelNetwork]):
         sizes = len(self.tokens), len(self.herbs), self.options.embedding_size, self.options.hidden_size
         return MultiLabelNetwork(*sizes)
 
-    def loss(self, pairs: Sequence[Pair]) -> Tensor:
+    def loss(self, pairs: Sequence[EncodedPair]) -> Tensor:
         logits = self.network([pair.tokens for pair in pairs])
         herbs = torch.as_tensor(pad([pair.herbs for pair in pairs], -1, len(self.herbs)), device=logits.device)
         scores = logits if self.options.margin_on == "logits" else logits.sigmoid()

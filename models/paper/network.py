@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
-from fangji.models.paper.batches import Ids, Pair, Targets, Texts
+from fangji.models.paper.batches import EncodedPair, Ids, Targets, Texts
 from fangji.models.paper.encoder import Encoder, states_at
 from fangji.models.paper.recurrence import Memory, StepWeights, TeacherForced, decoder_step
 
@@ -29,7 +29,7 @@ class Seq2SeqNetwork(nn.Module):
         self.cell = nn.GRUCell(2 * hidden + embedding + (hidden if coverage else 0), hidden)  # reads [c, E·y, a]
         self.output = nn.Linear(hidden, herbs + 1)
 
-    def loss(self, pairs: Sequence[Pair]) -> Tensor:
+    def loss(self, pairs: Sequence[EncodedPair]) -> Tensor:
         """Cross entropy under teacher forcing: summed over steps, and averaged over prescriptions."""
         pairs = sorted(pairs, key=lambda pair: -len(pair.herbs))
         targets = Targets.of([pair.herbs for pair in pairs], self.end, self.output.weight.device)

@@ -33,7 +33,7 @@ class StepWeights(NamedTuple):
     score: Tensor  # [H] 2v
 
 
-class Step(NamedTuple):
+class DecoderStep(NamedTuple):
     state: Tensor  # [B, H]
     gates: Tensor  # [B, 3H]
     from_state: Tensor  # [B, 3H]
@@ -42,7 +42,7 @@ class Step(NamedTuple):
     context: Tensor  # [B, 2H]
 
 
-def decoder_step(known: Tensor, previous: Tensor, memory: Memory, weights: StepWeights) -> Step:
+def decoder_step(known: Tensor, previous: Tensor, memory: Memory, weights: StepWeights) -> DecoderStep:
     """`known` [B, 3H] is what the previous herb and the coverage vector add to the gates."""
     size = previous.shape[1]
     from_state, query = torch.addmm(weights.state_bias, previous, weights.state.T).split_with_sizes([3 * size, size], 1)
@@ -50,7 +50,7 @@ def decoder_step(known: Tensor, previous: Tensor, memory: Memory, weights: StepW
     attention = (match @ weights.score).add_(memory.blocked).softmax(1)
     context = torch.bmm(attention[:, None], memory.values)[:, 0]
     gates = torch.addmm(known, context, weights.context.T)
-    return Step(gru_step(gates, from_state, previous), gates, from_state, match, attention, context)
+    return DecoderStep(gru_step(gates, from_state, previous), gates, from_state, match, attention, context)
 
 
 class TeacherForced(torch.autograd.Function):
@@ -60,7 +60,7 @@ class TeacherForced(torch.autograd.Function):
     @torch.amp.custom_fwd(device_type="cuda", cast_inputs=torch.float32)  # type: ignore[untyped-decorator]
     def forward(ctx: Any, steps: list[slice], known: Tensor, first: Tensor, *tensors: Tensor) -> Tensor:
         memory, weights = Memory(*tensors[:3]), StepWeights(*tensors[3:])
-        trace: list[Step] = []
+        trace: list[DecoderStep] = []
         state = first
         for step in steps:
             rows = slice(step.stop - step.start)
@@ -87,7 +87,7 @@ class TeacherForced(torch.autograd.Function):
         )
         carried = states[:0]
         for number, step in reversed(list(enumerate(steps))):
-            taken: Step = ctx.trace.pop()
+            taken: DecoderStep = ctx.trace.pop()
             rows = slice(step.stop - step.start)
             d_state = d_states[step].clone()
             d_state[: len(carried)].add_(carried)

@@ -7,7 +7,7 @@ from typing import ClassVar
 from torch import Tensor
 
 from fangji.models.base import MAX_HERBS, Ranking, Tokens
-from fangji.models.paper.batches import Pair
+from fangji.models.paper.batches import EncodedPair
 from fangji.models.paper.model import PaperModel
 from fangji.models.paper.network import Seq2SeqNetwork
 
@@ -20,7 +20,7 @@ class Seq2Seq(PaperModel[Seq2SeqNetwork]):
         sizes = len(self.tokens), len(self.herbs), self.options.embedding_size, self.options.hidden_size
         return Seq2SeqNetwork(*sizes, coverage=self.coverage, soft=self.soft)
 
-    def loss(self, pairs: Sequence[Pair]) -> Tensor:
+    def loss(self, pairs: Sequence[EncodedPair]) -> Tensor:
         return self.network.loss(pairs)
 
     def predict(self, inputs: Sequence[Tokens]) -> list[list[str]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pyarrow.compute as pc
 from matplotlib.axes import Axes
 
-from fangji.models.storage import ModelRecord, load_record
+from fangji.models.storage import SavedModel, load_record
 from fangji.tasks.evaluate.companions import TITLES, figure, headline
 from fangji.tasks.report.blocks import Block, Section, Table, Text
 from fangji.tasks.report.material import Material
@@ -14,7 +14,7 @@ from fangji.warehouse.companions import Dataset, Task, companion_store, serving_
 from fangji.warehouse.metrics import Metric
 
 
-class KeywordLists(ModelRecord):
+class KeywordLists(SavedModel):
     keywords: dict[str, dict[str, float]]  # weights, by label
 
 

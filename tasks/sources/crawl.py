@@ -14,8 +14,8 @@ from fangji.tasks.sources.readings import Readings
 from fangji.tasks.sources.site import Site
 from fangji.tasks.sources.summary import FetchSummary
 from fangji.tasks.sources.transport import FetchError, Reply
-from fangji.tasks.sources.visits import Visit, address_of, settle, validators
-from fangji.warehouse.archive import Archive, Page
+from fangji.tasks.sources.visits import PageVisit, address_of, settle, validators
+from fangji.warehouse.archive import Archive, ArchivedPage
 
 
 class Crawl:
@@ -28,7 +28,7 @@ class Crawl:
         self._client, self._threads = client, threads
         self._number = archive.begin_crawl()
         self._known = {page.path: page for page in archive.pages()}
-        self._visits: dict[str, Visit] = {}
+        self._visits: dict[str, PageVisit] = {}
         self._entries_seen: set[str] = set()
         self._failures_in_a_row = 0
 
@@ -87,14 +87,14 @@ class Crawl:
                     links |= self._site.links(reading, address_of(page.good, page))
         return links
 
-    def _requested(self, targets: Mapping[str, str]) -> Iterator[Visit]:
+    def _requested(self, targets: Mapping[str, str]) -> Iterator[PageVisit]:
         """In the order of the replies, with few enough under way to bound the memory."""
-        replies: SimpleQueue[Future[tuple[Page, Reply | FetchError]]] = SimpleQueue()
+        replies: SimpleQueue[Future[tuple[ArchivedPage, Reply | FetchError]]] = SimpleQueue()
         under_way = 0
         for path, url in targets.items():
-            page = replace(self._known.get(path) or Page(path, url), url=url)
+            page = replace(self._known.get(path) or ArchivedPage(path, url), url=url)
             if page.crawl == self._number and page.good and not page.failure and path not in self._site.start:
-                yield Visit(page, "resumed")
+                yield PageVisit(page, "resumed")
                 continue
             self._threads.submit(self._get, page).add_done_callback(replies.put)
             under_way += 1
@@ -104,13 +104,13 @@ class Crawl:
         for _ in range(under_way):
             yield self._store(*replies.get().result())
 
-    def _get(self, page: Page) -> tuple[Page, Reply | FetchError]:
+    def _get(self, page: ArchivedPage) -> tuple[ArchivedPage, Reply | FetchError]:
         try:
             return page, self._client.get_page(page.url, validators(page, self._site))
         except FetchError as error:
             return page, error.with_traceback(None)  # whose frames hold the refused body
 
-    def _store(self, page: Page, result: Reply | FetchError) -> Visit:
+    def _store(self, page: ArchivedPage, result: Reply | FetchError) -> PageVisit:
         visit = settle(replace(page, crawl=self._number), result, self._site, self._archive, self._readings)
         self._archive.save(visit.page)
         if isinstance(result, Reply):
@@ -120,7 +120,7 @@ class Crawl:
             self._failures_in_a_row += 1
         return visit
 
-    def _hides_links(self, visit: Visit) -> bool:
+    def _hides_links(self, visit: PageVisit) -> bool:
         page = visit.page
         if visit.outcome in ("missing", "disallowed") and not page.good:
             return False
@@ -128,7 +128,7 @@ class Crawl:
             return bool(page.failure) or not page.good
         return self._site.is_chained and bool(page.failure)
 
-    def _is_prescription(self, page: Page) -> bool:
+    def _is_prescription(self, page: ArchivedPage) -> bool:
         """Whether the corpus has rows from this page."""
         return page.standing == "kept" and page.good is not None and not self._site.is_list(page.path)
 
@@ -149,7 +149,7 @@ class Crawl:
             return f"None of its {len(self._visits)} pages gave a prescription: {cause}."
         return ""
 
-    def _leaving(self, complete: bool) -> Iterator[Page]:
+    def _leaving(self, complete: bool) -> Iterator[ArchivedPage]:
         for visit in self._visits.values():
             if visit.outcome in ("missing", "disallowed") and visit.page.standing != "gone":
                 yield replace(visit.page, standing="gone")
@@ -157,7 +157,7 @@ class Crawl:
             if page.path not in self._visits and page.standing != "unlinked":
                 yield replace(page, standing="unlinked")
 
-    def _count(self, summary: FetchSummary, leaving: list[Page]) -> None:
+    def _count(self, summary: FetchSummary, leaving: list[ArchivedPage]) -> None:
         visits = self._visits.values()
         for outcome, count in Counter(visit.outcome for visit in visits).items():
             setattr(summary, outcome, count)

@@ -12,7 +12,7 @@ from fangji.tasks.sources.records import Record, Reject
 
 
 @dataclass(frozen=True)
-class Reading:
+class PageReading:
     entries: list[Entry]
     links: list[str]  # as written
     base: str = ""  # the page's <base href>
@@ -27,7 +27,7 @@ class Reading:
         return any(map(self.is_sound, self.entries))
 
 
-def read_page(body: bytes, profile: Profile, labels: Labels) -> Reading:
+def read_page(body: bytes, profile: Profile, labels: Labels) -> PageReading:
     text = body.decode(profile.encoding, errors="replace")
     garbled = "\ufffd" in text and len(body.decode(profile.encoding, errors="ignore")) != len(text)
     page = BeautifulSoup(text.removeprefix("\ufeff"), "lxml")
@@ -44,12 +44,12 @@ def read_page(body: bytes, profile: Profile, labels: Labels) -> Reading:
     shared = selected(page, lacking)
     links = [str(link["href"]).strip() for link in page.select(profile.links.selector) if link.has_attr("href")]
     base = page.head.find("base", href=True) if page.head else None
-    return Reading(
+    return PageReading(
         [shared | entry for entry in entries], list(dict.fromkeys(links)), str(base["href"]) if base else "", garbled
     )
 
 
-def outcomes_of(reading: Reading, url: str, path: str) -> Iterator[Record | Reject]:
+def outcomes_of(reading: PageReading, url: str, path: str) -> Iterator[Record | Reject]:
     """At least one for every page."""
     for position, entry in enumerate(reading.entries):
         if reading.is_sound(entry):

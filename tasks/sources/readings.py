@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fangji.plumbing.digest import code_digest, digest
 from fangji.tasks.sources.labels import Labels
-from fangji.tasks.sources.pages import Reading, read_page
+from fangji.tasks.sources.pages import PageReading, read_page
 from fangji.tasks.sources.profile import Profile
 from fangji.warehouse.database import Database
 from fangji.warehouse.stages import cached_stage
@@ -27,14 +27,14 @@ def parser_fingerprint(profile: Profile) -> str:
 class Readings:
     def __init__(self, database: Database, profile: Profile) -> None:
         self._database, self._profile, self._labels = database, profile, Labels(profile.labels)
-        self._unsaved: dict[str, Reading] = {}
+        self._unsaved: dict[str, PageReading] = {}
         self.parsed = 0
 
-    def of(self, sha256: str, load: Callable[[str], bytes]) -> Reading:
+    def of(self, sha256: str, load: Callable[[str], bytes]) -> PageReading:
         if sha256 in self._unsaved:
             return self._unsaved[sha256]
         for (stored,) in self._database.run("SELECT reading FROM readings WHERE sha256 = ?", sha256):
-            return Reading(**json.loads(stored))
+            return PageReading(**json.loads(stored))
         reading = self._unsaved[sha256] = read_page(load(sha256), self._profile, self._labels)
         self.parsed += 1
         if len(self._unsaved) >= _BATCH:

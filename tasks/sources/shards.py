@@ -17,7 +17,7 @@ from fangji.tasks.sources.readings import Readings, open_readings, parser_finger
 from fangji.tasks.sources.records import Record, Reject, write_extracted
 from fangji.tasks.sources.rows import read_rows
 from fangji.tasks.sources.site import Site
-from fangji.warehouse.archive import Archive, Copy, Page, has_archive, open_archive
+from fangji.warehouse.archive import Archive, ArchivedPage, Copy, has_archive, open_archive
 from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.workspace import Workspace
 
@@ -136,12 +136,14 @@ def _extract_crawled(workspace: Workspace, shard: Shard, profile: Profile, readi
         return _stage(workspace, shard.source, profile, contents, outcomes)
 
 
-def _copies(page: Page) -> list[Copy]:
+def _copies(page: ArchivedPage) -> list[Copy]:
     """Newest first: a new profile may read what the old one could not."""
     return [copy for copy in (page.newer, page.good) if copy and page.standing == "kept"]
 
 
-def _crawled_outcomes(page: Page, site: Site, archive: Archive, readings: Readings) -> Iterator[Record | Reject]:
+def _crawled_outcomes(
+    page: ArchivedPage, site: Site, archive: Archive, readings: Readings
+) -> Iterator[Record | Reject]:
     read = [(readings.of(copy.sha256, archive.body), copy) for copy in _copies(page)]
     if not read:
         yield Reject(page.url, page.failure, page.path, stage="crawl")

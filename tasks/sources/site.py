@@ -6,7 +6,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from requests.utils import requote_uri
 
-from fangji.tasks.sources.pages import Reading
+from fangji.tasks.sources.pages import PageReading
 from fangji.tasks.sources.profile import Profile
 
 MAX_URL_LENGTH = 2000
@@ -59,7 +59,7 @@ class Site:
         """A page that is there for its links, and is not expected to hold a prescription."""
         return _matches(self._links.lists, path) or not _matches(self._links.prescriptions, path)
 
-    def links(self, reading: Reading, url: str) -> dict[str, str]:
+    def links(self, reading: PageReading, url: str) -> dict[str, str]:
         """The URLs to follow from the page at `url`, by path."""
         base, wanted = resolve(url, reading.base), (*self._links.prescriptions, *self._links.lists)
         targets = (resolve(base, link) for link in reading.links if len(link) <= MAX_URL_LENGTH)

@@ -7,20 +7,20 @@ from urllib.parse import urlsplit
 from fangji.tasks.sources.readings import Readings
 from fangji.tasks.sources.site import Site, host_of, on_host_of, path_of
 from fangji.tasks.sources.transport import FetchError, Reply
-from fangji.warehouse.archive import Archive, Copy, Page
+from fangji.warehouse.archive import Archive, ArchivedPage, Copy
 
 Outcome = Literal["downloaded", "unchanged", "resumed", "failed", "missing", "disallowed"]
 _PERMANENT_OUTCOMES: dict[str, Outcome] = {"gone": "missing", "disallowed_by_robots": "disallowed"}
 
 
 @dataclass(frozen=True)
-class Visit:
-    page: Page
+class PageVisit:
+    page: ArchivedPage
     outcome: Outcome
     detail: str = ""
 
 
-def validators(page: Page, site: Site) -> dict[str, str]:
+def validators(page: ArchivedPage, site: Site) -> dict[str, str]:
     """The good copy's: by a login page's date, the real page would never seem to have changed."""
     copy = page.good or page.newer
     if not copy or (host_of(copy.url) not in site.hosts and urlsplit(copy.url).hostname != urlsplit(page.url).hostname):
@@ -29,17 +29,19 @@ def validators(page: Page, site: Site) -> dict[str, str]:
     return {name: value for name, value in headers.items() if value}
 
 
-def address_of(copy: Copy, page: Page) -> str:
+def address_of(copy: Copy, page: ArchivedPage) -> str:
     """Where the copy's links start from today, though the site had another port when it was fetched."""
     return on_host_of(page.url, path_of(copy.url))
 
 
-def settle(page: Page, result: Reply | FetchError, site: Site, archive: Archive, readings: Readings) -> Visit:
+def settle(
+    page: ArchivedPage, result: Reply | FetchError, site: Site, archive: Archive, readings: Readings
+) -> PageVisit:
     """A good copy gives way only to another good copy."""
     if isinstance(result, FetchError):
         standing = "gone" if page.standing == "unlinked" else page.standing
         page = replace(page, failure=result.reason, standing=standing)
-        return Visit(page, _PERMANENT_OUTCOMES.get(result.reason, "failed"), str(result))
+        return PageVisit(page, _PERMANENT_OUTCOMES.get(result.reason, "failed"), str(result))
     known = page.good or page.newer
     if result.status == 304 and known:
         copy = known
@@ -48,14 +50,14 @@ def settle(page: Page, result: Reply | FetchError, site: Site, archive: Archive,
         copy = archive.add_copy(page, result.url, result.body, etag, last_modified)
     outcome: Outcome = "unchanged" if copy.id in [old.id for old in (page.good, page.newer) if old] else "downloaded"
     if _is_good(copy, page, site, archive, readings):
-        return Visit(replace(page, good=copy, newer=None, failure="", standing="kept"), outcome)
+        return PageVisit(replace(page, good=copy, newer=None, failure="", standing="kept"), outcome)
     if not page.good and page.path not in site.start:
-        return Visit(replace(page, newer=copy, failure="", standing="kept"), outcome)
+        return PageVisit(replace(page, newer=copy, failure="", standing="kept"), outcome)
     page = replace(page, newer=None if page.good and copy.id == page.good.id else copy, failure="unreadable")
-    return Visit(page, "failed", "the profile finds no link or prescription there: a login page, or a new design?")
+    return PageVisit(page, "failed", "the profile finds no link or prescription there: a login page, or a new design?")
 
 
-def _is_good(copy: Copy, page: Page, site: Site, archive: Archive, readings: Readings) -> bool:
+def _is_good(copy: Copy, page: ArchivedPage, site: Site, archive: Archive, readings: Readings) -> bool:
     def links(of: Copy) -> set[str]:
         return site.links(readings.of(of.sha256, archive.body), address_of(of, page)).keys() - {page.path}
 

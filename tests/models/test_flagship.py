@@ -8,8 +8,8 @@ import pytest
 import torch
 
 from fangji.models.base import MAX_HERBS, Example, FitContext
-from fangji.models.flagship.calibration import Calibration
-from fangji.models.flagship.corpus import Encoder
+from fangji.models.flagship.calibration import PlattScaling
+from fangji.models.flagship.corpus import Vectorizer
 from fangji.models.flagship.library import Library, Meanings
 from fangji.models.flagship.matching import Matcher
 from fangji.models.flagship.model import Flagship
@@ -144,7 +144,7 @@ def test_no_training_row_meets_its_own_group(tmp_path, monkeypatch):
 
 
 def test_a_new_text_meets_every_row():
-    encoder = Encoder.fit(TRAIN, SMALL)
+    encoder = Vectorizer.fit(TRAIN, SMALL)
     rows = encoder.rows(TRAIN)
     read = np.full(rows.labels.shape, 0.1, np.float32)
     space = Meanings.fit(read)
@@ -155,7 +155,7 @@ def test_a_new_text_meets_every_row():
 
 
 def test_matches_equal_those_of_dense_vectors():
-    encoder = Encoder.fit(TRAIN, SMALL)
+    encoder = Vectorizer.fit(TRAIN, SMALL)
     texts, queries = encoder.rows(TRAIN).texts, encoder.texts([*TEXTS[:3], "", "咳"])
     rows = np.random.default_rng(0).integers(len(TRAIN), size=(5, 4))
     found = Matcher(encoder.tfidf, texts).features(queries, rows).numpy()
@@ -210,4 +210,4 @@ def test_calibration_mends_overconfidence():
     generator = random.Random(0)
     scores = np.array([generator.choice([0.2, 0.9]) for _ in range(4000)], np.float32)
     hits = np.array([generator.random() < (0.1 if score < 0.5 else 0.5) for score in scores], np.float32)
-    assert Calibration.fit(scores, hits).apply(np.array([0.2, 0.9])) == pytest.approx([0.1, 0.5], abs=0.03)
+    assert PlattScaling.fit(scores, hits).apply(np.array([0.2, 0.9])) == pytest.approx([0.1, 0.5], abs=0.03)

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
-from fangji.models.storage import WEIGHTS, ModelRecord, load_record, save_record
+from fangji.models.storage import WEIGHTS, SavedModel, load_record, save_record
 
 Matrix = NDArray[np.float64]
 
 MAX_CENTRES = 200
 
 
-class _Record(ModelRecord):
+class SavedNetwork(SavedModel):
     width: float
     largest: float
 
@@ -34,13 +34,13 @@ class Network:
         return self.coefficients(severities) * self.largest
 
     def save(self, folder: Path) -> None:
-        save_record(folder, _Record(width=self.width, largest=self.largest))
+        save_record(folder, SavedNetwork(width=self.width, largest=self.largest))
         arrays = {"centres": self.centres, "weights": self.weights, "bias": self.bias}
         (folder / WEIGHTS).write_bytes(save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
 
     @classmethod
     def load(cls, folder: Path) -> "Network":
-        record, arrays = load_record(folder, _Record), load((folder / WEIGHTS).read_bytes())
+        record, arrays = load_record(folder, SavedNetwork), load((folder / WEIGHTS).read_bytes())
         return cls(arrays["centres"], record.width, arrays["weights"], arrays["bias"], record.largest)
 
 

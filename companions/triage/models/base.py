@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Matrix = NDArray[np.float64]
 
 
-class Example(NamedTuple):
+class LabelledText(NamedTuple):
     text: str
     label: str
 

@@ -8,9 +8,9 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.feature_extraction.text import CountVectorizer
 
-from fangji.companions.triage.models.base import Example, Matrix
+from fangji.companions.triage.models.base import LabelledText, Matrix
 from fangji.companions.triage.models.words import report_words
-from fangji.models.storage import ModelRecord, save_record
+from fangji.models.storage import SavedModel, save_record
 
 RATE = 0.03
 ITERATIONS = 500
@@ -23,7 +23,7 @@ SLOPES: dict[str, Callable[[Matrix], Matrix]] = {
 }
 
 
-class Keywords(ModelRecord):
+class Keywords(SavedModel):
     keywords: dict[str, dict[str, float]]  # by label, heaviest first; each label's weights sum to 1
 
     @property
@@ -51,7 +51,7 @@ def distance(words: Sequence[str], keywords: Mapping[str, float]) -> float:
     return -sum(keywords.get(word, 0) for word in words) / max(len(words), 1)
 
 
-def fit_keywords(examples: Sequence[Example], loss: str = "perceptron", seed: int = 0) -> Keywords:
+def fit_keywords(examples: Sequence[LabelledText], loss: str = "perceptron", seed: int = 0) -> Keywords:
     counter = CountVectorizer(analyzer=lambda text: ["", *report_words(text)], dtype=np.float64)  # "" is the bias
     counts, vocabulary = counter.fit_transform([text for text, _ in examples]), counter.get_feature_names_out()
     labels, draw = np.array([label for _, label in examples]), np.random.default_rng(seed)

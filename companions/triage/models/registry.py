@@ -5,20 +5,20 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from fangji.companions.triage.models.base import Example, Ranker
+from fangji.companions.triage.models.base import LabelledText, Ranker
 from fangji.companions.triage.models.keywords import Keywords, fit_keywords
 from fangji.companions.triage.models.ridge import Ridge, fit_ridge
 from fangji.models.storage import load_record
 
 
-class Kind(NamedTuple):
-    fit: Callable[[Sequence[Example]], Ranker]
+class RankerKind(NamedTuple):
+    fit: Callable[[Sequence[LabelledText]], Ranker]
     load: Callable[[Path], Ranker]
 
 
 DEFAULT = "ridge"
 MODELS = {
-    DEFAULT: Kind(fit_ridge, Ridge.load),
-    "keywords": Kind(partial(fit_keywords, loss="perceptron"), partial(load_record, kind=Keywords)),
-    "keywords-softmax": Kind(partial(fit_keywords, loss="softmax"), partial(load_record, kind=Keywords)),
+    DEFAULT: RankerKind(fit_ridge, Ridge.load),
+    "keywords": RankerKind(partial(fit_keywords, loss="perceptron"), partial(load_record, kind=Keywords)),
+    "keywords-softmax": RankerKind(partial(fit_keywords, loss="softmax"), partial(load_record, kind=Keywords)),
 }

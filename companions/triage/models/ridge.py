@@ -9,18 +9,18 @@ import numpy as np
 from safetensors.numpy import load, save
 from scipy import linalg, sparse
 
-from fangji.companions.triage.models.base import Example, Matrix, description_key
+from fangji.companions.triage.models.base import LabelledText, Matrix, description_key
 from fangji.companions.triage.models.features import Features
 from fangji.companions.triage.models.label_sets import LabelSets, fit_label_sets
 from fangji.companions.triage.models.words import is_chinese, is_content, lemma, tokens
-from fangji.models.storage import WEIGHTS, ModelRecord, load_record, save_record
+from fangji.models.storage import WEIGHTS, SavedModel, load_record, save_record
 
 PENALTY = 0.6
 PART = 3000  # descriptions solved at once; more are solved in parts, which are averaged
 MIN_GROUND = 0.13  # a few real descriptions in a hundred have less
 
 
-class _Record(ModelRecord):
+class SavedRidge(SavedModel):
     labels: list[str]
     vocabularies: list[list[str]]
 
@@ -57,14 +57,14 @@ class Ridge:
         return float(self._evidence([words])[0, [self.labels.index(label) for label in labels]].max())
 
     def save(self, folder: Path) -> None:
-        save_record(folder, _Record(labels=self.labels, vocabularies=self.features.vocabularies))
+        save_record(folder, SavedRidge(labels=self.labels, vocabularies=self.features.vocabularies))
         arrays = {"weights": self.weights, "base_rates": self.base_rates, **vars(self.label_sets)}
         arrays |= {f"rarities.{view}": rarity for view, rarity in enumerate(self.features.rarities)}
         (folder / WEIGHTS).write_bytes(save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
 
     @classmethod
     def load(cls, folder: Path) -> "Ridge":
-        record, arrays = load_record(folder, _Record), load((folder / WEIGHTS).read_bytes())
+        record, arrays = load_record(folder, SavedRidge), load((folder / WEIGHTS).read_bytes())
         features = Features(record.vocabularies, [arrays[f"rarities.{v}"] for v in range(len(record.vocabularies))])
         label_sets = LabelSets(arrays["sets"], arrays["counts"], arrays["parameters"])
         return cls(record.labels, features, arrays["weights"], arrays["base_rates"], label_sets)
@@ -73,7 +73,7 @@ class Ridge:
         return np.asarray(self.features.matrix(texts) @ self.weights, np.float64)
 
 
-def fit_ridge(examples: Sequence[Example]) -> Ridge:
+def fit_ridge(examples: Sequence[LabelledText]) -> Ridge:
     copies = defaultdict(list)
     for example in sorted(examples):
         copies[description_key(example.text)].append(example)

@@ -3,18 +3,18 @@ import pytest
 from scipy import sparse
 
 from fangji.companions.triage.models import keywords, ridge
-from fangji.companions.triage.models.base import Example
+from fangji.companions.triage.models.base import LabelledText
 from fangji.companions.triage.models.keywords import Keywords, distance, fit_keywords
 from fangji.companions.triage.models.registry import MODELS
 from fangji.companions.triage.models.words import report_words, tokens
 
 PARTS = {"Eyes": "eye retina cornea lens", "Bones": "knee hip wrist ankle", "Gut": "stomach bowel colon liver"}
 EXAMPLES = [
-    Example(f"{part} {trouble}", label)
+    LabelledText(f"{part} {trouble}", label)
     for label, parts in PARTS.items()
     for part in parts.split()
     for trouble in ("pain", "swelling", "repair")
-] + [Example(f"{part} repair.", "Surgery") for parts in PARTS.values() for part in parts.split()]
+] + [LabelledText(f"{part} repair.", "Surgery") for parts in PARTS.values() for part in parts.split()]
 
 
 def test_the_reports_preprocessing():
@@ -47,7 +47,7 @@ def test_one_step_of_descent_worked_out_on_paper(monkeypatch, loss, expected):
 
 @pytest.mark.parametrize("loss", ["perceptron", "softmax"])
 def test_fifteen_keywords_sum_to_one(loss):
-    examples = [Example(f"eye eye word{n}", "Eyes") for n in range(20)] + [Example("knee", "Bones")] * 20
+    examples = [LabelledText(f"eye eye word{n}", "Eyes") for n in range(20)] + [LabelledText("knee", "Bones")] * 20
     lists = fit_keywords(examples, loss).keywords
     assert len(lists["Eyes"]) == 15
     assert next(iter(lists["Eyes"])) == "eye"

@@ -1,10 +1,10 @@
 import pytest
 
 from fangji.companions.options import TableOptions
-from fangji.companions.scores import Score
+from fangji.companions.scores import HeldOutScore
 from fangji.companions.triage import steps
 from fangji.companions.triage.descriptions import gather_descriptions
-from fangji.companions.triage.models.base import Example, description_key
+from fangji.companions.triage.models.base import LabelledText, description_key
 from fangji.companions.triage.router import EMERGENCY_NOTICE, STARTER_NOTICE, Router
 from fangji.companions.triage.scoring import measure, split_examples
 from fangji.plumbing.errors import UserError
@@ -105,7 +105,7 @@ def test_a_faulty_file_is_refused(store, notes, header, message):
 
 
 def test_only_the_split_by_row_leaks():
-    examples = [Example(text, "any") for n in range(10) for text in (f"Note {n}", f"note  {n}.")]
+    examples = [LabelledText(text, "any") for n in range(10) for text in (f"Note {n}", f"note  {n}.")]
     for split, leaks in (("by-row", True), ("by-description", False)):
         train, test = split_examples(examples, split, 0)
         shared = {description_key(one.text) for one in train} & {description_key(one.text) for one in test}
@@ -113,7 +113,7 @@ def test_only_the_split_by_row_leaks():
 
 
 def test_scores_worked_out_on_paper():
-    rows, answers = [Example("x", "a"), Example("x", "b"), Example("y", "d")], [list("abcd")] * 3
+    rows, answers = [LabelledText("x", "a"), LabelledText("x", "b"), LabelledText("y", "d")], [list("abcd")] * 3
     found = {(part, name): value for part, name, value, _ in measure(rows, answers, {"x": "ab", "y": "d"})}
     metrics = ("top1", "top3", "first_among_labels", "macro_f1")
     assert [found["all", name] for name in metrics] == pytest.approx([1 / 3, 2 / 3, 2 / 3, 0.5 / 3])
@@ -142,6 +142,6 @@ def test_steps_skip_what_is_unchanged_and_reach_the_report(store, store_version,
 
 
 def test_scores_on_the_starter_set_are_labelled_synthetic(store, monkeypatch):
-    monkeypatch.setattr(steps, "score_models", lambda *_: [Score("ridge", "by-row", "top1", 0.5, 10)])
+    monkeypatch.setattr(steps, "score_models", lambda *_: [HeldOutScore("ridge", "by-row", "top1", 0.5, 10)])
     (metric,) = steps.score_rankers(store, steps.build_descriptions(store, TableOptions()), "one")
     assert metric.split == "synthetic-by-row"

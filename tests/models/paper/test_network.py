@@ -6,7 +6,7 @@ import torch
 from baseline import PlainSeq2Seq
 
 from fangji.models.devices import seeded
-from fangji.models.paper.batches import MAX_BATCH_TOKENS, Pair, Targets, plan_epoch
+from fangji.models.paper.batches import MAX_BATCH_TOKENS, EncodedPair, Targets, plan_epoch
 from fangji.models.paper.network import Coverage, Seq2SeqNetwork, target_shares
 
 TOKENS, HERBS = 11, 9
@@ -17,7 +17,7 @@ KINDS = pytest.mark.parametrize(("coverage", "soft"), [(False, False), (True, Fa
 def random_pairs(count, longest=9):
     generator = np.random.default_rng(count)
     return [
-        Pair(
+        EncodedPair(
             generator.integers(TOKENS + 1, size=generator.integers(1, longest + 1)).tolist(),
             generator.permutation(HERBS)[: generator.integers(1, HERBS + 1)].tolist(),
         )
@@ -84,7 +84,7 @@ def test_the_soft_loss_by_hand():
     network.output.weight.data.zero_()
     network.output.bias.data = torch.tensor([0.1, 0.2, 0.3, 0.4]).log()
     expected = -(1.25 * math.log(0.1) + 1.25 * math.log(0.3) + 0.5 * math.log(0.4))
-    assert network.loss([Pair([0], [2, 0])]).item() == pytest.approx(expected)
+    assert network.loss([EncodedPair([0], [2, 0])]).item() == pytest.approx(expected)
 
 
 def test_the_coverage_vector_by_hand():
@@ -96,7 +96,7 @@ def test_the_coverage_vector_by_hand():
 
 
 def test_an_epoch_holds_each_pair_once_and_long_texts_come_in_smaller_batches():
-    pairs = random_pairs(50) + [Pair([number] * (MAX_BATCH_TOKENS // 2), [0]) for number in range(5)]
+    pairs = random_pairs(50) + [EncodedPair([number] * (MAX_BATCH_TOKENS // 2), [0]) for number in range(5)]
     batches = plan_epoch(pairs, 8, np.random.default_rng(0))
     assert sorted(pair for batch in batches for pair in batch) == sorted(pairs)
     assert max(len(batch) for batch in batches) == 8
