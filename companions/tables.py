@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fangji.companions.options import TableOptions
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
 from fangji.tasks.sources.locations import SourceFile, source_files
 from fangji.warehouse.companions import Reject, Task
 from fangji.warehouse.workspace import Workspace
@@ -33,10 +34,8 @@ def require_mostly_usable(path: Path, rows: int, rejects: Sequence[Reject]) -> N
 
 def left_out(rejects: Sequence[Reject]) -> list[str]:
     """A sentence on the rejected rows, if there are any."""
-    return [
-        f"Rows left out: {len(rejects)}. The first is {first.file}, row {first.row}: {first.detail}"
-        for first in rejects[:1]
-    ]
+    firsts = [{"count": len(rejects), "file": one.file, "row": one.row, "why": one.detail} for one in rejects[:1]]
+    return [Message("Rows left out: {count}. The first is {file}, row {row}: {why}", **first) for first in firsts]
 
 
 def stamp(workspace: Workspace | None, files: Iterable[Path]) -> list[tuple[Path, int, int]]:

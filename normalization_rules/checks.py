@@ -8,6 +8,7 @@ from fangji.normalization_rules.compositions.names import Names, targets
 from fangji.normalization_rules.rule_tables import Problem, RuleRow, conflicts, key_of
 from fangji.normalization_rules.rules import Rules, builtin_rules, read_tables
 from fangji.normalization_rules.specs import SPECS, split_list
+from fangji.plumbing.messages import Message
 
 
 def check_rules(overlay: Path | None = None) -> list[Problem]:
@@ -135,4 +136,7 @@ def _overruled_merges(group: RuleRow, names: Names, builtin: bool) -> Iterator[P
 
 
 def _merged(first: str, second: str, group: RuleRow) -> str:
-    return f"this merges {first} and {second}, which must stay distinct ({group.where}); remove or correct the row."
+    pair = {"one": first, "other": second, "where": group.where}
+    return Message(
+        "this merges {one} and {other}, which must stay distinct ({where}); remove or correct the row.", **pair
+    )

@@ -8,6 +8,7 @@ from fangji.normalization_rules.rule_tables import RuleRow, append_rules, read_r
 from fangji.normalization_rules.rules import Rules, read_tables, script_of
 from fangji.normalization_rules.specs import CHARACTERS, SPECS
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
 
 
 def add_rule(overlay: Path, table: str, cells: Mapping[str, str]) -> RuleRow:
@@ -27,8 +28,8 @@ def add_rules(overlay: Path, table: str, additions: Iterable[Mapping[str, str]])
         if brought:
             # Why two herbs stay apart says more than that one of them is canonical.
             where, message = min(brought, key=lambda problem: "must stay distinct" not in problem.message)
-            place = "" if where.endswith(", row 0") else f"{where}: "
-            raise UserError(f"No rule was added: {place}{message}")
+            why = message if where.endswith(", row 0") else Message("{where}: {why}", where=where, why=message)
+            raise UserError(Message("No rule was added: {why}", why=why))
 
     fold = str if table == "characters" else script_of(read_rules(CHARACTERS, overlay)).fold
     return append_rules(SPECS[table], overlay, additions, check, fold)

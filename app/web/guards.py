@@ -10,6 +10,7 @@ from fastapi.responses import PlainTextResponse
 from starlette.requests import ClientDisconnect
 
 from fangji.plumbing.errors import mendable
+from fangji.plumbing.messages import Message
 from fangji.web.access import Access
 from fangji.web.visit import Visit
 
@@ -82,8 +83,9 @@ async def _answer(request: Request, handle: Handler) -> Response:
         logging.getLogger("fangji.web").error(
             "%s at\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
         )
-        message = "Something went wrong in fangji. The server's log shows where."
+        message = Message("Something went wrong in fangji. The server's log shows where.")
         return Visit(request).problem(HTTPStatus.INTERNAL_SERVER_ERROR, message)
     if response.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
-        return Visit(request).problem(response.status_code, f"The request is over {MAX_BODY // 1024} KB: send less.")
+        message = Message("The request is over {size} KB: send less.", size=MAX_BODY // 1024)
+        return Visit(request).problem(response.status_code, message)
     return response

@@ -10,6 +10,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
+from fangji.plumbing.messages import Message
 from fangji.warehouse.workspace import Workspace
 from fangji.web import api
 from fangji.web.access import Access
@@ -40,8 +41,8 @@ def create_site(workspace: Workspace, access: Access) -> FastAPI:
 
 
 async def _http_problem(request: Request, error: HTTPException) -> Response:
-    message = "There is nothing at this address." if error.detail == HTTPStatus.NOT_FOUND.phrase else error.detail
-    response = Visit(request).problem(error.status_code, message)
+    nothing = Message("There is nothing at this address.")
+    response = Visit(request).problem(error.status_code, nothing if error.detail == "Not Found" else error.detail)
     response.headers.update(error.headers or {})
     return response
 
@@ -49,4 +50,8 @@ async def _http_problem(request: Request, error: HTTPException) -> Response:
 async def _invalid(request: Request, error: RequestValidationError) -> Response:
     first = error.errors()[0]
     place = ".".join(part for part in first["loc"][1:] if isinstance(part, str)) or "body"
-    return Visit(request).problem(HTTPStatus.UNPROCESSABLE_ENTITY, f"Check `{place[:80]}`: {first['msg']}.")
+    why = first["msg"]
+    if first["type"] == "string_too_long":
+        why = Message("String should have at most {count} characters", count=first["ctx"]["max_length"])
+    message = Message("Check `{field}`: {why}.", field=place[:80], why=why)
+    return Visit(request).problem(HTTPStatus.UNPROCESSABLE_ENTITY, message)

@@ -10,8 +10,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from pypinyin import lazy_pinyin
 
+from fangji.plumbing.messages import translate
 from fangji.warehouse.schemas import SPLITS
-from fangji.web.language import label, sentence
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -25,15 +25,17 @@ def link(path: str, /, **query: object) -> str:
 def environment(language: str) -> Environment:
     templates = Environment(
         loader=FileSystemLoader(TEMPLATES),
+        extensions=["jinja2.ext.i18n"],
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {"_": partial(label, language), "language": language, "link": link, "SPLITS": SPLITS}
+    gettext = partial(translate, language)
+    templates.globals |= {"gettext": gettext, "language": language, "link": link, "SPLITS": SPLITS}
     templates.filters |= {
-        "sentence": lambda text: _with_code(sentence(language, text)),
-        "term": lambda word: label(language, re.sub("[_-]", " ", word)),
+        "sentence": lambda text: _with_code(gettext(text)),
+        "term": lambda word: gettext(re.sub("[_-]", " ", word)),
         "alphabetical": lambda rows, field: sorted(rows, key=lambda row: lazy_pinyin(getattr(row, field).lower())),
         "code": _with_code,
         "json": partial(json.dumps, ensure_ascii=False),

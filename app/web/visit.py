@@ -7,8 +7,8 @@ from urllib.parse import unquote
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 
+from fangji.plumbing.messages import LANGUAGES, translate
 from fangji.warehouse.workspace import Workspace
-from fangji.web.language import LANGUAGES, preferred
 from fangji.web.templating import environment, link
 from fangji.web.tools import Tools
 
@@ -26,8 +26,9 @@ class Visit:
         self.tools: Tools = request.app.state.tools
         self.workspace: Workspace = self.tools.workspace
         self.name = tidy_name(unquote(request.cookies.get(NAME_COOKIE, "")))
-        chosen = request.cookies.get(LANGUAGE_COOKIE, "")
-        self.language = chosen if chosen in LANGUAGES else preferred(request.headers.get("accept-language", ""))
+        accepted = [tag.strip()[:2].lower() for tag in request.headers.get("accept-language", "").split(",")]
+        wishes = (request.cookies.get(LANGUAGE_COOKIE, ""), *accepted)
+        self.language = next((code for code in wishes if code in LANGUAGES), "en")
 
     @property
     def wants_json(self) -> bool:
@@ -44,6 +45,7 @@ class Visit:
         return HTMLResponse(environment(self.language).get_template(template).render(shared | context), status)
 
     def problem(self, status: int, message: str) -> Response:
+        message = message if self.wants_json else translate(self.language, message)
         message = message.encode(errors="replace").decode()  # it may quote half of a surrogate pair
         if self.wants_json:
             return JSONResponse({"detail": message}, status)

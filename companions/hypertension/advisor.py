@@ -19,9 +19,11 @@ from fangji.companions.options import TableOptions
 from fangji.companions.tables import left_out, stamp, table_files
 from fangji.normalization_rules.safety.cautions import PRACTITIONER_NOTICE, cautions
 from fangji.normalization_rules.safety.guards import Drug, Withheld
+from fangji.plumbing.messages import Message
 from fangji.warehouse.workspace import Workspace
 
 Weighed = list[tuple[StandardHerb, float]]
+_NO_LIMIT = Message("its standard amount, since no limit is known")
 
 
 class Advisor:
@@ -90,7 +92,11 @@ class Advisor:
             if amounts.prescribable(grams, herb, safety):
                 kept.append((herb, grams))
             else:
-                why = f"{herb.name} is given in less than {amounts.STEP} g, and must be dosed by a practitioner."
+                why = Message(
+                    "{herb} is given in less than {step} g, and must be dosed by a practitioner.",
+                    herb=herb.name,
+                    step=amounts.STEP,
+                )
                 withheld.append(Withheld(herb.herb, "too-potent", why, "doses.csv"))
         return kept, withheld
 
@@ -106,14 +112,24 @@ class Advisor:
         yield from cautions(drugs, self.knowledge.safety, pregnant)
         for herb, wanted in kept:
             if (amount := self._amount(herb, wanted)).capped:
-                bound = "the Pharmacopoeia's limit" if amount.limit else "its standard amount, since no limit is known"
-                yield f"{herb.name} is lowered from {amounts.rounded(wanted):g} g to {bound}."
+                bound = Message("the Pharmacopoeia's limit") if amount.limit else _NO_LIMIT
+                grams = amounts.rounded(wanted)
+                yield Message(
+                    "{herb} is lowered from {grams:g} g to {bound}.", herb=herb.name, grams=grams, bound=bound
+                )
 
     def _basis(self, state: State, learned: bool) -> str:
         count = len(self.cases.of(state))
+        if learned and self.cases.synthetic:
+            return Message("Amounts learned from {count} synthetic cases.", count=count)
         if learned:
-            return f"Amounts learned from {count} {'synthetic ' * self.cases.synthetic}cases."
-        return f"Standard amounts: too few cases of {state.name} ({count}; learning needs {amounts.MIN_CASES})."
+            return Message("Amounts learned from {count} cases.", count=count)
+        return Message(
+            "Standard amounts: too few cases of {state} ({count}; learning needs {needed}).",
+            state=state.name,
+            count=count,
+            needed=amounts.MIN_CASES,
+        )
 
     def _current_stamp(self) -> object:
         files = [found.file for found in table_files(self._workspace, "hypertension", self._options)]
@@ -121,4 +137,5 @@ class Advisor:
 
 
 def _written_cautions(terms: Iterable[Symptom | StandardHerb]) -> list[str]:
-    return sorted(f"{term.name}: {term.caution.rstrip('.。')}." for term in terms if term.caution)
+    written = [(term.name, Message(term.caution.rstrip(".。"))) for term in terms if term.caution]
+    return sorted(Message("{name}: {caution}.", name=name, caution=caution) for name, caution in written)

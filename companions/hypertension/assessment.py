@@ -3,16 +3,17 @@
 from dataclasses import asdict, dataclass
 
 from fangji.normalization_rules.safety.guards import Withheld
+from fangji.plumbing.messages import Message
 
-SCOPE_NOTICE = (
+SCOPE_NOTICE = Message(
     "Only for adults with hypertension and no other disease. "
     "It replaces neither blood-pressure medication nor urgent care."
 )
-PREGNANCY_CAUTION = (
+PREGNANCY_CAUTION = Message(
     "High blood pressure in pregnancy needs an obstetrician at once: these formulas are not made for it."
 )
-SYNTHETIC_NOTICE = "These amounts are learned from synthetic cases: they show only that the network learns."
-UNREVIEWED_NOTICE = "The knowledge base is model-written and not clinically reviewed."
+SYNTHETIC_NOTICE = Message("These amounts are learned from synthetic cases: they show only that the network learns.")
+UNREVIEWED_NOTICE = Message("The knowledge base is model-written and not clinically reviewed.")
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from fangji.companions.options import TableOptions
 from fangji.companions.tables import require_mostly_usable
 from fangji.normalization_rules.compositions.composition import parse_composition
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
 from fangji.plumbing.tables import Table, read_table
 from fangji.warehouse.companions import Reject
 
@@ -180,32 +181,33 @@ def checked_grams(state: State, written: list[tuple[str, str]], blanks_are_zero:
         try:
             amount = read_grams(cell)
         except ValueError as cure:
-            raise CaseError("bad_amount", f"{herb} has the amount “{cell[:20]}”: {cure}.") from None
+            why = Message("{herb} has the amount “{cell}”: {cure}.", herb=herb, cell=cell[:20], cure=str(cure))
+            raise CaseError("bad_amount", why) from None
         if amount and grams.get(herb):
             raise CaseError("repeated_herb", f"{herb} has two amounts: keep one.")
         grams[herb] = amount or grams.get(herb, 0)
     treating = [herb.herb for herb in state.herbs if herb.role == "treating"]
     if (missing := [herb for herb in treating if herb not in grams]) and not blanks_are_zero:
-        raise CaseError("missing_amount", f"{missing[0]} has no amount: write its grams, or 0 if it was left out.")
+        why = Message("{herb} has no amount: write its grams, or 0 if it was left out.", herb=missing[0])
+        raise CaseError("missing_amount", why)
     if 2 * sum(bool(grams.get(herb)) for herb in treating) < len(treating):
-        raise CaseError("other_formula", f"Most treating herbs of {state.name} are missing: check the state.")
+        why = Message("Most treating herbs of {state} are missing: check the state.", state=state.name)
+        raise CaseError("other_formula", why)
     return {herb: amount for herb, amount in sorted(grams.items()) if amount}
 
 
-def _notes(label: str, found: Cases, columns: _Columns, knowledge: Knowledge) -> list[str]:
+def _notes(label: str, found: Cases, columns: _Columns, knowledge: Knowledge) -> Iterator[str]:
     states = [state for state in knowledge.states.values() if found.of(state)]
     absent = {name for state in states for name in state.inputs} - {knowledge.symptom(c).name for c in columns.symptoms}
     standard = {state.name: {herb.herb for herb in state.herbs} for state in states}
     outside = Counter(herb for case in found.cases for herb in case.grams if herb not in standard[case.state])
-    notes = [f"{label} has no column for {'、'.join(sorted(absent))}: read as absent."] if absent else []
-    if columns.unread:
-        notes.append(f"{label} has columns of text, not read: {', '.join(name[:50] for name in columns.unread)}.")
-    if outside:
-        herbs = ", ".join(f"{herb} ({count})" for herb, count in outside.most_common(10))
-        notes.append(
-            f"{label} gives {outside.total()} amounts outside the standard prescriptions, not learned: {herbs}."
-        )
-    return notes
+    if symptoms := "、".join(sorted(absent)):
+        yield Message("{file} has no column for {symptoms}: read as absent.", file=label, symptoms=symptoms)
+    if unread := ", ".join(name[:50] for name in columns.unread):
+        yield Message("{file} has columns of text, not read: {columns}.", file=label, columns=unread)
+    if herbs := ", ".join(f"{herb} ({count})" for herb, count in outside.most_common(10)):
+        parts = {"file": label, "count": outside.total(), "herbs": herbs}
+        yield Message("{file} gives {count} amounts outside the standard prescriptions, not learned: {herbs}.", **parts)
 
 
 def _blank_severities(label: str, found: Cases, table: Table, columns: _Columns, knowledge: Knowledge) -> list[str]:
@@ -221,4 +223,5 @@ def _blank_severities(label: str, found: Cases, table: Table, columns: _Columns,
     blanks = [f"row {row}, {column}" for row, column, cell in absent if not cell]
     if not 0 < len(blanks) < len(absent):
         return []
-    return [f"{label} has blank severities, read as absent: {len(blanks)}. The first is in {blanks[0]}."]
+    parts = {"file": label, "count": len(blanks), "place": blanks[0]}
+    return [Message("{file} has blank severities, read as absent: {count}. The first is in {place}.", **parts)]

@@ -5,14 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from fangji.companions.hypertension.assessment import Degree, Effect
 from fangji.companions.hypertension.models.inference import degree, effect
 from fangji.companions.hypertension.terms import Knowledge, State
+from fangji.plumbing.messages import Message
 
 # A degree alone cannot tell: with no symptom at all, the flattest rule has the highest.
 MIN_SUPPORT = 0.25
 MIN_SYMPTOMS = 2
 CLOSE_FROM = 0.75  # of the chosen state's degree
 
-UNSUPPORTED = (
-    f"no state is supported. One needs {MIN_SYMPTOMS} of its symptoms, with effects that sum to {MIN_SUPPORT} or more."
+UNSUPPORTED = Message(
+    "no state is supported. One needs {count} of its symptoms, with effects that sum to {support} or more.",
+    count=MIN_SYMPTOMS,
+    support=MIN_SUPPORT,
 )
 
 
@@ -29,18 +32,18 @@ def close_to(chosen: Degree, ranked: Sequence[Degree]) -> list[Degree]:
 
 def doubts(chosen: Degree, ranked: Sequence[Degree], severities: Mapping[str, float]) -> Iterator[str]:
     if not chosen.supported:
-        yield f"The symptoms do not support {chosen.state}."
+        yield Message("The symptoms do not support {state}.", state=chosen.state)
     for rival in (close := close_to(chosen, ranked)):
-        verdict = "is close to" if CLOSE_FROM * rival.degree <= chosen.degree else "fits better than"
-        yield (
-            f"{rival.state} ({rival.degree:.2f}) {verdict} {chosen.state} ({chosen.degree:.2f}): "
-            "a practitioner must decide between them."
-        )
+        names = {"rival": f"{rival.state} ({rival.degree:.2f})", "state": f"{chosen.state} ({chosen.degree:.2f})"}
+        if CLOSE_FROM * rival.degree <= chosen.degree:
+            yield Message("{rival} is close to {state}: a practitioner must decide between them.", **names)
+        else:
+            yield Message("{rival} fits better than {state}: a practitioner must decide between them.", **names)
     if ranked[0].degree > chosen.degree and ranked[0] not in close:
-        yield f"{ranked[0].state} has a higher degree, but too few of its symptoms are present."
+        yield Message("{state} has a higher degree, but too few of its symptoms are present.", state=ranked[0].state)
     explained = {one.symptom for one in chosen.effects}
     if others := [name for name, severity in severities.items() if severity and name not in explained]:
-        yield f"{chosen.state} does not explain {'、'.join(others)}."
+        yield Message("{state} does not explain {symptoms}.", state=chosen.state, symptoms="、".join(others))
 
 
 def _degree(knowledge: Knowledge, state: State, severities: Mapping[str, float]) -> Degree:

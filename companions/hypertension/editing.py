@@ -10,6 +10,7 @@ from fangji.companions.hypertension.cases import checked_grams
 from fangji.companions.hypertension.knowledge import IMPORTANCES, KNOWLEDGE_TABLES, load_knowledge
 from fangji.normalization_rules.rule_tables import overlay_files, read_rules
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
 from fangji.plumbing.tables import read_table, write_table
 from fangji.warehouse.workspace import Workspace
 
@@ -43,7 +44,8 @@ def add_case(
     knowledge, path = load_knowledge(workspace.rules), added_cases_path(workspace)
     found, graded = knowledge.state(state), knowledge.severities(severities)
     if not any(graded.get(name) for name in found.inputs):
-        raise UserError(f"The case has no symptom of {found.name}: grade at least one of {'、'.join(found.inputs)}.")
+        names = {"state": found.name, "symptoms": "、".join(found.inputs)}
+        raise UserError(Message("The case has no symptom of {state}: grade at least one of {symptoms}.", **names))
     amounts = checked_grams(found, [(knowledge.drug(h).herb, str(g)) for h, g in grams.items() if str(g).strip()])
     zeros = dict.fromkeys([*found.inputs, *(herb.herb for herb in found.adjusted)], 0.0)
     case = {"state": found.name} | {name: f"{value:g}" for name, value in (zeros | graded | amounts).items()}

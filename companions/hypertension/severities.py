@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from fangji.plumbing.messages import Message
+
 LEVELS = {"no": 0.0, "slightly": 0.25, "moderately": 0.5, "relatively": 0.75, "clearly": 1.0}
 MAX_GRAMS = 200
 
@@ -40,7 +42,7 @@ def read_grams(value: str | float) -> float:
     text = _plain(value)
     grams = 0.0 if text in ("-", "–", "—") else _number(re.sub(r"(?:grams?|g|克)$", "", text))
     if grams is None or grams > MAX_GRAMS:
-        raise ValueError(f"write grams as one number from 0 to {MAX_GRAMS}, such as 7.5")
+        raise ValueError(Message("write grams as one number from 0 to {most}, such as 7.5", most=MAX_GRAMS))
     return grams
 
 

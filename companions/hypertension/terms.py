@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from fangji.companions.hypertension.severities import read_severity, read_share
 from fangji.normalization_rules.safety.guards import Drug, Safety
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
 from fangji.plumbing.tables import header_key
 
 SUM_WITHIN = 0.005
@@ -125,7 +126,11 @@ class Knowledge:
             found[symptom] = weight
         if abs(sum(found.values()) - 1) > SUM_WITHIN:
             raise UserError(
-                f"The importances of {state} sum to {sum(found.values()):.3g}: "
-                "list all of its symptoms, with importances that sum to 1."
+                Message(
+                    "The importances of {state} sum to {total:.3g}: list all of its symptoms, "
+                    "with importances that sum to 1.",
+                    state=state,
+                    total=sum(found.values()),
+                )
             )
         return {name: found[name] for name in sorted(found, key=lambda name: (-found[name], name)) if found[name]}

@@ -14,16 +14,17 @@ from fangji.companions.triage.descriptions import (
 from fangji.companions.triage.models.registry import DEFAULT
 from fangji.companions.triage.training import model_for
 from fangji.companions.triage.urgent import urgent_wording
+from fangji.plumbing.messages import Message
 from fangji.warehouse.workspace import Workspace
 
 ANSWERS = 3
 WORDS = 5
-EMERGENCY_NOTICE = (
+EMERGENCY_NOTICE = Message(
     "Not for emergencies: for sudden chest pain, trouble breathing, signs of a stroke, heavy bleeding or thoughts of "
     "self-harm, call your emergency number now. These are candidates for staff to review, not medical advice."
 )
-NO_GROUND = "too little in this text points to a specialty. Name the symptoms and the part of the body."
-STARTER_NOTICE = "This model knows only a small model-written starter set: give it MTSamples or your own file."
+NO_GROUND = Message("too little in this text points to a specialty. Name the symptoms and the part of the body.")
+STARTER_NOTICE = Message("This model knows only a small model-written starter set: give it MTSamples or your own file.")
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ class Triage:
 
     @property
     def warnings(self) -> list[str]:
-        urgent = f"This may be an emergency ({', '.join(self.urgent)}): if it is happening now, get help at once."
+        words = ", ".join(self.urgent)
+        urgent = Message("This may be an emergency ({words}): if it is happening now, get help at once.", words=words)
         return [*[urgent] * bool(self.urgent), *[f"No answer: {self.refusal}"] * bool(self.refusal), *self.notices]
 
     def to_json(self) -> dict[str, object]:
@@ -70,7 +72,9 @@ class Router:
         plain = plain_text(text[:MAX_CHARACTERS])
         blank = Triage(text, self._name, self._notices, urgent=tuple(urgent_wording(plain)))
         if len(text) > MAX_CHARACTERS:
-            return replace(blank, refusal=f"the text passes {MAX_CHARACTERS} characters; shorten it.")
+            return replace(
+                blank, refusal=Message("the text passes {limit} characters; shorten it.", limit=MAX_CHARACTERS)
+            )
         if not (self.specialties and self.model.knows(plain, self.specialties)):
             return replace(blank, refusal=NO_GROUND)
         scores = dict(zip(self.model.labels, self.model.scores([plain])[0].tolist(), strict=True))

@@ -10,6 +10,7 @@ from fangji.normalization_rules.rules import builtin_rules, load_rules
 from fangji.normalization_rules.safety import safety_tables as tables
 from fangji.normalization_rules.safety.safety_tables import ADVICE, REASONS, TOXICITIES, Dose, Entry, strictest
 from fangji.plumbing.digest import digest
+from fangji.plumbing.messages import Message
 
 
 @dataclass(frozen=True)
@@ -106,13 +107,13 @@ class Safety:
     def pregnancy_ban(self, herb: str, processing: str = "") -> Withheld | None:
         mark = self.pregnancy(herb, processing)
         if mark and mark.level == "forbidden":
-            return Withheld(herb, "pregnancy", f"{herb} is forbidden in pregnancy.", mark.source)
+            return Withheld(herb, "pregnancy", Message("{herb} is forbidden in pregnancy.", herb=herb), mark.source)
         return None
 
     def clash(self, herb: str, other: str) -> Withheld | None:
         for pair in (frozenset((a, b)) for a in self._known_as(herb) for b in self._known_as(other)):
             if row := self._pairs.get(pair):
-                why = f"{herb} is incompatible with {other} ({row['kind']})."
+                why = Message("{herb} is incompatible with {other} ({kind}).", herb=herb, other=other, kind=row["kind"])
                 return Withheld(herb, "incompatible", why, row["source"])
         return None
 
@@ -158,10 +159,11 @@ class Safety:
     def _not_an_herb(self, drug: Drug) -> Withheld | None:
         known = self.rules.herbs.get(drug.herb)
         if known is None:
-            why = f"{drug.herb} is unknown to the current rules, so it cannot be checked."
+            why = Message("{herb} is unknown to the current rules, so it cannot be checked.", herb=drug.herb)
             return Withheld(drug.herb, "unknown", why, "herbs.csv")
         if known.role != "herb":
-            return Withheld(drug.herb, "not-an-herb", f"{drug.herb} now has the role {known.role}.", "herbs.csv")
+            why = Message("{herb} now has the role {role}.", herb=drug.herb, role=known.role)
+            return Withheld(drug.herb, "not-an-herb", why, "herbs.csv")
         return None
 
     def _mark(self, table: tables.Entries, herb: str, processing: str, levels: Sequence[str]) -> Mark | None:
@@ -175,6 +177,11 @@ def load_safety(overlay: Path | None = None) -> Safety:
     return Safety(overlay)
 
 
+def warning(herb: str, trait: str, note: str) -> Message:
+    if note:
+        return Message("{herb} {trait} ({note}).", herb=herb, trait=trait, note=Message(note))
+    return Message("{herb} {trait}.", herb=herb, trait=trait)
+
+
 def _banned(name: str, entry: Entry) -> Withheld:
-    note = f" ({entry.row['note']})" if entry.row["note"] else ""
-    return Withheld(name, entry.value, f"{name} {REASONS[entry.value]}{note}.", entry.row["source"])
+    return Withheld(name, entry.value, warning(name, REASONS[entry.value], entry.row["note"]), entry.row["source"])

@@ -10,6 +10,7 @@ from pathlib import Path
 from fangji.normalization_rules.rule_tables import RuleRow, TableSpec, read_rules
 from fangji.normalization_rules.rules import Rules
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
 
 WITHHELD = TableSpec("withheld", ("herb", "processing", "reason"), ("herb", "processing"), required=("reason",))
 WITHHELD_WORDS = TableSpec("withheld_words", ("word", "reason"), ("word",), required=("word", "reason"))
@@ -28,13 +29,13 @@ SAFETY_TABLES = (WITHHELD, WITHHELD_WORDS, FAMILIES, INCOMPATIBLE, TOXIC, PREGNA
 
 ANY_HERB = "*"
 REASONS = {
-    "mercury": "holds mercury",
-    "arsenic": "holds arsenic",
-    "lead": "holds lead",
-    "aristolochic-acid": "holds aristolochic acid, which harms the kidneys and causes cancer",
-    "banned-animal": "is a banned animal product",
-    "not-oral": "is not for taking by mouth",
-    "other": "is on this workspace's list of withheld drugs",
+    "mercury": Message("holds mercury"),
+    "arsenic": Message("holds arsenic"),
+    "lead": Message("holds lead"),
+    "aristolochic-acid": Message("holds aristolochic acid, which harms the kidneys and causes cancer"),
+    "banned-animal": Message("is a banned animal product"),
+    "not-oral": Message("is not for taking by mouth"),
+    "other": Message("is on this workspace's list of withheld drugs"),
 }
 # Mildest first.
 TOXICITIES = ("caution", "slightly-toxic", "toxic", "highly-toxic")

@@ -13,6 +13,7 @@ from fangji.normalization_rules.rule_tables import RuleRow
 from fangji.normalization_rules.rules import Rules, builtin_rules
 from fangji.normalization_rules.specs import HERBS, SCOPE, split_list
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
 from fangji.plumbing.tables import read_table
 from fangji.tasks.clean.record_rules import RecordRules, load_record_rules
 from fangji.tools.annotate.edits import add_all
@@ -129,8 +130,9 @@ def _rule_for(
             parts.append((rules.names.simplify(new_herbs[rules.names.fold(target)]), ""))
         else:
             alike = "、".join(NameSuggester(rules.names).suggest(target))
+            hint = Message(" (alike: {herbs})", herbs=alike) if alike else ""
             raise UserError(
-                f"{target} is not a known herb{f' (alike: {alike})' * bool(alike)}: correct it, or add it as {NEW}."
+                Message("{name} is not a known herb{hint}: correct it, or add it as new.", name=target, hint=hint)
             )
     if len(parts) == 1:
         return "aliases", {"alias": name, "herb": parts[0][0], "processing": parts[0][1]} | scope | credits
@@ -139,7 +141,9 @@ def _rule_for(
 
 def _new_herb(name: str, role: str, rules: Rules, scope: Mapping[str, str]) -> dict[str, str]:
     if any(scope.values()):
-        raise UserError(f"The new herb {name} cannot be limited to a source or a book: leave those out.")
+        raise UserError(
+            Message("The new herb {name} cannot be limited to a source or a book: leave those out.", name=name)
+        )
     if len(split_list(name)) > 1:
         raise UserError(f"{name} holds a separator: give each new herb its own row.")
     known = next((herb for herb in rules.herbs.values() if rules.fold(herb.name) == rules.fold(name)), None)

@@ -12,6 +12,7 @@ from fangji.normalization_rules.rule_tables import RuleRow, append_rules
 from fangji.normalization_rules.rules import Rules, read_tables
 from fangji.normalization_rules.specs import SPECS
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
 from fangji.plumbing.tables import read_grid, write_table
 from fangji.tasks.clean.record_rules import load_record_rules
 from fangji.tools.annotate.tables import TABLES, own_rules
@@ -27,7 +28,7 @@ def add_all(overlay: Path, additions: Mapping[str, Sequence[Mapping[str, str]]])
             _append(copy_tables(overlay, Path(trial)), additions)
             load_record_rules(Path(trial))
         except UserError as error:
-            raise UserError(str(error).replace(trial, str(overlay))) from None
+            raise UserError(_relocated(str(error), trial, overlay)) from None
     return _append(overlay, additions)
 
 
@@ -56,7 +57,8 @@ def remove_rules(
                 try:
                     load_record_rules(Path(trial))
                 except UserError as error:
-                    raise UserError(f"Another rule needs {key}: {str(error).replace(trial, str(overlay))}") from None
+                    why = _relocated(str(error), trial, overlay)
+                    raise UserError(Message("Another rule needs {name}: {why}", name=key, why=why)) from None
         _delete(found, overlay)
     return found
 
@@ -74,6 +76,14 @@ def copy_tables(overlay: Path, folder: Path) -> Path:
         if path.is_file():
             shutil.copyfile(path, folder / path.name)
     return folder
+
+
+def _relocated(text: str, trial: str, overlay: Path) -> str:
+    """The same words about the real folder, still translatable."""
+    if isinstance(text, Message):
+        values = {name: _relocated(v, trial, overlay) if isinstance(v, str) else v for name, v in text.values.items()}
+        return Message(text.template, **values)
+    return text.replace(trial, str(overlay))
 
 
 def _loads(overlay: Path) -> bool:

@@ -6,6 +6,7 @@ from filelock import BaseFileLock, FileLock
 
 from fangji.normalization_rules.rule_tables import RuleRow, read_rules
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
 from fangji.tools.annotate.decisions import Decision, add_decisions
 from fangji.tools.annotate.edits import remove_rules
 from fangji.tools.annotate.queue import Queue
@@ -43,8 +44,10 @@ def require_open(workspace: Workspace, name: str) -> None:
     if Queue(workspace).find(name) is None:
         who = ", ".join(sorted({one.labelled_by for one in list_decided(workspace) if one.name == name} - {""}))
         if who:
-            raise UserError(f"{who} has already decided {name}: undo that rule first if it is wrong.")
-        raise UserError(f"{name} is not in the queue: another rule or a new version has settled it.")
+            raise UserError(
+                Message("{who} has already decided {name}: undo that rule first if it is wrong.", who=who, name=name)
+            )
+        raise UserError(Message("{name} is not in the queue: another rule or a new version has settled it.", name=name))
 
 
 def settle(workspace: Workspace, decision: Decision) -> Decided:
@@ -58,7 +61,9 @@ def undo(workspace: Workspace, decided: Decided) -> None:
     """Remove this very rule, and never one that someone has since put in its place."""
     with _turn(workspace):
         if decided not in list_decided(workspace):
-            raise UserError(f"The rule for {decided.name} has been changed or removed since: reload the page.")
+            raise UserError(
+                Message("The rule for {name} has been changed or removed since: reload the page.", name=decided.name)
+            )
         scope = {"only_source": decided.only_source, "only_book": decided.only_book}
         remove_rules(workspace, decided.name, scope, decided.table)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fangji.plumbing.digest import digest
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
 from fangji.tasks.evaluate.rating_keys import output_key, rater_key
 from fangji.warehouse.ratings import Rating, append_ratings, read_ratings
 from fangji.warehouse.runs import ModelRecord, latest_models, read_model, serving_model
@@ -65,12 +66,14 @@ class Plan:
     def rate(self, case_id: str, scores: Mapping[str, int]) -> None:
         """Store a score for every output of one case, each named by its key."""
         if not rater_key(self._rater):
-            raise UserError("Enter your name first.")
+            raise UserError(Message("Enter your name first."))
         case = next((case for case in self.cases if case.id == case_id), None)
         if case is None or not scores.keys() <= {output.key for output in case.outputs}:
-            raise UserError("A new version or model has changed this case, so nothing was saved: rate it as it is now.")
+            raise UserError(
+                Message("A new version or model has changed this case, so nothing was saved: rate it as it is now.")
+            )
         if len(scores) < len(case.outputs) or any(score not in SCORES for score in scores.values()):
-            raise UserError("Give every prescription a score from 0 to 10.")
+            raise UserError(Message("Give every prescription a score from 0 to 10."))
         ratings = [
             Rating(
                 rater=self._rater,

@@ -15,6 +15,7 @@ from fangji.models.ngrams import TfIdf, ngrams
 from fangji.models.vocabulary import Vocabulary
 from fangji.normalization_rules.safety.guards import Drug, Safety
 from fangji.plumbing.digest import code_digest, digest
+from fangji.plumbing.messages import Message
 from fangji.tools.suggest.suggestion import Evidence
 from fangji.warehouse.parquet import read_parquet, write_rows
 from fangji.warehouse.stages import cached_stage
@@ -87,7 +88,10 @@ class EvidenceIndex:
             **{name: row[name] for name in ("id", "name", "origin", "url", "source", "symptoms")},
             herbs=tuple(dict.fromkeys(drug.herb for label in row["herbs"] for drug in safety.drugs(label))),
             similarity=round(cosine, 3),
-            warnings=(*(objection.why for objection in objections), *(f"In its method: {why}" for why in in_method)),
+            warnings=(
+                *(one.why for one in objections),
+                *(Message("In its method: {why}", why=why) for why in in_method),
+            ),
         )
 
 

@@ -15,6 +15,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from fangji.plumbing.digest import code_digest, digest, file_digest
+from fangji.plumbing.messages import Message
 from fangji.plumbing.tables import read_table
 from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.versions import Version
@@ -76,17 +77,17 @@ class Relevance(BaseModel):
     def refusal(self, text: str) -> str | None:
         """Why a Simplified text gets no suggestion, if it gets none."""
         if not text:
-            return "the text is empty."
+            return Message("the text is empty.")
         runs = _CHINESE.findall(text)
         chinese = "".join(runs)
         if 4 * len(_KANA_OR_HANGUL.findall(text)) >= len(chinese):
-            return "the text is not in Chinese."
+            return Message("the text is not in Chinese.")
         steps = [step for run in runs for step in pairwise(["", *run])]
         odds = (log(self.symptoms.chance(*step) / self.everyday.chance(*step)) for step in steps)
         if sum(max(nats, -MOST_AGAINST) for nats in odds) < NEEDED:
-            return "the text does not read like symptoms; if it is, list them in clinical words."
+            return Message("the text does not read like symptoms; if it is, list them in clinical words.")
         if not any(character in self.learned for character in chinese):
-            return "the model has learned nothing about these symptoms."
+            return Message("the model has learned nothing about these symptoms.")
         return None
 
 

@@ -12,6 +12,7 @@ from fangji.normalization_rules.safety.guards import load_safety
 from fangji.normalization_rules.safety.pregnancy import pregnancy_mention
 from fangji.plumbing.digest import code_digest, digest
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
 from fangji.plumbing.progress import progress_bar
 from fangji.tasks.train.run import load_model
 from fangji.tools.suggest.calibration import Calibration, Proposal, propose
@@ -28,6 +29,7 @@ MAX_CHARACTERS = 1000
 MAX_EVIDENCE = 50
 CALIBRATION_ROWS = 1500
 
+_ALL_WITHHELD = Message("every herb that the model proposed is withheld.")
 _PUNCTUATION = str.maketrans(",;:()!?", "，；：（）！？")
 _CHILD = re.compile(
     r"[小幼婴患]儿|新生儿|婴幼|儿童|小孩|孩子|宝宝|[男女][孩童]|(?<![\d一二三四五六七八九十])(?:1[0-3]|\d|十[一二三]?|[一二两三四五六七八九半])周?岁"
@@ -83,7 +85,9 @@ class Suggester:
     def _read(self, text: str, pregnant: bool) -> _Query:
         blank = Suggestion(text, self.stored.record.name, self.notices, pregnant=pregnant)
         if len(text) > MAX_CHARACTERS:
-            too_long = f"the text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}."
+            too_long = Message(
+                "the text has {count:,} characters, and the limit is {limit:,}.", count=len(text), limit=MAX_CHARACTERS
+            )
             return _Query("", replace(blank, refusal=too_long))
         visible = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) not in ("Cf", "Cs"))
         simplified = self.safety.rules.simplify(visible).strip()
@@ -91,18 +95,18 @@ class Suggester:
         if refusal := self._relevance.refusal(symptoms):
             return _Query(symptoms, replace(blank, refusal=refusal))
         if not pregnant and (mention := pregnancy_mention(simplified)):
-            blank = replace(blank, pregnant=True, cautions=(f"Treated as pregnant, because the text says {mention}.",))
+            caution = Message("Treated as pregnant, because the text says {words}.", words=mention)
+            blank = replace(blank, pregnant=True, cautions=(caution,))
         if child := _CHILD.search(simplified):
-            blank = replace(
-                blank, cautions=(*blank.cautions, f"The text says {child[0]}, but every range is for an adult.")
-            )
+            caution = Message("The text says {words}, but every range is for an adult.", words=child[0])
+            blank = replace(blank, cautions=(*blank.cautions, caution))
         return _Query(symptoms, blank)
 
     def _answer(self, query: _Query, proposals: Sequence[Proposal], evidence: int) -> Suggestion:
         blank = query.blank
         chances = {proposal.label: self._calibration.probability(proposal) for proposal in proposals}
         guarded = self.safety.guard(sorted(chances, key=lambda label: -chances[label]), blank.pregnant)
-        nothing = "every herb that the model proposed is withheld." if chances else "the model proposes no herb."
+        nothing = _ALL_WITHHELD if chances else Message("the model proposes no herb.")
         cosines = self._evidence.cosines(query.symptoms)
         external = [EXTERNAL_CAUTION] if guarded.kept and self._evidence.mostly_external(cosines) else []
         return replace(

@@ -4,9 +4,12 @@ from dataclasses import asdict, dataclass
 
 from fangji.normalization_rules.safety.guards import Withheld
 from fangji.normalization_rules.safety.safety_tables import Dose
+from fangji.plumbing.messages import Message
 
-STARTER_NOTICE = "This model knows only the model-written starter data: its output shows only that the pipeline works."
-EXTERNAL_CAUTION = (
+STARTER_NOTICE = Message(
+    "This model knows only the model-written starter data: its output shows only that the pipeline works."
+)
+EXTERNAL_CAUTION = Message(
     "Most of the closest sources are plasters, washes or other external remedies: "
     "these herbs may not be meant for taking by mouth."
 )

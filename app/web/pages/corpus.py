@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Query, Response
 
+from fangji.plumbing.messages import Message
 from fangji.tasks.clean.record_rules import load_record_rules
 from fangji.tools.browse import search
 from fangji.tools.browse.record import open_record
@@ -42,5 +43,5 @@ def rejects(visit: Visiting, reason: str = "", page: int = 1) -> Response:
 @routes.get("/record/{key}")
 def record(visit: Visiting, key: str) -> Response:
     if not (dossier := open_record(current_version(visit.workspace), key)):
-        raise HTTPException(HTTPStatus.NOT_FOUND, "The current version has no such record.")
+        raise HTTPException(HTTPStatus.NOT_FOUND, Message("The current version has no such record."))
     return visit.page("record.html", dossier=dossier, fields=TEXT_FIELDS)

@@ -6,6 +6,7 @@ from fangji.companions.hypertension.amounts import MIN_CASES
 from fangji.companions.hypertension.editing import add_case, save_importances
 from fangji.companions.hypertension.severities import LEVELS
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
 from fangji.web.visit import Fields, Visiting, group, see
 
 routes = APIRouter(prefix="/hypertension")
@@ -49,7 +50,7 @@ def importances(visit: Visiting, fields: Fields) -> Response:
     given = {symptom: value for symptom, value in group(fields, "importance").items() if value.strip()}
     symptom, importance = fields.get("symptom", ""), fields.get("importance", "").strip()
     if bool(symptom) != bool(importance):
-        raise UserError("A further symptom needs both its name and its importance.")
+        raise UserError(Message("A further symptom needs both its name and its importance."))
     save_importances(visit.workspace, fields.get("state", ""), given | ({symptom: importance} if symptom else {}))
     return see("/hypertension/knowledge", state=fields["state"], done="importances")
 

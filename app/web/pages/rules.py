@@ -8,6 +8,7 @@ from fastapi import APIRouter, Form, Query, Response
 from pydantic import BaseModel, Field
 
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
 from fangji.settings import load_settings
 from fangji.tasks.clean.record_rules import load_record_rules
 from fangji.tools.annotate.decisions import Decision
@@ -54,7 +55,7 @@ class Proposal(Place):
 
     def decision(self) -> Decision:
         if not (herb := self.choice or self.herb.strip()):
-            raise UserError("Type an herb, or pick one of the choices.")
+            raise UserError(Message("Type an herb, or pick one of the choices."))
         return Decision(self.name, herb, tidy_name(self.by), self.note, self.evidence, self.only_source, self.only_book)
 
 

@@ -5,6 +5,7 @@ from http import HTTPStatus
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import FileResponse
 
+from fangji.plumbing.messages import Message
 from fangji.tools.browse.history import past_runs, read_trend
 from fangji.warehouse.publishing import read_history
 from fangji.warehouse.runs import list_runs, report_path, serving_model
@@ -42,5 +43,5 @@ def overview(visit: Visiting, measure: str = "") -> Response:
 def report(visit: Visiting, run_id: str) -> Response:
     path = report_path(visit.workspace, run_id)
     if run_id not in (run.id for run in list_runs(visit.workspace)) or not path.exists():
-        raise HTTPException(HTTPStatus.NOT_FOUND, "This run has no report.")
+        raise HTTPException(HTTPStatus.NOT_FOUND, Message("This run has no report."))
     return FileResponse(path, headers=_REPORT_POLICY)

@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Form, Response
 
+from fangji.plumbing.messages import LANGUAGES
 from fangji.web.guards import SESSION_COOKIE
-from fangji.web.language import LANGUAGES
 from fangji.web.visit import LANGUAGE_COOKIE, NAME_COOKIE, Fields, Visit, Visiting, see, tidy_name
 
 YEAR = 365 * 24 * 3600

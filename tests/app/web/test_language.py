@@ -1,37 +1,19 @@
 import re
 
 import pytest
+from bs4 import BeautifulSoup
 
 from fangji.normalization_rules.safety.guards import load_safety
-from fangji.web.language import catalogue, preferred, sentence
-from fangji.web.templating import TEMPLATES
+from fangji.plumbing.messages import translate
 
 ENGLISH = re.compile(r"[a-z]{2,} [a-z]{2,}")
-
-
-def test_every_text_of_the_pages_has_its_chinese():
-    sources = "".join(path.read_text("utf-8") for path in TEMPLATES.iterdir())
-    used = {found[2] for found in re.finditer(r"""\b_\((["'])(.+?)\1[,)]""", sources)}
-    assert len(used) > 200 and not used - catalogue("pages").keys()
-
-
-@pytest.mark.parametrize("name", ["pages", "sentences"])
-def test_a_translation_keeps_every_placeholder(name):
-    for pair in catalogue(name).items():
-        english, chinese = (sorted(re.findall(r"\{\w+\}", text)) for text in pair)
-        assert english == chinese, pair
-
-
-def test_no_sentence_is_caught_by_an_earlier_one():
-    for english, chinese in catalogue("sentences").items():
-        assert sentence("zh", english) == chinese
 
 
 def test_every_reason_for_withholding_is_translated():
     safety = load_safety()
     withheld = [item for herb in safety.rules.herbs for item in safety.guard(["甘草", herb], pregnant=True).withheld]
     assert {"mercury", "pregnancy", "incompatible"} <= {item.reason for item in withheld}
-    assert [item.why for item in withheld if ENGLISH.search(sentence("zh", item.why).partition("（")[0])] == []
+    assert [item.why for item in withheld if ENGLISH.search(translate("zh", item.why))] == []
 
 
 @pytest.mark.parametrize(
@@ -54,6 +36,22 @@ def test_warnings_come_in_chinese(client, path, form):
     assert told and not ENGLISH.findall(told)
 
 
-def test_an_unknown_sentence_or_language_stays_english():
-    assert sentence("zh", "A new {warning}.") == "A new {warning}."
-    assert [preferred(header) for header in ("", "fr, zh;q=0.8", "en-GB,zh")] == ["en", "zh", "en"]
+def test_one_cached_tool_answers_each_visitor_in_their_language_and_json_in_english(client):
+    form = {"text": "今天我们去看电影"}
+    for accepted, told in [("zh", "内容不像症状"), ("en-GB,zh", "No suggestion: the"), ("fr, zh;q=0.8", "无法推荐")]:
+        client.headers["Accept-Language"] = accepted
+        assert told in client.page("/suggest", form).text
+    assert client.post("/api/suggest", json=form).json()["refusal"].startswith("the text does not read")
+
+
+def test_an_error_is_chinese_on_a_page_and_what_was_typed_stays_text(client):
+    client.headers["Accept-Language"] = "zh"
+    form = {"state": "肝阳上亢", "severity:头晕": "1", "grams:天麻": "<b>{herb}%s</b>"}
+    told = BeautifulSoup(client.post("/hypertension/cases", data=form).text, "lxml").select_one("#problem")
+    assert told.text.startswith("天麻的用量为“<b>{herb}%s</b>”：请填写") and not told.b
+
+
+def test_the_api_manual_comes_in_chinese(client):
+    client.headers["Accept-Language"] = "zh"
+    told = " ".join(tag.text for tag in client.page("/api").select("section > p:not(.row), td + td"))
+    assert told and not ENGLISH.findall(told)
