@@ -1,18 +1,16 @@
 """A companion's held-out rows and scores."""
 
+import json
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import BaseModel
-
 from fangji.plumbing.digest import digest
-from fangji.plumbing.formats import read_stored, write_stored
 from fangji.warehouse.companions import Dataset, Task
 from fangji.warehouse.metrics import Metric, append_metrics
 from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.workspace import Workspace
 
-FORMAT = 1
 SYNTHETIC = "synthetic-"  # starts the name of every split of generated or model-written data
 
 
@@ -27,11 +25,6 @@ class HeldOutScore(NamedTuple):
     seed: int | None = None  # None for the mean over seeds
     low: float | None = None
     high: float | None = None
-
-
-class SavedScores(BaseModel):
-    format: int = FORMAT
-    scores: list[HeldOutScore]
 
 
 def held_out(keys: Iterable[str], share: float, seed: int) -> set[str]:
@@ -49,16 +42,13 @@ def record_scores(
     score: Callable[[], list[HeldOutScore]],
 ) -> list[Metric]:
     """Append the scores to the metrics table. `score` runs only for a new data version or recipe."""
-    manifest = dataset.manifest
-    folder = cached_stage(
-        workspace,
-        f"{task}-scores",
-        digest(manifest.id, recipe),
-        lambda partial: write_stored(partial / "scores.json", SavedScores(scores=score())),
-    )
-    prefix = SYNTHETIC if manifest.synthetic else ""
-    stored = read_stored(folder / "scores.json", SavedScores, FORMAT).scores
-    named = [found._replace(split=prefix + found.split) for found in stored]
-    metrics = [Metric(run_id=run_id, task=task, dataset_version=manifest.id, **found._asdict()) for found in named]
+
+    def produce(folder: Path) -> None:
+        (folder / "scores.json").write_text(json.dumps(score()), encoding="utf-8")
+
+    folder = cached_stage(workspace, f"{task}-scores", digest(dataset.id, recipe), produce)
+    stored = [HeldOutScore(*row) for row in json.loads((folder / "scores.json").read_bytes())]
+    named = [found._replace(split=SYNTHETIC * dataset.manifest.synthetic + found.split) for found in stored]
+    metrics = [Metric(run_id=run_id, task=task, dataset_version=dataset.id, **found._asdict()) for found in named]
     append_metrics(workspace, metrics)
     return metrics

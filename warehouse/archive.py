@@ -110,9 +110,8 @@ class Archive:
         self._database.run("INSERT OR REPLACE INTO crawls VALUES (?, ?, ?)", number, finished, summary)
         self._database.commit()
 
-    def last_summary(self) -> str | None:
-        rows = self._database.run("SELECT summary FROM crawls ORDER BY number DESC LIMIT 1")
-        return str(rows[0][0]) if rows else None
+    def was_crawled(self) -> bool:
+        return bool(self._database.run("SELECT 1 FROM crawls LIMIT 1"))
 
     def _write(self, page: ArchivedPage) -> None:
         good, newer = (copy.id if copy else None for copy in (page.good, page.newer))

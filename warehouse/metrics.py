@@ -1,14 +1,12 @@
 """The append-only table of scores: one Parquet file for each append."""
 
-import uuid
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 
 import pyarrow as pa
 
-from fangji.plumbing.formats import check_format
-from fangji.warehouse.parquet import read_parquet, write_rows
+from fangji.warehouse.parquet import append_rows, read_appended
 from fangji.warehouse.workspace import Workspace
 
 FORMAT = 1
@@ -45,15 +43,10 @@ class Metric:
 
 
 def append_metrics(workspace: Workspace, metrics: Sequence[Metric]) -> None:
-    if metrics:
-        name = f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:8]}.parquet"
-        write_rows(workspace.metrics / name, METRICS, map(asdict, metrics))
+    append_rows(workspace.metrics, METRICS, list(map(asdict, metrics)))
 
 
 def read_metrics(workspace: Workspace) -> pa.Table:
     """Every score so far, oldest first."""
-    tables = [METRICS.empty_table()]
-    for path in sorted(workspace.metrics.glob("[!.]*.parquet")):
-        tables.append(read_parquet(path))
-        check_format(int(tables[-1].schema.metadata[b"fangji.format"]), FORMAT, path)
-    return pa.concat_tables(tables)
+    paths = sorted(workspace.metrics.glob("[!.]*.parquet"))
+    return pa.concat_tables([METRICS.empty_table(), *(read_appended(path, FORMAT) for path in paths)])

@@ -1,12 +1,15 @@
 """Parquet files that plain pandas and DuckDB read back."""
 
-from collections.abc import Iterable, Mapping
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fangji.plumbing.atomic import replacing
+from fangji.plumbing.formats import check_format
 
 
 def write_parquet(path: Path, table: pa.Table) -> None:
@@ -29,6 +32,18 @@ def write_parts(path: Path, schema: pa.Schema, parts: Iterable[pa.Table]) -> Non
 def read_parquet(path: Path, columns: list[str] | None = None) -> pa.Table:
     with pq.ParquetFile(path) as file:
         return file.read(columns)
+
+
+def append_rows(folder: Path, schema: pa.Schema, rows: Sequence[Mapping[str, object]]) -> None:
+    """Each append is a file of its own, so that writers never wait for each other."""
+    if rows:
+        write_rows(folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:8]}.parquet", schema, rows)
+
+
+def read_appended(path: Path, supported: int) -> pa.Table:
+    table = read_parquet(path)
+    check_format(int(table.schema.metadata[b"fangji.format"]), supported, path)
+    return table
 
 
 def count_rows(path: Path) -> int:

@@ -1,6 +1,5 @@
-"""The append-only table of human ratings. Each append is a file of its own, so raters never wait for each other."""
+"""The append-only table of human ratings."""
 
-import uuid
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -9,8 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from fangji.plumbing.formats import check_format
-from fangji.warehouse.parquet import read_parquet, write_rows
+from fangji.warehouse.parquet import append_rows, read_appended
 from fangji.warehouse.workspace import Workspace
 
 FORMAT = 1
@@ -46,9 +44,7 @@ class Rating:
 
 
 def append_ratings(workspace: Workspace, ratings: Sequence[Rating]) -> None:
-    if ratings:
-        name = f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:8]}.parquet"
-        write_rows(workspace.ratings / name, RATINGS, map(asdict, ratings))
+    append_rows(workspace.ratings, RATINGS, list(map(asdict, ratings)))
 
 
 def read_ratings(workspace: Workspace) -> list[Rating]:
@@ -58,6 +54,4 @@ def read_ratings(workspace: Workspace) -> list[Rating]:
 
 @cache  # a file never changes
 def _read(path: Path) -> tuple[Rating, ...]:
-    table = read_parquet(path)
-    check_format(int(table.schema.metadata[b"fangji.format"]), FORMAT, path)
-    return tuple(Rating(**row) for row in table.to_pylist())
+    return tuple(Rating(**row) for row in read_appended(path, FORMAT).to_pylist())

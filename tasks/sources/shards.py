@@ -101,7 +101,7 @@ def _place(outcome: Record | Reject) -> str:
 def _crawled_paths(workspace: Workspace, source: SourceOptions) -> list[str]:
     if has_archive(workspace, source.name):
         with open_archive(workspace, source.name) as archive:
-            if archive.last_summary() is not None:
+            if archive.was_crawled():
                 return [page.path for page in archive.pages() if page.standing != "unlinked"]
     raise UserError(f"Source {source.name} has not been crawled to the end: run `fangji crawl`.")
 

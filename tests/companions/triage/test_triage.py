@@ -133,7 +133,7 @@ def test_steps_skip_what_is_unchanged_and_reach_the_report(store, store_version,
     monkeypatch.setattr("fangji.companions.triage.models.ridge.solve_ridge", None)
     assert len(steps.score_rankers(store, steps.build_descriptions(store, OWN), "two")) == len(metrics)
     assert Router(store, OWN).triage("wrist pain").specialties[0].name == "Bones"
-    assert "Dentistry" in Router(store, model="keywords").specialties  # other rows now serve
+    assert "Dentistry" in Router(store, model="keywords").specialties  # learned from other rows
     corpus = store_version(train=["头痛 川芎"], dev=["头痛 川芎"], test=["头痛 川芎"])
     page = write_report(store, corpus.id, "two").read_text("utf-8")
     assert all(text in page for text in ("Accuracy per class", "Keywords, softmax loss", "&lt;b&gt;Eyes"))
