@@ -7,7 +7,7 @@ from fangji.companions.options import TableOptions
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
 from fangji.tasks.sources.locations import SourceFile, source_files
-from fangji.warehouse.companions import Reject, Task
+from fangji.warehouse.companions import RejectedRow, Task
 from fangji.warehouse.workspace import Workspace
 
 MAX_FILE_MB = 50
@@ -23,7 +23,7 @@ def table_files(workspace: Workspace | None, task: Task, options: TableOptions) 
     return files
 
 
-def require_mostly_usable(path: Path, rows: int, rejects: Sequence[Reject]) -> None:
+def require_mostly_usable(path: Path, rows: int, rejects: Sequence[RejectedRow]) -> None:
     if not rows:
         raise UserError(f"{path} has no row under its header: add some, or name another file.")
     if len(rejects) > MAX_REJECTED * rows:
@@ -32,7 +32,7 @@ def require_mostly_usable(path: Path, rows: int, rejects: Sequence[Reject]) -> N
         )
 
 
-def left_out(rejects: Sequence[Reject]) -> list[str]:
+def left_out(rejects: Sequence[RejectedRow]) -> list[str]:
     """A sentence on the rejected rows, if there are any."""
     firsts = [{"count": len(rejects), "file": one.file, "row": one.row, "why": one.detail} for one in rejects[:1]]
     return [Message("Rows left out: {count}. The first is {file}, row {row}: {why}", **first) for first in firsts]

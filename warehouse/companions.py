@@ -26,7 +26,7 @@ SCHEMAS: dict[Task, pa.Schema] = {
 REJECTS = pa.schema([*_PLACE, ("reason", pa.string()), ("detail", pa.string())])
 
 
-class Reject(NamedTuple):
+class RejectedRow(NamedTuple):
     file: str
     row: int
     reason: str
@@ -47,7 +47,11 @@ def companion_store(workspace: Workspace, task: Task) -> VersionStore[DatasetMan
 
 
 def publish_dataset(
-    workspace: Workspace, task: Task, rows: Sequence[Mapping[str, object]], rejects: Sequence[Reject], synthetic: bool
+    workspace: Workspace,
+    task: Task,
+    rows: Sequence[Mapping[str, object]],
+    rejects: Sequence[RejectedRow],
+    synthetic: bool,
 ) -> Dataset:
     """Store these rows under a hash of their content, and make them current."""
 

@@ -15,7 +15,7 @@ from fangji.normalization_rules.compositions.composition import parse_compositio
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
 from fangji.plumbing.tables import Table, read_table
-from fangji.warehouse.companions import Reject
+from fangji.warehouse.companions import RejectedRow
 
 STATE_HEADERS = ("state", "pattern", "syndrome", "证型", "證型", "证候", "證候", "辨证", "辨證")
 PRESCRIPTION_HEADERS = ("prescription", "处方", "處方")
@@ -56,7 +56,7 @@ class Case:
 @dataclass(frozen=True)
 class Cases:
     cases: list[Case] = field(default_factory=list)
-    rejects: list[Reject] = field(default_factory=list)
+    rejects: list[RejectedRow] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     synthetic: bool = False
 
@@ -93,7 +93,7 @@ def read_cases(path: Path, label: str, knowledge: Knowledge, options: TableOptio
                 Case(label, row.number, state.name, severities, _read_amounts(row.cells, columns, state, knowledge))
             )
         except CaseError as error:
-            found.rejects.append(Reject(label, row.number, error.reason, str(error)))
+            found.rejects.append(RejectedRow(label, row.number, error.reason, str(error)))
     if strict:
         require_mostly_usable(path, len(table.rows), found.rejects)
     found.notes.extend(_notes(label, found, columns, knowledge))

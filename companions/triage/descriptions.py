@@ -11,7 +11,7 @@ from fangji.normalization_rules.rule_tables import TableSpec, read_rules
 from fangji.normalization_rules.rules import builtin_rules
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.tables import header_key, read_table
-from fangji.warehouse.companions import Dataset, Reject
+from fangji.warehouse.companions import Dataset, RejectedRow
 from fangji.warehouse.workspace import Workspace
 
 STARTER = Path(__file__).with_name("starter.tsv")
@@ -48,7 +48,7 @@ class Description:
 @dataclass(frozen=True)
 class Descriptions:
     rows: list[Description]
-    rejects: list[Reject]
+    rejects: list[RejectedRow]
     synthetic: bool
 
     @property
@@ -94,7 +94,7 @@ def gather_descriptions(workspace: Workspace | None, options: TableOptions) -> D
     return Descriptions(rows, [reject for _, rejects in parts for reject in rejects], synthetic=not files)
 
 
-def _read(path: Path, name: str, options: TableOptions) -> tuple[list[Description], list[Reject]]:
+def _read(path: Path, name: str, options: TableOptions) -> tuple[list[Description], list[RejectedRow]]:
     table = read_table(path, (*TEXT_HEADERS, *LABEL_HEADERS), options.encoding, options.sheet)
     ignored = {header_key(column) for column in options.ignore_columns}
     texts, labels = (
@@ -114,11 +114,11 @@ def _read(path: Path, name: str, options: TableOptions) -> tuple[list[Descriptio
     for row in table.rows:
         text, label = row.cells[texts[0]], " ".join(row.cells[labels[0]].split())
         if len(text) > MAX_CHARACTERS:
-            rejects.append(Reject(name, row.number, "too_long", f"Its text passes {MAX_CHARACTERS} characters."))
+            rejects.append(RejectedRow(name, row.number, "too_long", f"Its text passes {MAX_CHARACTERS} characters."))
         elif not description_key(text):
-            rejects.append(Reject(name, row.number, "no_text", f"Its {texts[0]} is empty."))
+            rejects.append(RejectedRow(name, row.number, "no_text", f"Its {texts[0]} is empty."))
         elif not description_key(label):
-            rejects.append(Reject(name, row.number, "no_label", f"Its {labels[0]} is empty."))
+            rejects.append(RejectedRow(name, row.number, "no_label", f"Its {labels[0]} is empty."))
         else:
             rows.append(Description(name, row.number, plain_text(text), label))
     require_mostly_usable(path, len(table.rows), rejects)
