@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from fangji.normalization_rules.compositions.composition import parse_composition as parse_composition
-    from fangji.normalization_rules.rules import load_rules as load_rules
+    from fangji.normalization_rules.compositions.loading import load_rules as load_rules
     from fangji.plumbing.errors import UserError as UserError
     from fangji.tools.suggest.suggester import Suggester as Suggester
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Suggester": "fangji.tools.suggest.suggester",
     "UserError": "fangji.plumbing.errors",
-    "load_rules": "fangji.normalization_rules.rules",
+    "load_rules": "fangji.normalization_rules.compositions.loading",
     "parse_composition": "fangji.normalization_rules.compositions.composition",
 }
 __all__ = ["Suggester", "UserError", "load_rules", "parse_composition"]

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from fangji.normalization_rules.compositions.composition import parse_composition, parse_fully
 from fangji.normalization_rules.compositions.ingredients import Composition
-from fangji.normalization_rules.rules import Rules, load_rules
+from fangji.normalization_rules.compositions.rules import Rules
+from fangji.normalization_rules.rulebook import Rulebook
 
 
 def read_compositions(path: Path) -> list[str]:
@@ -33,11 +34,11 @@ def measure(label: str, parse: Callable[[str, Rules], Composition], texts: list[
 def main(path: Path) -> None:
     texts = read_compositions(path)
     start = time.process_time()
-    rules = load_rules()
+    rules = Rules(Rulebook())
     print(f"{len(texts):,} compositions; the rules load in {time.process_time() - start:.2f} s of CPU time")
     measure("cold caches", parse_composition, texts, rules)
     measure("second pass", parse_composition, texts, rules)
-    measure("full parser alone, new rules", parse_fully, texts, load_rules())
+    measure("full parser alone, new rules", parse_fully, texts, Rules(Rulebook()))
 
 
 if __name__ == "__main__":

@@ -2,9 +2,9 @@
 
 from fangji.flows import wrappers
 from fangji.flows.runtime.job import Job, say, show_table
+from fangji.normalization_rules.checks import require_sound_rules
 from fangji.tasks.corpus.assemble import CleanedShard
 from fangji.tasks.corpus.gates import check_fetches, enforce
-from fangji.tools.annotate.check import require_sound_rules
 from fangji.warehouse.builds import GateResult, write_build
 from fangji.warehouse.publishing import publish
 from fangji.warehouse.schemas import SPLITS

@@ -1,142 +1,31 @@
-"""Faults in the rule tables, each with its file and row."""
+"""Faults in a workspace's rules, found by loading each group's engine."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable
+from pkgutil import resolve_name
 
-from fangji.normalization_rules.compositions.composition import parse_composition
-from fangji.normalization_rules.compositions.names import Names, targets
-from fangji.normalization_rules.rule_tables import Problem, RuleRow, conflicts, key_of
-from fangji.normalization_rules.rules import Rules, builtin_rules, read_tables
-from fangji.normalization_rules.specs import SPECS, split_list
-from fangji.plumbing.messages import Message
+from fangji.normalization_rules.registry import GROUPS, tables_of
+from fangji.normalization_rules.rule_tables import FaultyRulesError, TableGroup
+from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
+from fangji.plumbing.errors import UserError
 
 
-def check_rules(overlay: Path | None = None) -> list[Problem]:
-    """Conflicts, cycles, unknown targets and merges of distinct herbs, in the built-in tables and the overlay.
-
-    Each layer answers for itself: a built-in row that the overlay overrules is at no fault.
-    """
-    own = find_problems(Rules(read_tables(overlay)), builtin=False) if overlay else []
-    return own + find_problems(builtin_rules())
-
-
-def find_problems(rules: Rules, builtin: bool = True) -> list[Problem]:
-    """Without `builtin`, only the workspace's rows are looked at, which is quick."""
-    problems: list[Problem] = []
-    for name, spec in SPECS.items():
-        rows = [row for row in rules.tables[name] if builtin or not row.builtin]
-        fold = str if name == "characters" else rules.fold
-        problems += conflicts(spec, rows, fold)
-        for row in rows:
-            if rules.current[name][key_of(spec, row, fold)] is row:
-                problems += [Problem(row.where, fault) for fault in _faults(row, rules)]
-    return list(dict.fromkeys([*problems, *_merges(rules, builtin)]))
+def find_faults(source: RuleSource, groups: Iterable[TableGroup] = GROUPS) -> list[str]:
+    """One sentence each, with the file and row."""
+    rulebook, faults = open_rulebook(source), []
+    for group in groups:
+        tables = [spec.name for spec in tables_of(group)]
+        faults += [fault for table, fault in rulebook.unreadable if table in tables]
+        try:
+            resolve_name(group.engine)(rulebook)
+        except UserError as error:
+            faults += error.faults if isinstance(error, FaultyRulesError) else [str(error)]
+    return list(dict.fromkeys(faults))
 
 
-def _faults(row: RuleRow, rules: Rules) -> Iterator[str]:
-    source, book = rules.scope_of(row)
-    names = rules.lexer(source, book).names
-    if row.table in ("aliases", "compounds", "ignored"):
-        yield from _word_faults(row, rules, names)
-    elif row.table == "formulas":
-        yield from _formula_faults(row, rules, source, book)
-    elif row.table == "characters" and len(row["standard"]) != 1:
-        yield f"{row['standard']} is not one character; a whole name belongs in aliases.csv."
-    elif row.table == "characters" and len(row["character"]) > 1 and row["character"][0] not in "(（":
-        yield f"{row['character']} is not one character; a whole name belongs in aliases.csv."
-    elif row.table == "herbs" and not row.builtin:
-        word = names.tables.words.get(rules.fold(row["herb"]))
-        if word and word.builtin and word.table == "compounds":
-            yield f"{row['herb']} is a word for several herbs in {word.where}; give the herb another name."
-    elif row.table in ("processed", "families", "distinct"):
-        listed = {"processed": ("herb", "becomes"), "families": ("herbs",), "distinct": ("names",)}[row.table]
-        for name in (name for column in listed for name in split_list(row[column])):
-            if rules.fold(name) not in names.tables.herbs and (row.table == "processed" or not rules.resolve(name)):
-                yield _unknown(name)
-
-
-def _word_faults(row: RuleRow, rules: Rules, names: Names) -> Iterator[str]:
-    key = key_of(SPECS[row.table], row, rules.fold)
-    word = row[SPECS[row.table].key[0]]
-    if len(split_list(word)) > 1 and row.table != "ignored":
-        yield f"{word} holds a separator; give each name its own row."
-    if (herb := names.tables.herbs.get(key[0])) and not names.narrows(row):
-        if row.table == "aliases" and rules.fold(row["herb"]) == key[0]:
-            if row["herb"] == word:
-                yield f"{word} points to itself; remove the row."
-        else:
-            yield f"{word} is a canonical name ({herb.where}), which always wins; remove this row."
-        return
-    for table in ("aliases", "compounds", "ignored"):
-        other = rules.current[table].get(key)
-        if other and table < row.table and other.builtin == row.builtin:
-            yield f"{word} conflicts with the rule in {other.where}; keep one of the two."
-    if row.table != "ignored" and names.follow(row) is None:
-        yield _dead_end(row, names, [word])
-
-
-def _dead_end(row: RuleRow, names: Names, path: list[str]) -> str:
-    for target in targets(row):
-        name = names.fold(target)
-        if name in map(names.fold, path):
-            return f"{' → '.join([*path, target])} is a cycle; point one of them to a canonical name."
-        if names.resolve(name) is None:
-            onward = names.tables.words.get(name)
-            return _dead_end(onward, names, [*path, target]) if onward else _unknown(target)
-    return f"{path[-1]} leads to no herb; name one."
-
-
-def _unknown(name: str) -> str:
-    return f"{name} is not a known herb; check its spelling, or add it to herbs.csv."
-
-
-def _formula_faults(row: RuleRow, rules: Rules, source: str, book: str) -> Iterator[str]:
-    name = rules.fold(row["name"])
-    if rules.resolve(name, source, book):
-        yield f"{row['name']} is also an herb's name, which wins; remove one of the two."
-    parsed = parse_composition(row["herbs"], rules, source=source, book=book or row["origin"])
-    if any(reference.outcome == "cycle" for reference in parsed.references):
-        yield f"{row['name']} leads to a cycle of formulas; list its herbs instead."
-    else:
-        yield from map(_unknown, parsed.unresolved)
-    if not parsed.ingredients:
-        yield f"{row['name']} lists no herb; join its herbs with 、."
-
-
-def _merges(rules: Rules, builtin: bool) -> Iterator[Problem]:
-    """Two names of one distinct row that end as one herb, for any source or book."""
-    scopes = {rules.scope_of(row) for row in rules.tables["aliases"]} | {("", "")}
-    for source, book in sorted(scopes):
-        names = rules.lexer(source, book).names
-        for group in rules.current["distinct"].values():
-            seen: dict[str, tuple[str, list[str]]] = {}
-            for name in split_list(group["names"]):
-                found = names.resolve(rules.fold(name))
-                word = names.tables.words.get(rules.fold(name))
-                if found is None or (word and names.narrows(word)):
-                    continue
-                other, other_rules = seen.setdefault(found.herbs[0], (name, found.rule.split()))
-                if other != name:
-                    used = [rules.rows[rule] for rule in [*found.rule.split(), *other_rules]]
-                    cause = min([*used, group], key=lambda row: (row.builtin, row.table == "herbs"))
-                    if builtin or not cause.builtin:
-                        yield Problem(cause.where, _merged(other, name, group))
-            yield from _overruled_merges(group, names, builtin)
-
-
-def _overruled_merges(group: RuleRow, names: Names, builtin: bool) -> Iterator[Problem]:
-    """A row that would merge them has no effect, but whoever wrote it should hear why it is wrong."""
-    members = [names.fold(name) for name in split_list(group["names"])]
-    for name in members:
-        row = names.tables.words.get(name)
-        if row and name in names.tables.herbs and not names.narrows(row) and (builtin or not row.builtin):
-            for herb in found.herbs if (found := names.follow(row)) else ():
-                if names.fold(herb) in members and names.fold(herb) != name:
-                    yield Problem(row.where, _merged(name, herb, group))
-
-
-def _merged(first: str, second: str, group: RuleRow) -> str:
-    pair = {"one": first, "other": second, "where": group.where}
-    return Message(
-        "this merges {one} and {other}, which must stay distinct ({where}); remove or correct the row.", **pair
-    )
+def require_sound_rules(source: RuleSource) -> Rulebook:
+    """The rules for a build."""
+    rulebook = open_rulebook(source)
+    if faults := find_faults(rulebook, [group for group in GROUPS if group.stops_build]):
+        more = f" (`fangji rules check` lists {len(faults) - 1} more.)" if faults[1:] else ""
+        raise UserError(faults[0] + more)
+    return rulebook

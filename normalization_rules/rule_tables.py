@@ -1,41 +1,76 @@
-"""Any rule table: the built-in rows, a workspace's rows over them, and the file and row of each."""
+"""What describes a rule table, and its rows as they are read from one file."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from fangji.plumbing.errors import UserError
-from fangji.plumbing.tables import read_table, write_table
+from fangji.plumbing.messages import Message
+from fangji.plumbing.tables import read_table
 
 BUILTIN = Path(__file__).parent / "tables"
 CREDITS = ("source", "note", "labelled_by")
 SUFFIXES = (".csv", ".tsv", ".xlsx")
+UNWRITTEN = "this edit"  # the place of a row that is only being tried
 
 Key = tuple[str, ...]
 Fold = Callable[[str], str]
 
 
 @dataclass(frozen=True)
+class TableGroup:
+    """The tables that one engine reads. They have a fingerprint of their own."""
+
+    name: str
+    engine: str  # module:function, imported on use. It takes a Rulebook, and raises UserError for a faulty row
+    needs: tuple["TableGroup", ...] = ()  # the groups whose engines this one uses
+    stops_build: bool = True  # whether a fault here stops a build of the corpus
+
+    def reads(self, spec: "TableSpec") -> bool:
+        return spec.group == self or any(group.reads(spec) for group in self.needs)
+
+
+@dataclass(frozen=True)
 class TableSpec:
     name: str
+    group: TableGroup
+    about: str  # what one row gives
     columns: tuple[str, ...]  # without the credits, which every table ends with
-    key: tuple[str, ...]  # the columns that say what a row is about
-    required: tuple[str, ...] = ()  # never empty; the first key column is always required
+    qualifiers: tuple[str, ...] = ()  # the columns that say, with the first, what a row is about
+    required: tuple[str, ...] = ()  # never empty, as the first column never is
     choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)  # what a filled cell may hold
+    folded: bool = True  # whether all spellings of a key are one key
+    # The records that a row can change: those that hold its name or its text, the one with its id, or any.
+    reach: Literal["name", "text", "record", "nothing", "everything"] = "everything"
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return self.columns[0], *self.qualifiers
 
     @property
     def header(self) -> tuple[str, ...]:
         return (*self.columns, *(column for column in CREDITS if column not in self.columns))
+
+    @property
+    def builtin_file(self) -> Path:
+        return BUILTIN / f"{self.name}.csv"
+
+    def is_file(self, path: Path) -> bool:
+        return path.stem.lower() == self.name and path.suffix.lower() in SUFFIXES
+
+    def values(self, row: "RuleRow") -> tuple[str, ...]:
+        return tuple(row[column] for column in self.columns)
 
 
 @dataclass(frozen=True, slots=True)
 class RuleRow:
     table: str
     path: Path
-    number: int
-    cells: dict[str, str]
+    number: int  # 0 for a row that is not written yet
+    cells: dict[str, str] = field(hash=False)
     builtin: bool
 
     def __getitem__(self, column: str) -> str:
@@ -43,110 +78,68 @@ class RuleRow:
 
     @property
     def where(self) -> str:
-        return f"{self.path}, row {self.number}"
+        return f"{self.path}, row {self.number}" if self.number else UNWRITTEN
 
 
-class Problem(NamedTuple):
+class RuleFault(NamedTuple):
     where: str
     message: str
 
     def __str__(self) -> str:
-        return f"{self.where}: {self.message}"
+        where, why = self
+        return why if where == UNWRITTEN else Message("{where}: {why}", where=where, why=why)
 
 
-def read_rules(spec: TableSpec, overlay: Path | None = None) -> list[RuleRow]:
-    """The built-in rows, then the workspace's."""
-    overlaid = [row for path in overlay_files(spec, overlay) for row in _read_file(spec, path, builtin=False)]
-    return [*_builtin_rows(spec), *overlaid]
+class FaultyRulesError(UserError):
+    """Reads as its first fault."""
+
+    faults: list[str]
+
+
+def raise_faults(found: Iterable[RuleFault | str]) -> None:
+    if faults := list(map(str, found)):
+        error = FaultyRulesError(faults[0])
+        error.faults = faults
+        raise error
 
 
 @cache
-def _builtin_rows(spec: TableSpec) -> tuple[RuleRow, ...]:
-    path = BUILTIN / f"{spec.name}.csv"
-    return tuple(_read_file(spec, path, builtin=True)) if path.exists() else ()
-
-
-def current_rules(spec: TableSpec, overlay: Path | None = None, fold: Fold = str) -> dict[Key, RuleRow]:
-    """The rows in force, by their folded key: a workspace's row replaces a built-in one."""
-    rows = read_rules(spec, overlay)
-    for problem in conflicts(spec, [row for row in rows if not row.builtin], fold):
-        raise UserError(str(problem))
-    return {key_of(spec, row, fold): row for row in rows}
+def builtin_rows(spec: TableSpec) -> tuple[RuleRow, ...]:
+    return tuple(read_rows(spec, spec.builtin_file, builtin=True))
 
 
 def key_of(spec: TableSpec, row: RuleRow, fold: Fold = str) -> Key:
-    return tuple([fold(row.cells[column]) for column in spec.key])
+    return tuple([fold(row.cells[column]) if spec.folded else row.cells[column] for column in spec.key])
 
 
-def conflicts(spec: TableSpec, rows: Iterable[RuleRow], fold: Fold = str) -> list[Problem]:
+def conflicts(spec: TableSpec, rows: Iterable[RuleRow], fold: Fold = str) -> list[RuleFault]:
     """Rows of one layer that say different things about one key."""
     values = [column for column in spec.columns if column not in spec.key and column not in CREDITS]
+    fold = fold if spec.folded else str
     seen: dict[tuple[bool, Key], RuleRow] = {}
-    problems = []
+    faults = []
     for row in rows:
         first = seen.setdefault((row.builtin, key_of(spec, row, fold)), row)
         if first is not row and any(fold(first[column]) != fold(row[column]) for column in values):
             message = f"{row[spec.key[0]]} conflicts with the rule in {first.where}; keep one of the two."
-            problems.append(Problem(row.where, message))
-    return problems
+            faults.append(RuleFault(row.where, message))
+    return faults
 
 
-def overlay_files(spec: TableSpec, overlay: Path | None) -> list[Path]:
-    if overlay is None or not overlay.is_dir():
-        return []
-    return sorted(path for path in overlay.iterdir() if path.name.lower() in [spec.name + end for end in SUFFIXES])
+def split_list(cell: str) -> list[str]:
+    return re.findall(r"[^、,，;；/\s]+", cell)
 
 
-def append_rule(
-    spec: TableSpec,
-    overlay: Path,
-    cells: Mapping[str, str],
-    check: Callable[[RuleRow], None] | None = None,
-    fold: Fold = str,
-) -> RuleRow:
-    """Write one row into the workspace's table, in its sorted place, unless `check` raises."""
-    return append_rules(spec, overlay, [cells], (lambda rows: check(rows[0])) if check else None, fold)[0]
-
-
-def append_rules(
-    spec: TableSpec,
-    overlay: Path,
-    additions: Iterable[Mapping[str, str]],
-    check: Callable[[list[RuleRow]], None] | None = None,
-    fold: Fold = str,
-) -> list[RuleRow]:
-    """Write all of the rows or none. A row that the table already has is not written twice."""
-    from filelock import FileLock
-
-    overlay.mkdir(parents=True, exist_ok=True)
-    with FileLock(overlay / ".lock"):
-        tables = [path for path in overlay_files(spec, overlay) if path.suffix.lower() == ".csv"]
-        path = tables[0] if tables else overlay / f"{spec.name}.csv"
-        present = [row for row in read_rules(spec, overlay) if not row.builtin]
-        new = [_checked(spec, RuleRow(spec.name, path, 0, _filled(spec, cells), False)) for cells in additions]
-        for problem in conflicts(spec, [*present, *new], fold):
-            raise UserError(problem.message.replace(f"the rule in {path}, row 0", "another new rule"))
-        if check:
-            check(new)
-        by_key = {key_of(spec, row, fold): row for row in [*new, *present]}
-        fresh = [row for row in by_key.values() if row.number == 0]
-        rows = [row for row in present if row.path == path] + fresh
-        rows.sort(key=lambda row: key_of(spec, row))
-        # A column that an annotator added stays.
-        header = list(dict.fromkeys([*spec.header, *(column for row in rows for column in row.cells)]))
-        if fresh:
-            write_table(path, header, ([row.cells.get(column, "") for column in header] for row in rows))
-        written = current_rules(spec, overlay, fold)
-        return [written[key_of(spec, row, fold)] for row in new]
-
-
-def _filled(spec: TableSpec, cells: Mapping[str, str]) -> dict[str, str]:
+def new_row(spec: TableSpec, overlay: Path, cells: Mapping[str, str]) -> RuleRow:
+    """A row for the workspace's CSV file of this table."""
     if unknown := [column for column in cells if column not in spec.header]:
         raise UserError(f"The {spec.name} table has no column {unknown[0]}: use {', '.join(spec.header)}.")
-    return {column: cells.get(column, "").strip() for column in spec.header}
+    filled = {column: cells.get(column, "").strip() for column in spec.header}
+    path = min(filter(spec.is_file, overlay.glob("*.[Cc][Ss][Vv]")), default=overlay / f"{spec.name}.csv")
+    return _checked(spec, RuleRow(spec.name, path, 0, filled, False))
 
 
-def _read_file(spec: TableSpec, path: Path, builtin: bool) -> list[RuleRow]:
+def read_rows(spec: TableSpec, path: Path, builtin: bool = False) -> list[RuleRow]:
     table = read_table(path, spec.header)
     if not table.header:
         return []

@@ -25,7 +25,7 @@ def normalize(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Give a table back with standard herb names, a list of renamings, a 0/1 matrix and frequencies."""
-    from fangji.normalization_rules.rules import load_rules
+    from fangji.normalization_rules.compositions.loading import load_rules
     from fangji.tools.annotate.own_table import normalize_table
 
     opened = optional_workspace(workspace)

@@ -19,13 +19,14 @@ def parse(
 ) -> None:
     """Read a composition: its herbs, their processing and their doses."""
     from fangji.normalization_rules.compositions.composition import parse_composition
-    from fangji.normalization_rules.records.books import load_books
-    from fangji.normalization_rules.rules import load_rules
+    from fangji.normalization_rules.compositions.loading import load_rules
+    from fangji.normalization_rules.records.books import Books
+    from fangji.normalization_rules.rulebook import open_rulebook
 
     opened = optional_workspace(workspace)
-    overlay = opened.rules if opened else None
-    rules = load_rules(overlay)
-    title = load_books(overlay, rules.simplify).title(rules.simplify(book)) if book else ""
+    rulebook = open_rulebook(opened.rules if opened else None)
+    rules = load_rules(rulebook)
+    title = Books(rulebook, rules.simplify).title(rules.simplify(book)) if book else ""
     for line in input_lines(text):
         parsed = parse_composition(line, rules, source=source, book=title)
         if as_json:

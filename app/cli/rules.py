@@ -34,20 +34,42 @@ def check(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Report conflicts, cycles, unknown targets, merges of distinct herbs, and unused rules."""
-    from fangji.companions.hypertension.knowledge import load_knowledge
-    from fangji.tools.annotate.check import find_faults, unused_rules
+    from fangji.normalization_rules.checks import find_faults
+    from fangji.normalization_rules.compositions.checks import composition_faults
+    from fangji.normalization_rules.compositions.rules import builtin_rules
+    from fangji.normalization_rules.rulebook import open_rulebook
+    from fangji.tools.annotate.unused import unused_rules
     from fangji.warehouse.versions import current_version, has_current
 
     opened = optional_workspace(workspace)
-    if faults := find_faults(opened.rules if opened else None):
+    rulebook = open_rulebook(opened.rules if opened else None)
+    if faults := [*find_faults(rulebook), *composition_faults(builtin_rules())]:
         for fault in faults:
             err.print(f"fangji: {fault}")
         raise typer.Exit(2)
-    load_knowledge(opened.rules if opened else None)  # not among the faults, which stop a build of the corpus
     if opened and has_current(opened):
-        for row in unused_rules(opened.rules, current_version(opened), builtin):
+        for row in unused_rules(rulebook, current_version(opened), builtin):
             print(f"Unused in the current version: {_described(row)}")
     print("The rules are sound.")
+
+
+@rules.command()
+def tables(as_json: Json = False, workspace: WorkspaceOption = None) -> None:
+    """List every rule table, with its columns and how many rows are built in or yours."""
+    from fangji.normalization_rules.registry import TABLES
+    from fangji.normalization_rules.rule_tables import builtin_rows
+    from fangji.normalization_rules.rulebook import open_rulebook
+
+    opened = optional_workspace(workspace)
+    rulebook = open_rulebook(opened.rules if opened else None)
+    listed = [(spec, len(builtin_rows(spec)), len(rulebook.own_rows(spec))) for spec in TABLES.values()]
+    if as_json:
+        for spec, builtin, own in listed:
+            described = {"table": spec.name, "group": spec.group.name, "about": spec.about, "columns": spec.columns}
+            print_json(described | {"choices": spec.choices, "builtin": builtin, "own": own})
+    else:
+        rows = [(f"{spec.name}.csv", f"{spec.about}\n{', '.join(spec.columns)}", n, own) for spec, n, own in listed]
+        print_table(("file", "one row, and its columns", "built in", "yours"), rows)
 
 
 @rules.command()
@@ -163,10 +185,10 @@ def remove(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Remove this workspace's rules about a name or a record."""
-    from fangji.tools.annotate.edits import remove_rules
+    from fangji.normalization_rules.editing import remove_rules
 
     scope = {column: value for column, value in (("only_source", source), ("only_book", book)) if value}
-    _report("Removed", remove_rules(open_workspace(workspace), name, scope))
+    _report("Removed", remove_rules(open_workspace(workspace).rules, name, scope))
 
 
 @rules.command()
@@ -198,11 +220,12 @@ def diff(
         print_table(("name", "before", "after", "rows"), names[:limit])
     examples = sorted(found.rows, key=lambda row: row.kind != "lost")[:limit]
     if examples:
-        print_table(("record", "name", "change", "before", "after"), [tuple(vars(row).values()) for row in examples])
+        rows = [(row.id, row.name, row.kind, row.before, row.after) for row in examples]
+        print_table(("record", "name", "change", "before", "after"), rows)
 
 
 def _described(row: "RuleRow") -> str:
-    from fangji.tools.annotate.tables import TABLES
+    from fangji.normalization_rules.registry import TABLES
 
     subject, *columns = (column for column in TABLES[row.table].columns if row[column])
     meaning = "".join(f" → {row[column]}" for column in columns if column in MEANINGS)

@@ -9,8 +9,8 @@ from fangji.companions.hypertension.assessment import Assessment
 from fangji.companions.triage.router import Triage
 from fangji.normalization_rules.compositions.composition import parse_composition
 from fangji.normalization_rules.compositions.ingredients import Ingredient, Reference
+from fangji.normalization_rules.records.rules import load_record_rules
 from fangji.plumbing.messages import Message
-from fangji.tasks.clean.record_rules import load_record_rules
 from fangji.tools.suggest.suggester import MAX_EVIDENCE
 from fangji.tools.suggest.suggestion import Suggestion
 from fangji.web.visit import Visiting

@@ -3,55 +3,37 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from fangji.companions.hypertension.severities import read_grams
 from fangji.companions.hypertension.terms import Knowledge, StandardHerb, State, Symptom
-from fangji.normalization_rules.rule_tables import (
-    SUFFIXES,
-    RuleRow,
-    TableSpec,
-    current_rules,
-    overlay_files,
-    read_rules,
+from fangji.normalization_rules.registry import (
+    HYPERTENSION_IMPORTANCES,
+    HYPERTENSION_PRESCRIPTIONS,
+    HYPERTENSION_STATES,
+    HYPERTENSION_SYMPTOMS,
 )
+from fangji.normalization_rules.rule_tables import RuleRow, TableSpec
+from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
 from fangji.normalization_rules.safety.guards import load_safety
 from fangji.plumbing.errors import UserError
 
-ROLES = ("treating", "catalyzing", "additional")
-SYMPTOMS = TableSpec(
-    "hypertension_symptoms",
-    ("symptom", "english", "scale", "aliases", "caution"),
-    ("symptom",),
-    choices={"scale": ("graded", "yes-no")},
-)
-STATES = TableSpec("hypertension_states", ("state", "english", "formula"), ("state",))
-IMPORTANCES = TableSpec(
-    "hypertension_importances", ("state", "symptom", "importance"), ("state", "symptom"), ("symptom", "importance")
-)
-PRESCRIPTIONS = TableSpec(
-    "hypertension_prescriptions",
-    ("state", "herb", "role", "grams", "when", "caution"),
-    ("state", "herb"),
-    ("herb", "role", "grams"),
-    {"role": ROLES},
-)
-KNOWLEDGE_TABLES = (SYMPTOMS, STATES, IMPORTANCES, PRESCRIPTIONS)
+ROLES = HYPERTENSION_PRESCRIPTIONS.choices["role"]
 
 
-def load_knowledge(overlay: Path | None = None) -> Knowledge:
+def load_knowledge(source: RuleSource = None) -> Knowledge:
     """A workspace's importances, or prescription, for a state replace the built-in ones whole."""
-    _refuse_misnamed(overlay)
-    safety = load_safety(overlay)
+    rulebook = open_rulebook(source)
+    safety = load_safety(rulebook)
     fold = safety.rules.fold
-    symptoms = _read_symptoms(list(current_rules(SYMPTOMS, overlay, fold).values()), Knowledge(safety, {}, {}))
-    named = {row["state"]: row for row in current_rules(STATES, overlay, fold).values()}
+    symptoms = _read_symptoms(rulebook.in_force(HYPERTENSION_SYMPTOMS, fold), Knowledge(safety, {}, {}))
+    named = {row["state"]: row for row in rulebook.in_force(HYPERTENSION_STATES, fold)}
     bare = {name: State(name, row["english"], row["formula"], {}, (), False) for name, row in named.items()}
     knowledge = Knowledge(safety, symptoms, bare)
-    importances, prescriptions = (rows_by_state(spec, overlay, knowledge) for spec in (IMPORTANCES, PRESCRIPTIONS))
+    specs = HYPERTENSION_IMPORTANCES, HYPERTENSION_PRESCRIPTIONS
+    importances, prescriptions = (_rows_by_state(spec, rulebook, knowledge) for spec in specs)
     states = {}
     for name, state in bare.items():
-        for spec, rows in ((IMPORTANCES, importances[name]), (PRESCRIPTIONS, prescriptions[name])):
+        for spec, rows in zip(specs, (importances[name], prescriptions[name]), strict=True):
             if not rows:
                 raise UserError(f"{named[name].where}: {name} has no rows in {spec.name}.csv: add them.")
         states[name] = replace(
@@ -63,10 +45,10 @@ def load_knowledge(overlay: Path | None = None) -> Knowledge:
     return replace(knowledge, states=states)
 
 
-def rows_by_state(spec: TableSpec, overlay: Path | None, knowledge: Knowledge) -> dict[str, list[RuleRow]]:
+def _rows_by_state(spec: TableSpec, rulebook: Rulebook, knowledge: Knowledge) -> dict[str, list[RuleRow]]:
     """The rows in force."""
     found: dict[str, list[RuleRow]] = defaultdict(list)
-    for row in read_rules(spec, overlay):
+    for row in rulebook.rows(spec):
         try:
             rows = found[knowledge.state(row["state"]).name]
         except UserError as error:
@@ -75,14 +57,6 @@ def rows_by_state(spec: TableSpec, overlay: Path | None, knowledge: Knowledge) -
             rows.clear()
         rows.append(row)
     return found
-
-
-def _refuse_misnamed(overlay: Path | None) -> None:
-    read = {path for spec in KNOWLEDGE_TABLES for path in overlay_files(spec, overlay)}
-    for path in sorted(overlay.glob("[Hh]ypertension*")) if overlay else ():
-        if path not in read and path.suffix.lower() in (*SUFFIXES, ".xls", ".ods", ".txt"):
-            names = ", ".join(f"{spec.name}.csv" for spec in KNOWLEDGE_TABLES)
-            raise UserError(f"{path} is not read: save it as one of {names}, or move it out of this folder.")
 
 
 def _read_symptoms(rows: Sequence[RuleRow], knowledge: Knowledge) -> dict[str, Symptom]:

@@ -7,15 +7,15 @@ from pathlib import Path
 from fangji.companions.options import TableOptions
 from fangji.companions.tables import require_mostly_usable, table_files
 from fangji.companions.triage.models.base import LabelledText, description_key
-from fangji.normalization_rules.rule_tables import TableSpec, read_rules
-from fangji.normalization_rules.rules import builtin_rules
+from fangji.normalization_rules.compositions.rules import builtin_rules
+from fangji.normalization_rules.registry import DOCUMENT_TYPES
+from fangji.normalization_rules.rulebook import RuleSource, open_rulebook
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.tables import header_key, read_table
 from fangji.warehouse.companions import Dataset, RejectedRow
 from fangji.warehouse.workspace import Workspace
 
 STARTER = Path(__file__).with_name("starter.tsv")
-DOCUMENT_TYPES = TableSpec("document_types", ("label",), ("label",))
 
 # No other column is ever read: MTSamples' keywords column holds the label.
 TEXT_HEADERS = (
@@ -70,9 +70,9 @@ def label_key(label: str) -> str:
     return header_key(plain_text(label)).replace("/", "").replace(".", "")
 
 
-def document_types(workspace: Workspace | None) -> set[str]:
+def document_types(rules: RuleSource) -> set[str]:
     """The keys of labels that name a kind of document, and no specialty."""
-    return {label_key(row["label"]) for row in read_rules(DOCUMENT_TYPES, workspace.rules if workspace else None)}
+    return {label_key(row["label"]) for row in open_rulebook(rules).rows(DOCUMENT_TYPES)}
 
 
 def gather_descriptions(workspace: Workspace | None, options: TableOptions) -> Descriptions:

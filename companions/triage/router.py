@@ -59,7 +59,10 @@ class Router:
     ) -> None:
         self._workspace, self._options, self._name = workspace, options or TableOptions(), model
         self._stamp = self._current_stamp()
-        found, documents = gather_descriptions(workspace, self._options), document_types(workspace)
+        found, documents = (
+            gather_descriptions(workspace, self._options),
+            document_types(workspace.rules if workspace else None),
+        )
         self.model = model_for(workspace, model, found.examples)
         self.specialties = [label for label in self.model.labels if label_key(label) not in documents]
         self._notices = (*left_out(found.rejects), *[STARTER_NOTICE] * found.synthetic, EMERGENCY_NOTICE)

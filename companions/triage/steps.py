@@ -28,7 +28,7 @@ def train_rankers(workspace: Workspace, version: Path) -> None:
 
 
 def score_rankers(workspace: Workspace, version: Path, run_id: str) -> list[Metric]:
-    dataset, documents = read_dataset(version), document_types(workspace)
+    dataset, documents = read_dataset(version), document_types(workspace.rules)
     recipe = digest(sorted(documents), code_digest(__name__))
     examples = stored_examples(dataset)
     return record_scores(workspace, "triage", dataset, run_id, recipe, lambda: score_models(examples, documents))

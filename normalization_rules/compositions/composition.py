@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 from fangji.normalization_rules.compositions import phrases
 from fangji.normalization_rules.compositions.doses import NO_DOSE
-from fangji.normalization_rules.compositions.entries import Entry, Reading
+from fangji.normalization_rules.compositions.entries import Entry, EntryReader
 from fangji.normalization_rules.compositions.formula_index import FormulaIndex, standard_spelling
 from fangji.normalization_rules.compositions.ingredients import Composition, Ingredient, Reference
 from fangji.normalization_rules.compositions.names import Names, join_processing
+from fangji.normalization_rules.compositions.rules import Rules, builtin_rules
 from fangji.normalization_rules.compositions.words import formula_name
+from fangji.normalization_rules.registry import rule_id
 from fangji.normalization_rules.rule_tables import RuleRow
-from fangji.normalization_rules.rules import Rules, builtin_rules
-from fangji.normalization_rules.specs import rule_id
 from fangji.plumbing.errors import UserError
 
 DEEPEST_FORMULA = 8
@@ -67,7 +67,7 @@ def parse_fully(
 
 def _parse(text: str, context: _Context) -> Composition:
     lexer = context.rules.lexer(context.source, context.book)
-    reading = Reading(text, lexer)
+    reading = EntryReader(text, lexer)
     entries = reading.entries
     found: list[Ingredient] = []
     references: list[Reference] = []
@@ -134,7 +134,7 @@ def _changes_in_notes(entry: Entry, reference: Reference, context: _Context) -> 
     """五苓散（去桂） says what 五苓散去桂 says."""
     lexer = context.rules.lexer(context.source, context.book)
     changes = [note.text for note in entry.notes if note.text.startswith(("去", "加", "倍"))]
-    read = [change for text in changes for change in Reading(f"{reference.name}，{text}", lexer).entries[1:]]
+    read = [change for text in changes for change in EntryReader(f"{reference.name}，{text}", lexer).entries[1:]]
     return [change for change in read if change.resolution or change.text in lexer.names.tables.families]
 
 

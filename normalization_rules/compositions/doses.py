@@ -76,7 +76,7 @@ _STEPS = {
 }
 
 
-class Dose(NamedTuple):
+class WrittenDose(NamedTuple):
     wording: str
     amount: float | None = None
     amount_max: float | None = None
@@ -87,25 +87,25 @@ class Dose(NamedTuple):
         return self.unit in ("g", "kg", "mg", "ml", "l")
 
 
-NO_DOSE = Dose("")
+NO_DOSE = WrittenDose("")
 EQUAL_PARTS = ("等分", "等份", "等量")
 
 
 @lru_cache(1 << 14)
-def read_dose(text: str) -> Dose | None:
+def read_dose(text: str) -> WrittenDose | None:
     """The dose that is the whole of `text`, or None."""
     found = DOSE.fullmatch(text)
     if found is None:
         return None
     low, high, unit = _span(found["span"] or found["bare"] or "")
     if low is None:
-        return Dose(text)
+        return WrittenDose(text)
     unit = unit or found["odd"]
     if found["other"]:
         other_low, other_high, other_unit = _span(found["other"])
         if other_low is not None and (scale := _scale(other_unit, unit)):
             low, high = min(low, other_low * scale), max(high or low, (other_high or other_low) * scale)
-    return Dose(text, round(low, 6), round(high, 6) if high and high > low else None, unit)
+    return WrittenDose(text, round(low, 6), round(high, 6) if high and high > low else None, unit)
 
 
 def _span(text: str) -> tuple[float | None, float | None, str | None]:

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 
 from fangji.normalization_rules.compositions import phrases
-from fangji.normalization_rules.compositions.doses import EQUAL_PARTS, Dose
+from fangji.normalization_rules.compositions.doses import EQUAL_PARTS, WrittenDose
 from fangji.normalization_rules.compositions.names import Resolution
 from fangji.normalization_rules.compositions.notes import Note, read_note
 from fangji.normalization_rules.compositions.tokens import PIECE, Lexer, Token
 from fangji.normalization_rules.compositions.words import Kind
+from fangji.normalization_rules.registry import rule_id
 from fangji.normalization_rules.script import OPENERS
-from fangji.normalization_rules.specs import rule_id
 
 _NAME, _FORMULA, _DOSE, _NOTE, _OPERATOR = Kind.NAME, Kind.FORMULA, Kind.DOSE, Kind.NOTE, Kind.OPERATOR
 _WEIGHING_OUT = [Kind.INSTRUCTION, _OPERATOR, _NAME, _DOSE]
@@ -28,12 +28,12 @@ class Entry:
     action: str  # add, remove, double or ignore
     formula: bool
     notes: tuple[Note, ...] = ()
-    dose: Dose | None = None
+    dose: WrittenDose | None = None
     shared: bool = False
     cited: str = ""  # the book named before a formula
 
 
-class Reading:
+class EntryReader:
     """One pass over a composition, from left to right."""
 
     def __init__(self, text: str, lexer: Lexer) -> None:
@@ -183,7 +183,7 @@ class Reading:
                 break
             entry.resolution = self._lexer.names.resolve(entry.text + "枝")
 
-    def _dose(self, dose: Dose, each: bool) -> None:
+    def _dose(self, dose: WrittenDose, each: bool) -> None:
         last = self.entries[-1]
         if last.dose is None:
             self._group = group = [last]

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from fangji.normalization_rules.compositions.composition import parse_composition
 from fangji.normalization_rules.compositions.formula_index import FormulaIndex
 from fangji.normalization_rules.compositions.ingredients import Ingredient
+from fangji.normalization_rules.compositions.rules import Rules, builtin_rules
+from fangji.normalization_rules.registry import rule_id
 from fangji.normalization_rules.rule_tables import RuleRow
-from fangji.normalization_rules.rules import Rules, builtin_rules
-from fangji.normalization_rules.specs import rule_id
 
 _ACCOUNTS = {
     "herbs": "{herb} is a canonical name",
@@ -29,7 +29,7 @@ _OUTCOMES = {
 _BASES = {"pinned": "its pinned rule", "book": "the same book", "standard": "the standard", "note": "its bracket"}
 
 
-class Step(NamedTuple):
+class ExplainedStep(NamedTuple):
     text: str
     result: str
     rule: str = ""  # the row's id
@@ -38,24 +38,25 @@ class Step(NamedTuple):
 
 def explain(
     text: str, rules: Rules | None = None, *, source: str = "", book: str = "", formulas: FormulaIndex | None = None
-) -> list[Step]:
+) -> list[ExplainedStep]:
     rules = rules or builtin_rules()
     parsed = parse_composition(text, rules, source=source, book=book, formulas=formulas)
     steps = [_step(row["character"], row) for row in rules.current["characters"].values() if row["character"] in text]
     steps += [
-        Step(name, _OUTCOMES[outcome].format(basis=_BASES.get(basis))) for name, outcome, basis in parsed.references
+        ExplainedStep(name, _OUTCOMES[outcome].format(basis=_BASES.get(basis)))
+        for name, outcome, basis in parsed.references
     ]
     for ingredient in parsed.ingredients:
         steps += _ingredient_steps(ingredient, rules)
     steps += [_step("", rules.rows[rule]) for rule in parsed.other_rules]
-    steps += [Step(ignored, "not part of the list") for ignored in parsed.ignored]
+    steps += [ExplainedStep(ignored, "not part of the list") for ignored in parsed.ignored]
     return list(dict.fromkeys(steps))
 
 
-def _ingredient_steps(ingredient: Ingredient, rules: Rules) -> Iterator[Step]:
+def _ingredient_steps(ingredient: Ingredient, rules: Rules) -> Iterator[ExplainedStep]:
     raw, name = ingredient.raw, ingredient.name
     if (folded := rules.fold(name)) != name:
-        yield Step(raw, f"{name} is read as {folded}")
+        yield ExplainedStep(raw, f"{name} is read as {folded}")
     for rule in (ingredient.rule or "").split():
         yield _step(raw, rules.rows[rule])
     result = [ingredient.herb or f"unresolved: no rule names {name}"]
@@ -68,8 +69,8 @@ def _ingredient_steps(ingredient: Ingredient, rules: Rules) -> Iterator[Step]:
         result.append(f"amount {ingredient.amount:g}{most} {ingredient.unit or ''}".rstrip())
     elif ingredient.dose:
         result.append(f"dose {ingredient.dose}, with no amount")
-    yield Step(raw, f"→ {'; '.join(result)}")
+    yield ExplainedStep(raw, f"→ {'; '.join(result)}")
 
 
-def _step(text: str, row: RuleRow) -> Step:
-    return Step(text, _ACCOUNTS[row.table].format_map(row.cells), rule_id(row), row.where)
+def _step(text: str, row: RuleRow) -> ExplainedStep:
+    return ExplainedStep(text, _ACCOUNTS[row.table].format_map(row.cells), rule_id(row), row.where)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from fangji.normalization_rules.rule_tables import Fold, RuleRow
-from fangji.normalization_rules.specs import rule_id, split_list
+from fangji.normalization_rules.registry import rule_id
+from fangji.normalization_rules.rule_tables import Fold, RuleRow, split_list
 
 LONGEST_NAME = 14
 MOST_AFFIXES = 4

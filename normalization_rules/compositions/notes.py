@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from fangji.normalization_rules.compositions import phrases
-from fangji.normalization_rules.compositions.doses import Dose, read_dose
+from fangji.normalization_rules.compositions.doses import WrittenDose, read_dose
 
 _CLAUSE = re.compile(r"(?:\d\.\d|[^,、;。.: ()])+")
 _IDENTITY = re.compile("(?:即是?|[一又俗]名|今称|今用|系)(.+?)[也]?")
@@ -13,7 +13,7 @@ _IDENTITY = re.compile("(?:即是?|[一又俗]名|今称|今用|系)(.+?)[也]?"
 class Note(NamedTuple):
     text: str
     processing: tuple[str, ...] = ()
-    dose: Dose | None = None
+    dose: WrittenDose | None = None
     shared: bool = False  # the dose has 各
     identity: str = ""  # the name after 即
 

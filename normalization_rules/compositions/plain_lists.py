@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from fangji.normalization_rules.compositions.doses import EQUAL_PARTS, Dose, read_dose
+from fangji.normalization_rules.compositions.doses import EQUAL_PARTS, WrittenDose, read_dose
 from fangji.normalization_rules.compositions.ingredients import Composition, Ingredient
 from fangji.normalization_rules.compositions.names import Herb
 from fangji.normalization_rules.compositions.tokens import Lexer
@@ -48,7 +48,7 @@ class PlainLists:
             found.append(build(Ingredient, (place, raw, *head, *dose, None, rule, shared, notes)))
         return Composition(tuple(found))
 
-    def _read_dose(self, wording: str) -> Dose | None:
+    def _read_dose(self, wording: str) -> WrittenDose | None:
         return read_dose(self._lexer.script.align(wording))
 
     def _read_drug(self, name: str, before: str, after: str) -> _Drug | None:

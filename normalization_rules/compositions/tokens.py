@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from fangji.normalization_rules.compositions import phrases
-from fangji.normalization_rules.compositions.doses import DOSE, Dose, read_dose
+from fangji.normalization_rules.compositions.doses import DOSE, WrittenDose, read_dose
 from fangji.normalization_rules.compositions.names import Names, Resolution
 from fangji.normalization_rules.compositions.notes import Note, read_note
 from fangji.normalization_rules.compositions.words import Kind, read_words
@@ -46,7 +46,7 @@ class Token(NamedTuple):
     raw: str
     text: str  # folded
     resolution: Resolution | None = None
-    dose: Dose | None = None
+    dose: WrittenDose | None = None
     note: Note | None = None
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from fangji.normalization_rules.records.record_tables import BOILERPLATE
+from fangji.normalization_rules.registry import BOILERPLATE
 from fangji.normalization_rules.rule_tables import RuleRow
 
 _BRACKET = re.compile(r"\[[^\[\]]*\]|（[^（）]*）|\([^()]*\)")

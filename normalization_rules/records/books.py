@@ -1,11 +1,10 @@
 """Citations become the full title of the book in which a prescription first stood."""
 
 import re
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable
 
-from fangji.normalization_rules.records.record_tables import BOOKS
-from fangji.normalization_rules.rule_tables import RuleRow, current_rules
+from fangji.normalization_rules.registry import BOOKS
+from fangji.normalization_rules.rulebook import Rulebook
 from fangji.plumbing.errors import UserError
 
 _TITLE = re.compile(r"《([^《》]+)》")
@@ -16,8 +15,8 @@ _DYNASTY = re.compile(r"^(?:东?汉|晋|隋|唐|[南北]?宋|金|元|明|清)[·
 
 
 class Books:
-    def __init__(self, rows: Iterable[RuleRow], simplify: Callable[[str], str]) -> None:
-        by_short = {simplify(row["abbreviation"]).strip("《》"): row for row in rows}
+    def __init__(self, rulebook: Rulebook, simplify: Callable[[str], str]) -> None:
+        by_short = {simplify(row["abbreviation"]).strip("《》"): row for row in rulebook.in_force(BOOKS, simplify)}
         self._titles = {short: simplify(row["title"]).strip("《》") for short, row in by_short.items()}
         for short, title in self._titles.items():
             if (full := self._titles.get(title, title)) != title:
@@ -34,7 +33,3 @@ class Books:
         if titles := _QUOTED.findall(first)[-1:] or _TITLE.findall(first) or _TITLE.findall(citation):
             return self.title(titles[0])
         return self.title(re.sub(r"(?<=.)卷.*", "", citation).strip("。. "))
-
-
-def load_books(overlay: Path | None, simplify: Callable[[str], str]) -> Books:
-    return Books(current_rules(BOOKS, overlay, fold=simplify).values(), simplify)

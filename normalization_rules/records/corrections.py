@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from fangji.normalization_rules.records.record_tables import EXCLUDE
+from fangji.normalization_rules.registry import EXCLUDE
 from fangji.normalization_rules.rule_tables import RuleRow
 from fangji.plumbing.errors import UserError
 
@@ -17,10 +17,10 @@ class Correction:
 
     def fits(self, name: str, composition: str) -> bool:
         """An id is a place in a source, and another record takes that place when rows are inserted above it."""
-        return self.seen <= {glimpse(name, composition)}
+        return self.seen <= {record_opening(name, composition)}
 
 
-def glimpse(name: str, composition: str) -> str:
+def record_opening(name: str, composition: str) -> str:
     """Enough of a raw record to know it again."""
     return "".join(f"{name}：{composition}".split())[:30]
 

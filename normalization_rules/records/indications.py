@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from fangji.normalization_rules.records.boilerplate import any_of, tidy
-from fangji.normalization_rules.records.record_tables import WORDING
+from fangji.normalization_rules.registry import WORDING
 from fangji.normalization_rules.rule_tables import RuleRow
 
 _SENTENCES = re.compile(r"(?<=。)(?![）)])|\n|\s{2,}")

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
-from pathlib import Path
 
-from fangji.normalization_rules.rule_tables import read_rules
-from fangji.normalization_rules.rules import builtin_rules, load_rules
+from fangji.normalization_rules.compositions.loading import load_rules
+from fangji.normalization_rules.compositions.rules import builtin_rules
+from fangji.normalization_rules.registry import DOSES, PREGNANCY, SAFETY, TOXIC, WITHHELD, WITHHELD_WORDS
+from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
 from fangji.normalization_rules.safety import safety_tables as tables
-from fangji.normalization_rules.safety.safety_tables import ADVICE, REASONS, TOXICITIES, Dose, Entry, strictest
-from fangji.plumbing.digest import digest
+from fangji.normalization_rules.safety.safety_tables import ADVICE, REASONS, TOXICITIES, Dose, HerbRule, strictest
 from fangji.plumbing.messages import Message
 
 
@@ -48,23 +49,22 @@ class Mark:
 
 
 class Safety:
-    def __init__(self, overlay: Path | None) -> None:
-        self.rules = rules = load_rules(overlay)
+    def __init__(self, rulebook: Rulebook) -> None:
+        self.rules = rules = load_rules(rulebook)
         self._builtin = builtin_rules()
-        self._withheld = tables.read_entries(tables.WITHHELD, "reason", REASONS, rules, overlay)
+        self._withheld = tables.read_entries(WITHHELD, "reason", REASONS, rules, rulebook)
         self._words = [
-            Entry(rules.simplify(row["word"]), (), tables.chosen(row, "reason", REASONS), row)
-            for row in read_rules(tables.WITHHELD_WORDS, overlay)
+            HerbRule(rules.simplify(row["word"]), (), tables.chosen(row, "reason", REASONS), row)
+            for row in rulebook.rows(WITHHELD_WORDS)
         ]
-        self._pairs = tables.read_incompatible(rules, overlay)
-        self._toxic = tables.read_levels(tables.TOXIC, "toxicity", TOXICITIES, rules, overlay)
-        self._pregnancy = tables.read_levels(tables.PREGNANCY, "advice", ADVICE, rules, overlay)
-        doses = tables.read_entries(tables.DOSES, "form", (), rules, overlay)
+        self._pairs = tables.read_incompatible(rules, rulebook)
+        self._toxic = tables.read_levels(TOXIC, "toxicity", TOXICITIES, rules, rulebook)
+        self._pregnancy = tables.read_levels(PREGNANCY, "advice", ADVICE, rules, rulebook)
+        doses = tables.read_entries(DOSES, "form", (), rules, rulebook)
         self._doses = {herb: [(entry, tables.read_dose(entry)) for entry in rows] for herb, rows in doses.items()}
         self._drugs: dict[str, tuple[Drug, ...]] = {}
         self._names: dict[str, tuple[str, ...]] = {}
-        rows = [[row.cells for row in read_rules(spec, overlay)] for spec in tables.SAFETY_TABLES]
-        self.fingerprint = digest(rules.fingerprint, rows)
+        self.fingerprint = rulebook.fingerprint(SAFETY)
 
     def guard(self, labels: Iterable[str], pregnant: bool = False) -> Guarded:
         """A model's labels under their current names, less what is unsafe. Of an incompatible pair, the first stays."""
@@ -166,15 +166,18 @@ class Safety:
             return Withheld(drug.herb, "not-an-herb", why, "herbs.csv")
         return None
 
-    def _mark(self, table: tables.Entries, herb: str, processing: str, levels: Sequence[str]) -> Mark | None:
+    def _mark(self, table: tables.HerbRules, herb: str, processing: str, levels: Sequence[str]) -> Mark | None:
         found = (strictest(table.get(name, ()), processing, levels) for name in self._known_as(herb))
         entry = max(filter(None, found), key=lambda entry: levels.index(entry.value), default=None)
         return Mark(entry.value, entry.row["note"], entry.row["source"]) if entry else None
 
 
-def load_safety(overlay: Path | None = None) -> Safety:
+def load_safety(source: RuleSource = None) -> Safety:
     """The built-in guards with a workspace's `rules/` folder added. A faulty row raises `UserError`."""
-    return Safety(overlay)
+    return _load(open_rulebook(source).part_for(SAFETY))
+
+
+_load = lru_cache(maxsize=2)(Safety)
 
 
 def warning(herb: str, trait: str, note: str) -> Message:
@@ -183,5 +186,5 @@ def warning(herb: str, trait: str, note: str) -> Message:
     return Message("{herb} {trait}.", herb=herb, trait=trait)
 
 
-def _banned(name: str, entry: Entry) -> Withheld:
+def _banned(name: str, entry: HerbRule) -> Withheld:
     return Withheld(name, entry.value, warning(name, REASONS[entry.value], entry.row["note"]), entry.row["source"])

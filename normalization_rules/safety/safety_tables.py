@@ -5,27 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from math import inf
-from pathlib import Path
 
-from fangji.normalization_rules.rule_tables import RuleRow, TableSpec, read_rules
-from fangji.normalization_rules.rules import Rules
+from fangji.normalization_rules.compositions.rules import Rules
+from fangji.normalization_rules.registry import INCOMPATIBLE, INCOMPATIBLE_FAMILIES, WITHHELD
+from fangji.normalization_rules.rule_tables import RuleRow, TableSpec
+from fangji.normalization_rules.rulebook import Rulebook
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
-
-WITHHELD = TableSpec("withheld", ("herb", "processing", "reason"), ("herb", "processing"), required=("reason",))
-WITHHELD_WORDS = TableSpec("withheld_words", ("word", "reason"), ("word",), required=("word", "reason"))
-FAMILIES = TableSpec("incompatible_families", ("family", "herb"), ("family", "herb"), required=("family", "herb"))
-INCOMPATIBLE = TableSpec(
-    "incompatible", ("first", "second", "kind"), ("first", "second"), required=("first", "second", "kind")
-)
-TOXIC = TableSpec("toxic", ("herb", "processing", "toxicity"), ("herb", "processing"), required=("herb", "toxicity"))
-PREGNANCY = TableSpec(
-    "pregnancy", ("herb", "processing", "advice"), ("herb", "processing"), required=("herb", "advice")
-)
-DOSES = TableSpec(
-    "doses", ("herb", "processing", "form", "min_g", "max_g", "remark"), ("herb", "processing"), required=("herb",)
-)
-SAFETY_TABLES = (WITHHELD, WITHHELD_WORDS, FAMILIES, INCOMPATIBLE, TOXIC, PREGNANCY, DOSES)
 
 ANY_HERB = "*"
 REASONS = {
@@ -46,7 +32,7 @@ _NOT_RAW = re.compile("生(?=[姜绢布油蜜地甘葱薄])")
 
 
 @dataclass(frozen=True)
-class Entry:
+class HerbRule:
     """A row about one herb, or about `ANY_HERB`."""
 
     herb: str
@@ -69,24 +55,24 @@ class Dose:
     source: str
 
 
-Entries = dict[str, list[Entry]]  # by herb
+HerbRules = dict[str, list[HerbRule]]  # by herb
 
 
-def read_entries(spec: TableSpec, column: str, allowed: Collection[str], rules: Rules, overlay: Path | None) -> Entries:
-    entries: Entries = defaultdict(list)
-    for row in read_rules(spec, overlay):
+def read_entries(spec: TableSpec, column: str, allowed: Collection[str], rules: Rules, rulebook: Rulebook) -> HerbRules:
+    entries: HerbRules = defaultdict(list)
+    for row in rulebook.rows(spec):
         value = chosen(row, column, allowed) if allowed else row[column]
         written = tuple(word.strip() for word in rules.simplify(row["processing"]).split("、") if word.strip())
         if row["herb"] == ANY_HERB and not (written and spec == WITHHELD):
             raise UserError(f"{row.where}: {ANY_HERB} is for withholding a processing, such as 朱砂拌: name an herb.")
         for herb, implied in [(ANY_HERB, "")] if row["herb"] == ANY_HERB else _forms(row, "herb", rules):
-            entries[herb].append(Entry(herb, written or ((implied,) if implied else ()), value, row))
+            entries[herb].append(HerbRule(herb, written or ((implied,) if implied else ()), value, row))
     return dict(entries)
 
 
-def read_levels(spec: TableSpec, column: str, levels: Sequence[str], rules: Rules, overlay: Path | None) -> Entries:
+def read_levels(spec: TableSpec, column: str, levels: Sequence[str], rules: Rules, rulebook: Rulebook) -> HerbRules:
     """A table of graded warnings. A workspace row that is milder than the built-in one is refused."""
-    entries = read_entries(spec, column, levels, rules, overlay)
+    entries = read_entries(spec, column, levels, rules, rulebook)
     for herb, rows in entries.items():
         for added in (entry for entry in rows if not entry.row.builtin):
             for processing in added.processings or ("",):
@@ -99,27 +85,27 @@ def read_levels(spec: TableSpec, column: str, levels: Sequence[str], rules: Rule
     return entries
 
 
-def strictest(entries: Sequence[Entry], processing: str, levels: Sequence[str]) -> Entry | None:
+def strictest(entries: Sequence[HerbRule], processing: str, levels: Sequence[str]) -> HerbRule | None:
     """Among built-in rows, and among a workspace's, one about this very processing replaces one about every form."""
-    found: list[Entry] = []
+    found: list[HerbRule] = []
     for builtin in (False, True):
         layer = [entry for entry in entries if entry.row.builtin == builtin]
         found += [e for e in layer if e.covers(processing)] or [e for e in layer if not e.processings]
     return max(found, key=lambda entry: levels.index(entry.value), default=None)
 
 
-def read_incompatible(rules: Rules, overlay: Path | None) -> dict[frozenset[str], RuleRow]:
+def read_incompatible(rules: Rules, rulebook: Rulebook) -> dict[frozenset[str], RuleRow]:
     """Every pair of herbs, with families spelled out."""
     families: dict[str, set[str]] = defaultdict(set)
-    for row in read_rules(FAMILIES, overlay):
+    for row in rulebook.rows(INCOMPATIBLE_FAMILIES):
         families[rules.simplify(row["family"])].update(herb for herb, _ in _forms(row, "herb", rules))
 
     def members(row: RuleRow, column: str) -> Iterable[str]:
         return families.get(rules.simplify(row[column])) or [herb for herb, _ in _forms(row, column, rules)]
 
-    rows = read_rules(INCOMPATIBLE, overlay)
+    rows = rulebook.rows(INCOMPATIBLE)
     paired = {rules.simplify(row[column]) for row in rows for column in ("first", "second")}
-    for row in read_rules(FAMILIES, overlay):
+    for row in rulebook.rows(INCOMPATIBLE_FAMILIES):
         if rules.simplify(row["family"]) not in paired:
             raise UserError(f"{row.where}: no row of incompatible.csv names {row['family']}: add one, or fix the name.")
     return {
@@ -131,7 +117,7 @@ def read_incompatible(rules: Rules, overlay: Path | None) -> dict[frozenset[str]
     }
 
 
-def read_dose(entry: Entry) -> Dose:
+def read_dose(entry: HerbRule) -> Dose:
     row, form = entry.row, entry.value or entry.row["herb"]
     if not row["min_g"] and not row["max_g"]:
         return Dose(form, None, None, row["remark"], row["source"])

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from statistics import median
 
 from fangji.normalization_rules.compositions.ingredients import Composition
+from fangji.normalization_rules.records.rules import Mention, RecordRules
 from fangji.tasks.clean.fields import Prescription
-from fangji.tasks.clean.record_rules import Mention, RecordRules
 
 DOSE_RATIO = 100  # times the median of the other doses in that unit
 DAILY_RATIO = 15  # times the Pharmacopoeia's daily maximum, in one decoction; old books often give five times

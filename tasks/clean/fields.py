@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from fangji.normalization_rules.records.boilerplate import tidy
 from fangji.normalization_rules.records.corrections import Correction
-from fangji.tasks.clean.record_rules import RecordRules
+from fangji.normalization_rules.records.rules import RecordRules
 from fangji.warehouse.schemas import TEXT_FIELDS
 
 _BOOK_IN_NAME = re.compile(r"[（(]([^（()）]*《.*)$|(《[^《》]*》)")

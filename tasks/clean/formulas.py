@@ -12,9 +12,9 @@ from pathlib import Path
 import pyarrow as pa
 
 from fangji.normalization_rules.compositions.formula_index import FormulaEntry, FormulaIndex
+from fangji.normalization_rules.records.rules import RecordRules, load_record_rules
 from fangji.plumbing.digest import code_digest, digest
 from fangji.tasks.clean.fields import Prescription, clean_heading, corrected, correction_of, read_records
-from fangji.tasks.clean.record_rules import RecordRules, load_record_rules
 from fangji.warehouse.parquet import read_parquet, write_rows
 from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.workspace import Workspace

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from fangji.normalization_rules.compositions.composition import LONGEST_COMPOSITION, parse_composition
 from fangji.normalization_rules.compositions.formula_index import FormulaIndex
 from fangji.normalization_rules.compositions.ingredients import Composition
+from fangji.normalization_rules.records.rules import RecordRules
 from fangji.tasks.clean.content import drugs_only_in_method
 from fangji.tasks.clean.fields import Prescription, clean_fields, corrected, correction_of, plain_text
 from fangji.tasks.clean.options import CleanOptions
-from fangji.tasks.clean.record_rules import RecordRules
 from fangji.tasks.clean.symptoms import symptoms_of
 
 

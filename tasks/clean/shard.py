@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from fangji.normalization_rules.records.rules import RecordRules, load_record_rules
 from fangji.plumbing.digest import digest
 from fangji.tasks.clean.content import implausible_doses, promised_herbs
 from fangji.tasks.clean.coverage import tally
@@ -15,7 +16,6 @@ from fangji.tasks.clean.fields import read_records
 from fangji.tasks.clean.formulas import code_fingerprint, open_index
 from fangji.tasks.clean.options import CleanOptions
 from fangji.tasks.clean.record import CleanedRecord, clean_record
-from fangji.tasks.clean.record_rules import RecordRules, load_record_rules
 from fangji.warehouse import schemas
 from fangji.warehouse.parquet import write_parquet, write_rows
 from fangji.warehouse.stages import cached_stage

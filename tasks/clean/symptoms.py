@@ -4,7 +4,7 @@ import re
 
 from fangji.normalization_rules.compositions.ingredients import Composition
 from fangji.normalization_rules.records.boilerplate import tidy
-from fangji.tasks.clean.record_rules import HerbFinder
+from fangji.normalization_rules.records.rules import HerbFinder
 
 _CLAUSES = re.compile(r"(?<=[，,。；;：:])")
 _LEAD_IN = re.compile(r"(?:[已曾误难经倍宜]?[服用]|[以与加减如])(?!.*[服用以与如])")

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from fangji.normalization_rules.rulebook import open_rulebook
 from fangji.plumbing.digest import code_digest, digest
+from fangji.tasks.clean.rule_snapshot import save_rules
 from fangji.tasks.clean.summary import summarize
 from fangji.tasks.corpus.options import SplitOptions
 from fangji.tasks.corpus.sets import wording
 from fangji.tasks.corpus.split import Pair, Splits, split_pairs
 from fangji.tasks.sources.options import SourceOptions
-from fangji.tools.annotate.snapshot import save_rules
 from fangji.warehouse import schemas
 from fangji.warehouse.parquet import count_rows, read_parquet, write_parquet, write_parts, write_rows
 from fangji.warehouse.stages import cached_stage
@@ -64,7 +65,7 @@ def assemble_version(
             disagreement=summary.disagreement,
         )
         write_manifest(folder, manifest)
-        save_rules(workspace, folder)
+        save_rules(open_rulebook(workspace.rules), folder)
 
     return cached_stage(workspace, "version", digest(fingerprints), produce)
 

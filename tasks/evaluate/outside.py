@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict
 
 from fangji.models.registry import MODELS
 from fangji.normalization_rules.compositions.composition import parse_composition
-from fangji.normalization_rules.rules import Rules
+from fangji.normalization_rules.compositions.rules import Rules
 from fangji.plumbing.documents import read_text, validated
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.tables import header_key, read_table

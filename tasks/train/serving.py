@@ -8,7 +8,7 @@ import numpy as np
 
 from fangji.models.base import Example
 from fangji.models.overlap import micro_f1
-from fangji.normalization_rules.rules import load_rules
+from fangji.normalization_rules.compositions.loading import load_rules
 from fangji.plumbing.errors import UserError
 from fangji.tasks.corpus.groups import NearDuplicates
 from fangji.tasks.train.run import load_model, read_examples

@@ -3,7 +3,7 @@
 import pytest
 
 from fangji.normalization_rules.compositions.composition import parse_composition
-from fangji.normalization_rules.rules import load_rules
+from fangji.normalization_rules.compositions.loading import load_rules
 
 
 def test_at_least_1500_substances_are_labels():

@@ -3,12 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fangji import UserError, load_rules, parse_composition
-from fangji.normalization_rules.checks import check_rules
+from fangji.normalization_rules.checks import find_faults
+from fangji.normalization_rules.compositions.checks import composition_faults
 from fangji.normalization_rules.compositions.explain import explain
-from fangji.normalization_rules.editing import add_rule, add_rules
-from fangji.normalization_rules.rule_tables import append_rule, read_rules
-from fangji.normalization_rules.rules import builtin_rules
-from fangji.normalization_rules.specs import ALIASES
+from fangji.normalization_rules.compositions.rules import builtin_rules
+from fangji.normalization_rules.editing import add_rules
+from fangji.normalization_rules.registry import ALIASES
+from fangji.normalization_rules.rulebook import open_rulebook
 
 
 def overlay(folder, **tables):
@@ -18,7 +19,7 @@ def overlay(folder, **tables):
 
 
 def test_the_builtin_tables_have_no_fault_and_credit_every_row():
-    assert check_rules() == []
+    assert composition_faults(builtin_rules()) == find_faults(None) == []
     assert all(row["source"] and row["labelled_by"] for row in builtin_rules().rows.values())
 
 
@@ -26,7 +27,6 @@ def test_a_table_as_excel_saves_it_overrides_the_builtin_one(tmp_path):
     (tmp_path / "Aliases.CSV").write_bytes("\ufeff我的规则\r\n Herb ;Alias\r\n;\r\n 黃耆 ; 雲苓 \r\n".encode())
     rules = load_rules(tmp_path)
     assert parse_composition("炒云苓3钱", rules).herbs == ["黄芪"]
-    assert rules.fingerprint != builtin_rules().fingerprint
     step = next(step for step in explain("云苓", rules) if step.rule)
     assert step.where == f"{tmp_path / 'Aliases.CSV'}, row 4"
 
@@ -84,21 +84,26 @@ def test_the_dose_of_ignored_text_goes_to_no_other_drug(tmp_path):
     ],
 )
 def test_check_names_the_file_and_row(tmp_path, table, text, row, message):
-    problems = check_rules(overlay(tmp_path, **{table: text}))
-    assert any(where == f"{tmp_path / table}.csv, row {row}" and message in said for where, said in problems), problems
+    faults = find_faults(overlay(tmp_path, **{table: text}))
+    assert any(said.startswith(f"{tmp_path / table}.csv, row {row}: ") and message in said for said in faults), faults
+
+
+def add_alias(folder, alias, herb, note=""):
+    return add_rules(folder, {"aliases": [{"alias": alias, "herb": herb, "note": note}]})[0]
 
 
 def test_rules_are_added_in_order_once_and_only_if_sound(tmp_path):
-    add_rules(tmp_path, "aliases", [{"alias": "某草", "herb": "茯苓"}, {"alias": "乙草", "herb": "白术", "note": "=1"}])
+    add_alias(tmp_path, "某草", "茯苓")
+    add_alias(tmp_path, "乙草", "白术", note="=1")
     written = (tmp_path / "aliases.csv").read_bytes()
-    assert add_rule(tmp_path, "aliases", {"alias": "某草", "herb": "茯苓"}).number == 3
+    assert add_alias(tmp_path, "某草", "茯苓").number == 3
     for alias, herb, message in [
         ("某草", "白术", "conflicts"),
         ("丙草", "某木", "known"),
         ("白芍", "赤芍", "distinct"),
     ]:
         with pytest.raises(UserError, match=message):
-            add_rule(tmp_path, "aliases", {"alias": alias, "herb": herb})
+            add_alias(tmp_path, alias, herb)
     assert (tmp_path / "aliases.csv").read_bytes() == written
     assert b"'=1" in written
 
@@ -106,8 +111,8 @@ def test_rules_are_added_in_order_once_and_only_if_sound(tmp_path):
 def test_writers_at_once_lose_no_row(tmp_path):
     names = [f"某{number}" for number in range(4)]
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda name: append_rule(ALIASES, tmp_path, {"alias": name, "herb": "茯苓"}), names))
-    assert [row["alias"] for row in read_rules(ALIASES, tmp_path) if not row.builtin] == names
+        list(pool.map(lambda name: add_alias(tmp_path, name, "茯苓"), names))
+    assert [row["alias"] for row in open_rulebook(tmp_path).own_rows(ALIASES)] == names
 
 
 def test_explain_gives_each_rule_in_turn():

@@ -7,16 +7,15 @@ from pathlib import Path
 import pyarrow.compute as pc
 from pypinyin import lazy_pinyin
 
-from fangji.normalization_rules.records.corrections import glimpse
-from fangji.normalization_rules.records.record_tables import CORRECTIONS, EXCLUDE
-from fangji.normalization_rules.rule_tables import RuleRow
-from fangji.normalization_rules.rules import Rules, builtin_rules
-from fangji.normalization_rules.specs import HERBS, SCOPE, split_list
+from fangji.normalization_rules.compositions.rules import Rules, builtin_rules
+from fangji.normalization_rules.editing import Additions, add_rules
+from fangji.normalization_rules.records.corrections import record_opening
+from fangji.normalization_rules.records.rules import RecordRules, load_record_rules
+from fangji.normalization_rules.registry import CORRECTIONS, EXCLUDE, HERBS, SCOPE
+from fangji.normalization_rules.rule_tables import RuleRow, split_list
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
 from fangji.plumbing.tables import read_table
-from fangji.tasks.clean.record_rules import RecordRules, load_record_rules
-from fangji.tools.annotate.edits import add_all
 from fangji.tools.annotate.todo import DECISION, NAME, TODO_HEADER, NameSuggester
 from fangji.warehouse.versions import current_version, has_current
 from fangji.warehouse.workspace import Workspace
@@ -41,22 +40,22 @@ class Decision:
 
 
 def add_decisions(workspace: Workspace, decisions: Sequence[Decision]) -> list[RuleRow]:
-    return add_all(workspace.rules, plan_decisions(workspace, decisions))
+    return add_rules(workspace.rules, plan_decisions(workspace, decisions))
 
 
-def plan_decisions(workspace: Workspace, decisions: Sequence[Decision]) -> dict[str, list[Mapping[str, str]]]:
-    """The rows that the decisions come to, by table, with new herbs first. Nothing is written."""
+def plan_decisions(workspace: Workspace, decisions: Sequence[Decision]) -> Additions:
+    """The rows that the decisions come to, by table. Nothing is written."""
     rules = load_record_rules(workspace.rules)
     new_herbs = {rules.names.fold(each.name): each.name for each in decisions if _word(each.herb) in (NEW, *ROLES)}
     sources = list(current_version(workspace).manifest.sources) if has_current(workspace) else []
-    additions: dict[str, list[Mapping[str, str]]] = {"herbs": []}
+    additions: dict[str, list[Mapping[str, str]]] = {}
     for decision in decisions:
         try:
             table, cells = _rule_for(decision, rules, new_herbs, sources)
         except UserError as error:
             raise UserError(f"{decision.where}: {error}" if decision.where else str(error)) from None
         additions.setdefault(table, []).append(cells)
-    return {table: rows for table, rows in additions.items() if rows}
+    return additions
 
 
 def add_from_todo(workspace: Workspace, path: Path, labelled_by: str) -> list[RuleRow]:
@@ -90,8 +89,8 @@ def correct_record(
     if not (found := records.filter(pc.field("id") == record_id).to_pylist()):
         raise UserError(f"The current version has no record {record_id}: copy an id from `fangji rules todo`.")
     cells = {"id": record_id, "field": field, "value": "" if field == EXCLUDE else value, "reason": reason}
-    cells |= {"seen": glimpse(found[0]["name"], found[0]["composition"]), "labelled_by": labelled_by}
-    return add_all(workspace.rules, {CORRECTIONS.name: [cells]})[0]
+    cells |= {"seen": record_opening(found[0]["name"], found[0]["composition"]), "labelled_by": labelled_by}
+    return add_rules(workspace.rules, {CORRECTIONS.name: [cells]})[0]
 
 
 def overruled(row: RuleRow) -> list[str]:

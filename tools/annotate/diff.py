@@ -1,9 +1,10 @@
-"""What the rules as they are now would change in the current version. Nothing is written."""
+"""What an edit to the rules would change in the current version. Nothing is written."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
 from operator import attrgetter
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,20 +12,33 @@ import pyarrow.compute as pc
 from fangji.normalization_rules.compositions.composition import LONGEST_COMPOSITION, parse_composition
 from fangji.normalization_rules.compositions.formula_index import FormulaIndex
 from fangji.normalization_rules.compositions.ingredients import Composition, Ingredient
+from fangji.normalization_rules.editing import try_rules
+from fangji.normalization_rules.records.rules import RecordRules, load_record_rules
+from fangji.normalization_rules.rule_tables import RuleRow
+from fangji.normalization_rules.rulebook import Rulebook, open_rulebook
 from fangji.tasks.clean.coverage import shares, tally_mentions
 from fangji.tasks.clean.fields import Prescription, read_records
 from fangji.tasks.clean.formulas import Entry, build_index, named_entries, survey_records
 from fangji.tasks.clean.options import CleanOptions
-from fangji.tasks.clean.record import CleanedRecord, clean_record
-from fangji.tasks.clean.record_rules import RecordRules, load_record_rules
+from fangji.tasks.clean.record import clean_record
+from fangji.tasks.clean.rule_snapshot import saved_rules, take_snapshot
+from fangji.tools.annotate.decisions import Decision, plan_decisions
 from fangji.tools.annotate.reach import Reach
-from fangji.tools.annotate.snapshot import saved_rules, take_snapshot
 from fangji.warehouse.versions import Version, current_version
 from fangji.warehouse.workspace import Workspace
 
 UNRESOLVED = "(unresolved)"
 ABSENT = "(no such entry)"
+TRIED = 200  # for a preview: records that hold the name, and as many again that only hold its characters
 _READING = ("name", "herb", "role", "processing")
+
+
+class Outcome(NamedTuple):
+    """What cleaning makes of a record."""
+
+    prescription: Prescription
+    composition: Composition
+    rejected_for: str
 
 
 @dataclass(frozen=True)
@@ -34,45 +48,93 @@ class RowChange:
     kind: str  # gained, lost, relabelled, or edited: anything else in the row
     before: str
     after: str
+    added: list[str]
+    removed: list[str]
+    elsewhere: bool  # no unresolved name goes here, so the change may be unwanted
 
 
 @dataclass
 class RuleDiff:
     version_id: str
     names: Counter[tuple[str, str, str]] = field(default_factory=Counter)  # name, herb before, herb after
-    rows: list[RowChange] = field(default_factory=list)
+    rows: list[RowChange] = field(default_factory=list)  # counted before duplicates are merged
+    resolved: int = 0  # unresolved mentions that go
     before: dict[str, float] = field(default_factory=dict)  # mention_coverage, complete_prescriptions
     after: dict[str, float] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Preview:
+    rule: RuleRow
+    resolved: int
+    changes: list[RowChange]  # those that may be unwanted first
+    tried: int
+    reached: int  # records whose composition holds the text
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(change.kind for change in self.changes)
+
+
 def diff_rules(workspace: Workspace, options: CleanOptions, textbooks: Collection[str] = ()) -> RuleDiff:
-    """`textbooks` names the textbook sources. Gained and lost rows are counted before duplicates are merged."""
-    version, rules = current_version(workspace), load_record_rules(workspace.rules)
+    """The rules as they are now, against those of the current version. `textbooks` names the textbook sources."""
+    version, rulebook = current_version(workspace), open_rulebook(workspace.rules)
     rejects = version.table("rejects", ["id", "stage", "reason"]).filter(pc.field("stage") == "clean")
     reasons = dict(zip(rejects["id"].to_pylist(), rejects["reason"].to_pylist(), strict=True))
-    records = _touched(workspace, version, rules, reasons)
-    ids = pa.array([record.id for record in records], pa.string())
-    prescriptions = version.table("prescriptions").filter(pc.field("id").isin(ids))
-    stored = {row["id"]: Prescription(**row) for row in prescriptions.to_pylist()}
-    ingredients = _stored_ingredients(version, ids)
-    formulas = _index(version, records, rules)
+    records, rules = _touched(version, rulebook, reasons), load_record_rules(rulebook)
+    after = _cleaned(records, rules, _index(version, records, rules), options, textbooks)
+    return _compare(version, _stored(version, records, reasons), after)
 
+
+def preview_decision(workspace: Workspace, decision: Decision, options: CleanOptions, textbooks: set[str]) -> Preview:
+    """The rules with one more decision, against the rules as they are now. Raises what saving it would raise."""
+    version, rules = current_version(workspace), load_record_rules(workspace.rules)
+    trial, (rule,) = try_rules(workspace.rules, plan_decisions(workspace, [decision]))
+    names = version.table("ingredients", ["prescription_id", "name", "herb"])
+    names = names.filter((pc.field("name") == decision.name) & pc.field("herb").is_null())
+    table = version.table("records", [column.name for column in fields(Prescription) if column.name != "route"])
+    holds = pc.field("id").isin(pc.unique(names["prescription_id"]))
+    parts = [table.filter(holds), table.filter(~holds & pc.match_substring(pc.field("composition"), decision.name))]
+    records = [Prescription(**row) for part in parts for row in part.slice(0, TRIED).to_pylist()]
+    formulas = _index(version, records, rules)
+    before, after = (_cleaned(records, r, formulas, options, textbooks) for r in (rules, load_record_rules(trial)))
+    diff = _compare(version, before, after)
+    changes = [change for change in diff.rows if change.kind != "edited"]
+    changes.sort(key=lambda change: (not (change.elsewhere or change.removed), change.kind))
+    return Preview(rule, diff.resolved, changes, len(records), sum(part.num_rows for part in parts))
+
+
+def _compare(version: Version, before: Iterable[Outcome], after: Iterable[Outcome]) -> RuleDiff:
     counts = _stored_counts(version)
     diff = RuleDiff(version.id, before=_coverage(counts))
-    for record in records:
-        new = clean_record(record, rules, formulas, options, record.source in textbooks)
-        old = ingredients[record.id]
-        counts.subtract(tally_mentions(old))
-        counts.update(tally_mentions(new.composition.ingredients))
-        diff.names.update(_renamed(old, new.composition.ingredients))
-        if change := _row_change(stored[record.id], old, reasons.get(record.id, ""), new):
-            diff.rows.append(RowChange(record.id, new.prescription.name, *change))
+    for old, new in zip(before, after, strict=True):
+        was, now = old.composition, new.composition
+        counts.subtract(tally_mentions(was.ingredients))
+        counts.update(tally_mentions(now.ingredients))
+        diff.names.update(_renamed(was.ingredients, now.ingredients))
+        diff.resolved += len(was.unresolved) - len(now.unresolved)
+        if change := _row_change(old, new):
+            added, removed = ([herb for herb in a.herbs if herb not in b.herbs] for a, b in ((now, was), (was, now)))
+            elsewhere = set(was.unresolved) <= set(now.unresolved)
+            diff.rows.append(RowChange(new.prescription.id, new.prescription.name, *change, added, removed, elsewhere))
     diff.after = _coverage(counts)
     return diff
 
 
-def _touched(workspace: Workspace, version: Version, rules: RecordRules, reasons: dict[str, str]) -> list[Prescription]:
-    then, now = saved_rules(version.folder), take_snapshot(workspace)
+def _cleaned(
+    records: Iterable[Prescription],
+    rules: RecordRules,
+    formulas: FormulaIndex,
+    options: CleanOptions,
+    textbooks: Collection[str],
+) -> Iterator[Outcome]:
+    for record in records:
+        new = clean_record(record, rules, formulas, options, record.source in textbooks)
+        yield Outcome(new.prescription, new.composition, new.rejection.reason if new.rejection else "")
+
+
+def _touched(version: Version, rulebook: Rulebook, reasons: dict[str, str]) -> list[Prescription]:
+    then, now, rules = saved_rules(version.folder), take_snapshot(rulebook), load_record_rules(rulebook)
     records = read_records(version.path("records"))
     if then is None or then.builtin != now.builtin:
         return list(records)
@@ -115,11 +177,14 @@ def _index(version: Version, touched: Sequence[Prescription], rules: RecordRules
     return build_index(named_entries(lambda: entries), rules)
 
 
-def _stored_ingredients(version: Version, ids: pa.Array) -> defaultdict[str, list[Ingredient]]:
-    found: defaultdict[str, list[Ingredient]] = defaultdict(list)
+def _stored(version: Version, records: Sequence[Prescription], reasons: dict[str, str]) -> Iterator[Outcome]:
+    ids = pa.array([record.id for record in records], pa.string())
+    rows = {row["id"]: row for row in version.table("prescriptions").filter(pc.field("id").isin(ids)).to_pylist()}
+    ingredients: defaultdict[str, list[Ingredient]] = defaultdict(list)
     for row in version.table("ingredients").filter(pc.field("prescription_id").isin(ids)).to_pylist():
-        found[row.pop("prescription_id")].append(Ingredient(**row))
-    return found
+        ingredients[row.pop("prescription_id")].append(Ingredient(**row))
+    for key in ids.to_pylist():
+        yield Outcome(Prescription(**rows[key]), Composition(tuple(ingredients[key])), reasons.get(key, ""))
 
 
 def _stored_counts(version: Version) -> Counter[str]:
@@ -150,26 +215,18 @@ def _renamed(old: Sequence[Ingredient], new: Sequence[Ingredient]) -> Iterator[t
             yield name, before.get(name, ABSENT), after.get(name, ABSENT)
 
 
-def _row_change(
-    old: Prescription, items: list[Ingredient], reason: str, new: CleanedRecord
-) -> tuple[str, str, str] | None:
-    herbs, new_herbs = "、".join(Composition(tuple(items)).herbs), "、".join(new.composition.herbs)
-    if reason and not new.rejection:
-        return "gained", f"rejected: {reason}", new_herbs
-    if new.rejection and not reason:
-        return "lost", herbs, f"rejected: {new.rejection.reason}"
-    if new.rejection and new.rejection.reason != reason:
-        return "edited", f"rejected: {reason}", f"rejected: {new.rejection.reason}"
-    if herbs != new_herbs:
-        return "relabelled", herbs, new_herbs
-    for name, before in vars(old).items():
+def _row_change(old: Outcome, new: Outcome) -> tuple[str, str, str] | None:
+    before, after = (
+        f"rejected: {one.rejected_for}" if one.rejected_for else "、".join(one.composition.herbs) for one in (old, new)
+    )
+    if old.rejected_for != new.rejected_for:
+        return "lost" if not old.rejected_for else "edited" if new.rejected_for else "gained", before, after
+    if old.composition.herbs != new.composition.herbs:
+        return "relabelled", "、".join(old.composition.herbs), "、".join(new.composition.herbs)
+    for name, before in vars(old.prescription).items():
         if before != (after := getattr(new.prescription, name)):
             return "edited", f"{name}: {before}", f"{name}: {after}"
-    done, new_done = (
-        "、".join(item.processing or "" for item in found) for found in (items, new.composition.ingredients)
-    )
-    return (
-        ("edited", f"processing: {done}", f"processing: {new_done}")
-        if done.strip("、") != new_done.strip("、")
-        else None
-    )
+    before, after = ("、".join(item.processing or "" for item in one.composition.ingredients) for one in (old, new))
+    if before.strip("、") != after.strip("、"):
+        return "edited", f"processing: {before}", f"processing: {after}"
+    return None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fangji.normalization_rules.compositions.composition import parse_composition
 from fangji.normalization_rules.compositions.ingredients import Composition
-from fangji.normalization_rules.rules import Rules
+from fangji.normalization_rules.compositions.rules import Rules
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.tables import Row, Table, header_key, read_table, write_table
 from fangji.tools.annotate.table_copy import copy_with_columns

@@ -10,8 +10,8 @@ from pathlib import Path
 import pyarrow.compute as pc
 
 from fangji.normalization_rules.compositions.composition import parse_composition
-from fangji.normalization_rules.rules import Rules
-from fangji.tasks.clean.record_rules import RecordRules, load_record_rules
+from fangji.normalization_rules.compositions.rules import Rules
+from fangji.normalization_rules.records.rules import RecordRules, load_record_rules
 from fangji.warehouse.versions import current_version, read_version
 from fangji.warehouse.workspace import Workspace
 

@@ -1,18 +1,19 @@
 """Which records an edit to the rules can touch, so that a preview need not clean them all."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from ahocorasick_rs import AhoCorasick
 
-from fangji.normalization_rules.rules import Rules
-from fangji.normalization_rules.specs import split_list
+from fangji.normalization_rules.compositions.rules import Rules
+from fangji.normalization_rules.registry import TABLES
+from fangji.normalization_rules.rule_tables import split_list
 from fangji.tasks.clean.fields import Prescription
-from fangji.tools.annotate.snapshot import SavedRule
+from fangji.tasks.clean.rule_snapshot import SavedRule
 from fangji.warehouse.schemas import TEXT_FIELDS
 
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
-_NAME_TABLES = ("herbs", "aliases", "compounds", "ignored", "affixes", "processed", "families")
 _PROSE_FIELDS = tuple(field for field in TEXT_FIELDS if field != "composition")
 
 
@@ -21,14 +22,14 @@ class Reach:
 
     def __init__(self, edited: Collection[SavedRule], rules: Rules) -> None:
         self._rules = rules
-        self._ids = {rule.cells[0].casefold() for rule in edited if rule.table == "corrections"}
-        names = self._with_leads({self._letters(rule.cells[0]) for rule in edited if rule.table in _NAME_TABLES})
-        others = {
-            self._letters(rule.cells[rule.table == "routes"])
-            for rule in edited
-            if rule.table not in (*_NAME_TABLES, "corrections", "distinct")
-        }
-        self._everything = "" in names | others
+        subjects: defaultdict[str, set[str]] = defaultdict(set)
+        for rule in edited:
+            spec = TABLES[rule.table]
+            subjects[spec.reach].add(rule.cells[spec.columns.index("text") if "text" in spec.columns else 0])
+        self._ids = set(map(str.casefold, subjects["record"]))
+        names = self._with_leads(set(map(self._letters, subjects["name"])))
+        others = set(map(self._letters, subjects["text"]))
+        self._everything = bool(subjects["everything"]) or "" in names | others
         self._names = _finder(names)
         self._others = _finder(others)
         # Running text is searched for herbs too, but never for one-character names.

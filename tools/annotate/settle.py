@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-from filelock import BaseFileLock, FileLock
-
-from fangji.normalization_rules.rule_tables import RuleRow, read_rules
+from fangji.normalization_rules.editing import locked, remove_rules
+from fangji.normalization_rules.registry import TABLES
+from fangji.normalization_rules.rule_tables import RuleRow
+from fangji.normalization_rules.rulebook import open_rulebook
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
 from fangji.tools.annotate.decisions import Decision, add_decisions
-from fangji.tools.annotate.edits import remove_rules
 from fangji.tools.annotate.queue import Queue
-from fangji.tools.annotate.tables import TABLES
 from fangji.warehouse.workspace import Workspace
 
+QUEUE_LOCK = ".queue.lock"
 NAME_TABLES = ("aliases", "compounds", "herbs", "ignored")
 
 
@@ -36,7 +36,7 @@ class Decided:
 
 
 def list_decided(workspace: Workspace) -> list[Decided]:
-    rows = (row for table in NAME_TABLES for row in read_rules(TABLES[table], workspace.rules) if not row.builtin)
+    rows = (row for table in NAME_TABLES for row in open_rulebook(workspace.rules).own_rows(TABLES[table]))
     return sorted(map(Decided.of, rows), key=lambda decided: decided.name)
 
 
@@ -52,22 +52,17 @@ def require_open(workspace: Workspace, name: str) -> None:
 
 def settle(workspace: Workspace, decision: Decision) -> Decided:
     """Of two decisions on one name the first stands, and the second annotator is told."""
-    with _turn(workspace):
+    with locked(workspace.rules, QUEUE_LOCK):
         require_open(workspace, decision.name)
         return Decided.of(add_decisions(workspace, [decision])[0])
 
 
 def undo(workspace: Workspace, decided: Decided) -> None:
     """Remove this very rule, and never one that someone has since put in its place."""
-    with _turn(workspace):
+    with locked(workspace.rules, QUEUE_LOCK):
         if decided not in list_decided(workspace):
             raise UserError(
                 Message("The rule for {name} has been changed or removed since: reload the page.", name=decided.name)
             )
         scope = {"only_source": decided.only_source, "only_book": decided.only_book}
-        remove_rules(workspace, decided.name, scope, decided.table)
-
-
-def _turn(workspace: Workspace) -> BaseFileLock:
-    workspace.rules.mkdir(exist_ok=True)
-    return FileLock(workspace.rules / ".queue.lock")
+        remove_rules(workspace.rules, decided.name, scope, decided.table)

@@ -10,7 +10,7 @@ from pathlib import Path
 from pypinyin import lazy_pinyin
 from rapidfuzz import fuzz, process
 
-from fangji.normalization_rules.rules import Rules
+from fangji.normalization_rules.compositions.rules import Rules
 from fangji.plumbing.tables import write_table
 from fangji.tasks.clean.summary import excerpt
 from fangji.tools.annotate.queue import OpenName, Queue
@@ -26,7 +26,7 @@ TODO_HEADER = (
 
 
 @dataclass(frozen=True)
-class Example:
+class Excerpt:
     id: str
     prescription: str
     origin: str
@@ -38,7 +38,7 @@ class TodoItem:
     name: str
     count: int  # mentions
     rejected: int  # prescriptions that hold it and were rejected for their unknown names
-    examples: list[Example]
+    examples: list[Excerpt]
     suggestions: list[str]  # herbs that look or sound alike, which is no evidence: a person decides
 
 
@@ -50,7 +50,7 @@ def list_todo(workspace: Workspace, limit: int | None = None) -> list[TodoItem]:
 
 def describe_name(queue: Queue, found: OpenName, examples: int = EXAMPLES) -> TodoItem:
     shown = [
-        Example(one.id, one.prescription, one.origin, excerpt(one.composition, one.raw))
+        Excerpt(one.id, one.prescription, one.origin, excerpt(one.composition, one.raw))
         for one in found.prescriptions[:examples]
     ]
     suggestions = _suggester(queue.rules.names).suggest(found.name, queue.frequencies)

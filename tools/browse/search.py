@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict, Field
 
-from fangji.tasks.clean.record_rules import RecordRules
+from fangji.normalization_rules.records.rules import RecordRules
 from fangji.warehouse.schemas import SPLITS, TEXT_FIELDS
 from fangji.warehouse.versions import Version, read_version
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Query, Response
 
+from fangji.normalization_rules.records.rules import load_record_rules
 from fangji.plumbing.messages import Message
-from fangji.tasks.clean.record_rules import load_record_rules
 from fangji.tools.browse import search
 from fangji.tools.browse.record import open_record
 from fangji.warehouse.schemas import TEXT_FIELDS

@@ -7,12 +7,12 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Response
 from pydantic import BaseModel, Field
 
+from fangji.normalization_rules.records.rules import load_record_rules
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
 from fangji.settings import load_settings
-from fangji.tasks.clean.record_rules import load_record_rules
 from fangji.tools.annotate.decisions import Decision
-from fangji.tools.annotate.preview import preview_decision
+from fangji.tools.annotate.diff import preview_decision
 from fangji.tools.annotate.queue import Queue
 from fangji.tools.annotate.settle import Decided, list_decided, require_open, settle, undo
 from fangji.tools.annotate.todo import describe_name

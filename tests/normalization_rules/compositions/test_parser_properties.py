@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from fangji import UserError, parse_composition
 from fangji.normalization_rules.compositions.composition import parse_fully
 from fangji.normalization_rules.compositions.explain import explain
-from fangji.normalization_rules.rules import builtin_rules
+from fangji.normalization_rules.compositions.rules import builtin_rules
 
 RULES = builtin_rules()
 DISTINCT = (Path(__file__).parent / "distinct_herbs.txt").read_text("utf-8").splitlines()

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fangji.normalization_rules.rule_tables import read_rules
+from fangji.normalization_rules.registry import INCOMPATIBLE, INCOMPATIBLE_FAMILIES, SAFETY, tables_of
+from fangji.normalization_rules.rule_tables import builtin_rows
 from fangji.normalization_rules.safety.guards import Drug, load_safety
-from fangji.normalization_rules.safety.safety_tables import FAMILIES, INCOMPATIBLE, SAFETY_TABLES
 from fangji.plumbing.errors import UserError
 
 MINERALS = "水银 轻粉 朱砂 银朱 红粉 雄黄 雌黄 砒霜 信石 铅丹 铅粉 密陀僧"
@@ -40,12 +40,12 @@ def with_overlay(folder, **tables):
 
 
 def test_every_builtin_row_has_a_source_and_canonical_names(safety):
-    families = {row["family"] for row in read_rules(FAMILIES)}
-    for spec in SAFETY_TABLES:
-        rows = read_rules(spec)
+    families = {row["family"] for row in builtin_rows(INCOMPATIBLE_FAMILIES)}
+    for spec in tables_of(SAFETY):
+        rows = builtin_rows(spec)
         assert rows and all(row["source"] and row["labelled_by"] for row in rows)
         assert {row["herb"] for row in rows if "herb" in spec.columns} - {"*"} - set(safety.rules.herbs) == set()
-    named = {row[side] for row in read_rules(INCOMPATIBLE) for side in ("first", "second")}
+    named = {row[side] for row in builtin_rows(INCOMPATIBLE) for side in ("first", "second")}
     assert named - families - set(safety.rules.herbs) == set()
 
 

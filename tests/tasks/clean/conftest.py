@@ -1,10 +1,10 @@
 import pytest
 
+from fangji.normalization_rules.records.rules import load_record_rules
 from fangji.plumbing.digest import digest
 from fangji.tasks.clean.fields import Prescription
 from fangji.tasks.clean.options import CleanOptions
 from fangji.tasks.clean.record import clean_record
-from fangji.tasks.clean.record_rules import load_record_rules
 from fangji.warehouse import schemas
 from fangji.warehouse.parquet import write_rows
 

@@ -2,15 +2,16 @@ import pytest
 from typer.testing import CliRunner
 
 from fangji.cli import app
+from fangji.normalization_rules.checks import find_faults
+from fangji.normalization_rules.editing import remove_rules
+from fangji.normalization_rules.rulebook import open_rulebook
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.tables import read_table, write_table
 from fangji.tasks.clean.options import CleanOptions
-from fangji.tools.annotate.check import find_faults, unused_rules
 from fangji.tools.annotate.decisions import Decision, add_decisions, add_from_todo, correct_record
 from fangji.tools.annotate.diff import diff_rules
-from fangji.tools.annotate.edits import remove_rules
-from fangji.tools.annotate.tables import own_rules
 from fangji.tools.annotate.todo import list_todo, write_todo
+from fangji.tools.annotate.unused import unused_rules
 from fangji.warehouse.versions import current_version
 
 
@@ -56,7 +57,7 @@ def test_the_loop_from_a_sheet_to_a_build_that_matches_its_preview(workspace, re
     assert diff.after == {name: figures[name] for name in ("mention_coverage", "complete_prescriptions")}
     assert changes(workspace) == {}
 
-    remove_rules(workspace, "白茯岺")
+    remove_rules(workspace.rules, "白茯岺")
     assert changes(workspace) == dict.fromkeys(("甲鑫汤", "乙鑫汤", "丙鑫汤"), "lost")
 
 
@@ -66,7 +67,7 @@ def test_one_bad_row_of_a_sheet_writes_nothing(workspace, tmp_path):
         add_from_todo(workspace, sheet, "Lin")
     with pytest.raises(UserError, match="must stay distinct"):
         add_decisions(workspace, [Decision("鑫鑫草", "new", "Lin"), Decision("白附子", "附子", "Lin")])
-    assert own_rules(workspace.rules) == []
+    assert open_rulebook(workspace.rules).own == ()
 
 
 def test_a_rule_limited_to_an_abbreviated_book(workspace):
@@ -95,7 +96,7 @@ def test_a_record_is_corrected_or_excluded(workspace, rebuild):
     version = rebuild(workspace)
     assert version.table("prescriptions")["composition"][0].as_py() == "桂枝"
     assert version.table("findings")["check"].to_pylist().count("stale_correction") == 3
-    assert len(unused_rules(workspace.rules, version)) == 3
+    assert len(unused_rules(open_rulebook(workspace.rules), version)) == 3
 
 
 def test_diff_sees_edits_to_other_tables_and_needs_no_snapshot(workspace):
@@ -109,13 +110,15 @@ def test_a_rule_that_another_needs_stays(workspace):
     write_rules(workspace, "herbs.csv", "herb\n鑫鑫草\n")
     write_rules(workspace, "aliases.csv", "alias,herb\n淼淼根,鑫鑫草\n")
     with pytest.raises(UserError, match="Another rule needs 鑫鑫草"):
-        remove_rules(workspace, "鑫鑫草")
-    assert len(own_rules(workspace.rules)) == 2
+        remove_rules(workspace.rules, "鑫鑫草")
+    assert len(open_rulebook(workspace.rules).own) == 2
 
 
 def test_unused_rules(workspace):
     write_rules(workspace, "aliases.csv", "alias,herb\n白茯岺,茯苓\n焱焱花,红花\n")
-    assert [row["alias"] for row in unused_rules(workspace.rules, current_version(workspace))] == ["焱焱花"]
+    assert [row["alias"] for row in unused_rules(open_rulebook(workspace.rules), current_version(workspace))] == [
+        "焱焱花"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -154,8 +157,8 @@ def test_the_commands(workspace):
     with pytest.raises(UserError, match="must stay distinct"):
         run("add", "管仲", "杜仲")
     write_rules(workspace, "hypertension_importances.csv", "state,symptom,importance\n痰湿壅盛,头晕,much\n")
-    with pytest.raises(UserError, match=r"hypertension_importances\.csv"):
-        run("check")
+    assert "hypertension_importances.csv" in run("check").stderr.replace("\n", "")
+    assert '"table": "aliases"' in run("tables", "--json").stdout and "withheld.csv" in run("tables").stdout
     write_rules(workspace, "aliases.csv", "alias,herb\n甲甲,乙乙\n乙乙,甲甲\n")
     failed = run("check")
     assert failed.exit_code == 2

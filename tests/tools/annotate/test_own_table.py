@@ -3,7 +3,7 @@ from datetime import datetime
 import openpyxl
 import pytest
 
-from fangji.normalization_rules.rules import builtin_rules
+from fangji.normalization_rules.compositions.rules import builtin_rules
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.tables import read_grid
 from fangji.tools.annotate.own_table import normalize_table

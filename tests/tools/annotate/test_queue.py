@@ -3,7 +3,7 @@ import pytest
 from fangji.plumbing.errors import UserError
 from fangji.tasks.clean.options import CleanOptions
 from fangji.tools.annotate.decisions import Decision
-from fangji.tools.annotate.preview import preview_decision
+from fangji.tools.annotate.diff import preview_decision
 from fangji.tools.annotate.queue import Queue
 from fangji.tools.annotate.settle import list_decided, settle, undo
 

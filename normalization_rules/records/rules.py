@@ -1,23 +1,23 @@
 """All the rules that clean a record, loaded together."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 
 from ahocorasick_rs import AhoCorasick
 
-from fangji.normalization_rules.records import record_tables
+from fangji.normalization_rules.compositions.loading import load_rules
+from fangji.normalization_rules.compositions.rules import Rules
 from fangji.normalization_rules.records.boilerplate import Boilerplate, any_of
 from fangji.normalization_rules.records.books import Books
 from fangji.normalization_rules.records.corrections import Correction, read_corrections
 from fangji.normalization_rules.records.indications import Wording
 from fangji.normalization_rules.records.routes import Routes
-from fangji.normalization_rules.rule_tables import current_rules
-from fangji.normalization_rules.rules import Rules, load_rules
-from fangji.normalization_rules.safety.safety_tables import DOSES
-from fangji.plumbing.digest import digest, file_digest
+from fangji.normalization_rules.registry import BOILERPLATE, CORRECTIONS, DOSES, POTENT, RECORDS, ROUTES, WORDING
+from fangji.normalization_rules.rule_tables import raise_faults
+from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
+from fangji.plumbing.digest import digest
 from fangji.plumbing.errors import UserError
 
 
@@ -70,41 +70,43 @@ class RecordRules:
     fingerprint: str
 
 
-def load_record_rules(overlay: Path | None = None) -> RecordRules:
-    """The built-in rules under a workspace's own. They are read again only when one of its files changes."""
-    files = sorted(path for path in overlay.glob("[!.]*") if path.is_file()) if overlay else []
-    return _load(overlay, digest([(path.name, file_digest(path)) for path in files]))
+def load_record_rules(source: RuleSource = None) -> RecordRules:
+    return _load(open_rulebook(source).part_for(RECORDS))
 
 
 @lru_cache(maxsize=2)
-def _load(overlay: Path | None, _state: str) -> RecordRules:
-    names = load_rules(overlay)
-    rows = {
-        spec.name: list(current_rules(spec, overlay, fold=names.simplify).values())
-        for spec in record_tables.RECORD_TABLES
-    }
+def _load(rulebook: Rulebook) -> RecordRules:
+    names = load_rules(rulebook)
+    simplify = names.simplify
+    books = Books(rulebook, simplify)
+    raise_faults(_abbreviated_books(names, books))
     potent: set[str] = set()
-    for row in rows["potent"]:
+    for row in rulebook.in_force(POTENT, simplify):
         if (resolution := names.resolve(names.simplify(row["herb"]))) is None:
             raise UserError(f"{row.where}: {row['herb']} is no known herb; correct it, or add it to herbs.csv.")
         potent.update(resolution.herbs)
     daily_grams: dict[str, float] = {}
-    for row in current_rules(DOSES).values():
+    for row in Rulebook().in_force(DOSES):
         if row["max_g"]:
             daily_grams[row["herb"]] = max(daily_grams.get(row["herb"], 0), float(row["max_g"]))
-    wording = Wording(rows["wording"], names.simplify)
-    cells = [
-        [row[column] for column in spec.columns] for spec in record_tables.RECORD_TABLES for row in rows[spec.name]
-    ]
+    wording = Wording(rulebook.in_force(WORDING, simplify), simplify)
     return RecordRules(
         names=names,
-        books=Books(rows["books"], names.simplify),
-        boilerplate=Boilerplate(rows["boilerplate"], names.simplify),
+        books=books,
+        boilerplate=Boilerplate(rulebook.in_force(BOILERPLATE, simplify), simplify),
         wording=wording,
-        routes=Routes(rows["routes"], names.simplify),
+        routes=Routes(rulebook.in_force(ROUTES, simplify), simplify),
         potent=frozenset(potent),
         daily_grams=daily_grams,
-        corrections=read_corrections(rows["corrections"]),
+        corrections=read_corrections(rulebook.in_force(CORRECTIONS, simplify)),
         finder=HerbFinder(names.spellings().items(), wording.symptom_words),
-        fingerprint=digest(names.fingerprint, sorted(cells), daily_grams),
+        fingerprint=digest(rulebook.fingerprint(RECORDS), daily_grams),
     )
+
+
+def _abbreviated_books(names: Rules, books: Books) -> Iterator[str]:
+    """A record's origin is a full title, so a rule that is limited to 圣惠 would never apply."""
+    for row in (row for table in names.tables.values() for row in table if row.cells.get("only_book")):
+        title = books.title(names.simplify(row["only_book"]))
+        if names.title(title) != names.title(row["only_book"]):
+            yield f"{row.where}: {row['only_book']} is short for {title}; write {title} under only_book."

@@ -1,29 +1,25 @@
-"""The rule tables in force: the built-in ones, with a workspace's laid over them."""
+"""The parser's tables in force, and a lexer for each source and book."""
 
-from collections.abc import Mapping, Sequence
 from functools import cache, cached_property, lru_cache
-from pathlib import Path
 
 from fangji.normalization_rules.compositions.formula_index import standard_spelling
 from fangji.normalization_rules.compositions.names import Herb, Names, NameTables, Resolution
 from fangji.normalization_rules.compositions.plain_lists import PlainLists
 from fangji.normalization_rules.compositions.tokens import Lexer
-from fangji.normalization_rules.rule_tables import CREDITS, Key, RuleRow, key_of, read_rules
+from fangji.normalization_rules.registry import COMPOSITIONS, SCOPE, TABLES, rule_id, tables_of
+from fangji.normalization_rules.rule_tables import Key, RuleRow, key_of
+from fangji.normalization_rules.rulebook import Rulebook
 from fangji.normalization_rules.script import Script
-from fangji.normalization_rules.specs import SCOPE, SPECS, rule_id
-from fangji.plumbing.digest import code_digest, digest
-from fangji.plumbing.errors import UserError
 
 
 class Rules:
-    def __init__(self, tables: Mapping[str, Sequence[RuleRow]]) -> None:
-        self.tables = tables
-        self.script = script_of(tables["characters"])
+    def __init__(self, rulebook: Rulebook) -> None:
+        self.tables = tables = {spec.name: rulebook.rows(spec) for spec in tables_of(COMPOSITIONS)}
+        self.script = Script({row["character"]: row["standard"] for row in tables["characters"]})
         self.fold = self.script.fold
         self.simplify = self.script.simplify
         self.current: dict[str, dict[Key, RuleRow]] = {
-            name: {key_of(spec, row, str if name == "characters" else self.fold): row for row in tables[name]}
-            for name, spec in SPECS.items()
+            name: {key_of(TABLES[name], row, self.fold): row for row in rows} for name, rows in tables.items()
         }
         self.herbs = {
             row["herb"]: Herb(row["herb"], row["pinyin"], row["latin"], row["english"], row["role"] or "herb")
@@ -31,9 +27,9 @@ class Rules:
         }
         self._scopes = {
             self.scope_of(row)
-            for name, spec in SPECS.items()
-            if spec.key[-2:] == SCOPE
-            for row in tables[name]
+            for name, rows in tables.items()
+            if TABLES[name].key[-2:] == SCOPE
+            for row in rows
             if row["only_source"] or row["only_book"]
         }
         self._lexers: dict[frozenset[tuple[str, str]], Lexer] = {}
@@ -57,20 +53,6 @@ class Rules:
     def rows(self) -> dict[str, RuleRow]:
         """The rows in force, by the ids in `Ingredient.rule`."""
         return {rule_id(row): row for table in self.current.values() for row in table.values()}
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Changes with whatever can change a parse: a rule, the parser's code or OpenCC. Not with a note."""
-        from importlib.metadata import version
-
-        content = {
-            name: [
-                [row.builtin, *(row[column] for column in SPECS[name].header if column not in CREDITS)]
-                for _, row in sorted(table.items(), key=lambda item: item[0])
-            ]
-            for name, table in self.current.items()
-        }
-        return digest(content, code_digest("fangji.normalization_rules"), version("opencc"))
 
     def title(self, book: str) -> str:
         return self.fold(book).strip("()")
@@ -128,25 +110,6 @@ class Rules:
         )
 
 
-def script_of(characters: Sequence[RuleRow]) -> Script:
-    return Script({row["character"]: row["standard"] for row in characters})
-
-
-def read_tables(overlay: Path | None = None) -> dict[str, list[RuleRow]]:
-    return {name: read_rules(spec, overlay) for name, spec in SPECS.items()}
-
-
-def load_rules(overlay: Path | str | None = None) -> Rules:
-    """The built-in rules, under the tables in the folder `overlay`. A faulty row there is a UserError."""
-    rules = Rules(read_tables(Path(overlay) if overlay else None))
-    if any(not row.builtin for table in rules.tables.values() for row in table):
-        from fangji.normalization_rules.checks import find_problems
-
-        for problem in find_problems(rules, builtin=False):
-            raise UserError(str(problem))
-    return rules
-
-
 @cache
 def builtin_rules() -> Rules:
-    return load_rules()
+    return Rules(Rulebook())

@@ -1,0 +1,136 @@
+"""Every rule table. Each is loaded, checked, fingerprinted and listed from its entry here.
+
+A new table is one entry, its file in tables/, its row in the annotators' guide, and the code in its group's engine.
+"""
+
+from fangji.normalization_rules.rule_tables import RuleRow, TableGroup, TableSpec
+
+SCOPE = ("only_source", "only_book")
+EXCLUDE = "exclude"
+CORRECTABLE = ("name", "origin", "composition", "indication", "effect", "contraindications", "preparation", "usage")
+
+COMPOSITIONS = TableGroup("compositions", "fangji.normalization_rules.compositions.loading:load_rules")
+RECORDS = TableGroup("records", "fangji.normalization_rules.records.rules:load_record_rules", needs=(COMPOSITIONS,))
+SAFETY = TableGroup("safety", "fangji.normalization_rules.safety.guards:load_safety", needs=(COMPOSITIONS,))
+HYPERTENSION = TableGroup(
+    "hypertension", "fangji.companions.hypertension.knowledge:load_knowledge", needs=(SAFETY,), stops_build=False
+)
+TRIAGE = TableGroup("triage", "fangji.companions.triage.descriptions:document_types", stops_build=False)
+
+# fmt: off
+HERBS = TableSpec(
+    "herbs", COMPOSITIONS, "A canonical name", ("herb", "pinyin", "latin", "english", "role"),
+    choices={"role": ("herb", "vehicle", "food", "western")}, reach="name",
+)
+ALIASES = TableSpec(
+    "aliases", COMPOSITIONS, "Another name for an herb", ("alias", "herb", "processing", *SCOPE),
+    qualifiers=SCOPE, required=("herb",), reach="name",
+)
+COMPOUNDS = TableSpec(
+    "compounds", COMPOSITIONS, "One word for several herbs", ("word", "herbs", "processing", *SCOPE),
+    qualifiers=SCOPE, required=("herbs",), reach="name",
+)
+FORMULAS = TableSpec(
+    "formulas", COMPOSITIONS, "What a formula holds", ("name", "herbs", "origin", "kind", *SCOPE),
+    qualifiers=("origin", *SCOPE), required=("herbs",), choices={"kind": ("pinned", "standard")}, reach="text",
+)
+AFFIXES = TableSpec(
+    "affixes", COMPOSITIONS, "What may come off a name", ("affix", "position", "kind", "processing"),
+    qualifiers=("position",), required=("position", "kind"), reach="name",
+    choices={"position": ("prefix", "suffix"), "kind": ("place", "grade", "processing", "form")},
+)
+CHARACTERS = TableSpec(
+    "characters", COMPOSITIONS, "A variant character", ("character", "standard"),
+    required=("standard",), folded=False, reach="text",
+)
+PROCESSED = TableSpec(
+    "processed", COMPOSITIONS, "A processing that makes another herb", ("herb", "processing", "becomes"),
+    qualifiers=("processing",), required=("processing", "becomes"), reach="name",
+)
+IGNORED = TableSpec("ignored", COMPOSITIONS, "Text that is no drug", ("text", *SCOPE), qualifiers=SCOPE, reach="name")
+DISTINCT = TableSpec("distinct", COMPOSITIONS, "Herbs that never merge", ("names",), reach="nothing")
+FAMILIES = TableSpec(
+    "families", COMPOSITIONS, "The herbs that a word may take out", ("word", "herbs"), required=("herbs",), reach="name"
+)
+
+BOOKS = TableSpec("books", RECORDS, "A book's full title", ("abbreviation", "title"), required=("title",), reach="text")
+BOILERPLATE = TableSpec(
+    "boilerplate", RECORDS, "Text that says nothing of a patient", ("text", "drop"), required=("drop",),
+    choices={"drop": ("field", "bracket", "rest", "sentence", "text", "clause", "nothing")}, reach="text",
+)
+WORDING = TableSpec(
+    "wording", RECORDS, "A word that opens an effect or an indication", ("text", "kind"), required=("kind",),
+    choices={"kind": ("effect", "adverb", "marker", "weak_marker", "making", "symptom", "none")}, reach="text",
+)
+ROUTES = TableSpec(
+    "routes", RECORDS, "A sign of oral or external use", ("field", "text", "route", "points"),
+    qualifiers=("text",), required=("text", "route"), reach="text",
+    choices={"field": ("usage", "name", "indication", "composition"), "route": ("oral", "external", "none")},
+)
+POTENT = TableSpec("potent", RECORDS, "A drug to report if only the preparation names it", ("herb",), reach="text")
+CORRECTIONS = TableSpec(
+    "corrections", RECORDS, "One record's correction or exclusion", ("id", "field", "value", "reason", "seen"),
+    qualifiers=("field",), required=("field", "reason"), choices={"field": (EXCLUDE, *CORRECTABLE, "route")},
+    reach="record",
+)
+
+WITHHELD = TableSpec(
+    "withheld", SAFETY, "A drug that is never suggested", ("herb", "processing", "reason"),
+    qualifiers=("processing",), required=("reason",),
+)
+WITHHELD_WORDS = TableSpec(
+    "withheld_words", SAFETY, "A word that marks a withheld drug", ("word", "reason"), required=("reason",)
+)
+INCOMPATIBLE = TableSpec(
+    "incompatible", SAFETY, "Two herbs or families that never go together", ("first", "second", "kind"),
+    qualifiers=("second",), required=("second", "kind"),
+)
+INCOMPATIBLE_FAMILIES = TableSpec(
+    "incompatible_families", SAFETY, "A member of such a family", ("family", "herb"),
+    qualifiers=("herb",), required=("herb",),
+)
+TOXIC = TableSpec(
+    "toxic", SAFETY, "How toxic an herb is", ("herb", "processing", "toxicity"),
+    qualifiers=("processing",), required=("toxicity",),
+)
+PREGNANCY = TableSpec(
+    "pregnancy", SAFETY, "An herb to withhold or mark in pregnancy", ("herb", "processing", "advice"),
+    qualifiers=("processing",), required=("advice",),
+)
+DOSES = TableSpec(
+    "doses", SAFETY, "An adult's daily range", ("herb", "processing", "form", "min_g", "max_g", "remark"),
+    qualifiers=("processing", "form"),
+)
+
+HYPERTENSION_SYMPTOMS = TableSpec(
+    "hypertension_symptoms", HYPERTENSION, "A symptom and its other names",
+    ("symptom", "english", "scale", "aliases", "caution"), choices={"scale": ("graded", "yes-no")},
+)
+HYPERTENSION_STATES = TableSpec(
+    "hypertension_states", HYPERTENSION, "A state and its formula", ("state", "english", "formula")
+)
+HYPERTENSION_IMPORTANCES = TableSpec(
+    "hypertension_importances", HYPERTENSION, "How much a symptom counts for a state",
+    ("state", "symptom", "importance"), qualifiers=("symptom",), required=("symptom", "importance"),
+)
+HYPERTENSION_PRESCRIPTIONS = TableSpec(
+    "hypertension_prescriptions", HYPERTENSION, "An herb of a state's standard prescription",
+    ("state", "herb", "role", "grams", "when", "caution"), qualifiers=("herb",), required=("herb", "role", "grams"),
+    choices={"role": ("treating", "catalyzing", "additional")},
+)
+
+DOCUMENT_TYPES = TableSpec("document_types", TRIAGE, "A label that is no specialty", ("label",))
+# fmt: on
+
+TABLES = {spec.name: spec for spec in list(globals().values()) if isinstance(spec, TableSpec)}
+GROUPS = tuple(dict.fromkeys(spec.group for spec in TABLES.values()))
+
+
+def tables_of(group: TableGroup) -> list[TableSpec]:
+    return [spec for spec in TABLES.values() if spec.group == group]
+
+
+def rule_id(row: RuleRow) -> str:
+    """A name for a row that stays the same when the table is sorted or grows: aliases:云苓."""
+    key = "|".join("".join(row[column].split()) for column in TABLES[row.table].key)
+    return f"{row.table}:{key.rstrip('|')}"

@@ -1,0 +1,40 @@
+"""The rules with which a version was built, kept beside its tables."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from fangji.normalization_rules.registry import RECORDS, TABLES
+from fangji.normalization_rules.rulebook import Rulebook
+from fangji.plumbing.digest import digest
+from fangji.plumbing.formats import read_stored, write_stored
+from fangji.tasks.clean.formulas import code_fingerprint
+
+FORMAT = 1
+SNAPSHOT = "rules.json"
+
+
+class SavedRule(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    table: str
+    cells: tuple[str, ...]  # without the credits
+
+
+class Snapshot(BaseModel):
+    format: int = FORMAT
+    builtin: str  # a fingerprint of the built-in tables and the code
+    rows: list[SavedRule]  # the workspace's own, of the tables that cleaning reads
+
+
+def take_snapshot(rulebook: Rulebook) -> Snapshot:
+    rows = [SavedRule(table=row.table, cells=TABLES[row.table].values(row)) for row in rulebook.part_for(RECORDS).own]
+    return Snapshot(builtin=digest(Rulebook().fingerprint(RECORDS), code_fingerprint()), rows=rows)
+
+
+def save_rules(rulebook: Rulebook, folder: Path) -> None:
+    write_stored(folder / SNAPSHOT, take_snapshot(rulebook))
+
+
+def saved_rules(folder: Path) -> Snapshot | None:
+    return read_stored(folder / SNAPSHOT, Snapshot, FORMAT) if (folder / SNAPSHOT).exists() else None
