@@ -8,6 +8,7 @@ from fangji.normalization_rules.rule_tables import RuleRow, TableGroup, TableSpe
 SCOPE = ("only_source", "only_book")
 EXCLUDE = "exclude"
 CORRECTABLE = ("name", "origin", "composition", "indication", "effect", "contraindications", "preparation", "usage")
+WITHHELD_FOR = ("mercury", "arsenic", "lead", "aristolochic-acid", "banned-animal", "not-oral", "other")
 
 COMPOSITIONS = TableGroup("compositions", "fangji.normalization_rules.compositions.loading:load_rules")
 RECORDS = TableGroup("records", "fangji.normalization_rules.records.rules:load_record_rules", needs=(COMPOSITIONS,))
@@ -76,10 +77,11 @@ CORRECTIONS = TableSpec(
 
 WITHHELD = TableSpec(
     "withheld", SAFETY, "A drug that is never suggested", ("herb", "processing", "reason"),
-    qualifiers=("processing",), required=("reason",),
+    qualifiers=("processing",), required=("reason",), choices={"reason": WITHHELD_FOR},
 )
 WITHHELD_WORDS = TableSpec(
-    "withheld_words", SAFETY, "A word that marks a withheld drug", ("word", "reason"), required=("reason",)
+    "withheld_words", SAFETY, "A word that marks a withheld drug", ("word", "reason"),
+    required=("reason",), choices={"reason": WITHHELD_FOR},
 )
 INCOMPATIBLE = TableSpec(
     "incompatible", SAFETY, "Two herbs or families that never go together", ("first", "second", "kind"),
@@ -92,10 +94,11 @@ INCOMPATIBLE_FAMILIES = TableSpec(
 TOXIC = TableSpec(
     "toxic", SAFETY, "How toxic an herb is", ("herb", "processing", "toxicity"),
     qualifiers=("processing",), required=("toxicity",),
+    choices={"toxicity": ("caution", "slightly-toxic", "toxic", "highly-toxic")},  # mildest first
 )
 PREGNANCY = TableSpec(
     "pregnancy", SAFETY, "An herb to withhold or mark in pregnancy", ("herb", "processing", "advice"),
-    qualifiers=("processing",), required=("advice",),
+    qualifiers=("processing",), required=("advice",), choices={"advice": ("caution", "forbidden")},
 )
 DOSES = TableSpec(
     "doses", SAFETY, "An adult's daily range", ("herb", "processing", "form", "min_g", "max_g", "remark"),

@@ -161,10 +161,15 @@ def _checked(spec: TableSpec, row: RuleRow) -> RuleRow:
         if not row.cells[column]:
             raise UserError(f"{_place(row)} has no {column}: fill it in, or remove the row.")
     for column, allowed in spec.choices.items():
-        row.cells[column] = row.cells[column].lower()
-        if row.cells[column] and row.cells[column] not in allowed:
-            raise UserError(f"{_place(row)} has the {column} {row[column]}: use one of {', '.join(allowed)}.")
+        meant = next((choice for choice in ("", *allowed) if _words(choice) == _words(row[column])), None)
+        if meant is None:
+            raise UserError(f"{_place(row)} has the {column} “{row[column]}”: write one of {', '.join(allowed)}.")
+        row.cells[column] = meant
     return row
+
+
+def _words(choice: str) -> list[str]:
+    return re.split(r"[-_\s]+", choice.casefold())
 
 
 def _place(row: RuleRow) -> str:

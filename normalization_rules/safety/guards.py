@@ -52,15 +52,14 @@ class Safety:
     def __init__(self, rulebook: Rulebook) -> None:
         self.rules = rules = load_rules(rulebook)
         self._builtin = builtin_rules()
-        self._withheld = tables.read_entries(WITHHELD, "reason", REASONS, rules, rulebook)
+        self._withheld = tables.read_entries(WITHHELD, "reason", rules, rulebook)
         self._words = [
-            HerbRule(rules.simplify(row["word"]), (), tables.chosen(row, "reason", REASONS), row)
-            for row in rulebook.rows(WITHHELD_WORDS)
+            HerbRule(rules.simplify(row["word"]), (), row["reason"], row) for row in rulebook.rows(WITHHELD_WORDS)
         ]
         self._pairs = tables.read_incompatible(rules, rulebook)
-        self._toxic = tables.read_levels(TOXIC, "toxicity", TOXICITIES, rules, rulebook)
-        self._pregnancy = tables.read_levels(PREGNANCY, "advice", ADVICE, rules, rulebook)
-        doses = tables.read_entries(DOSES, "form", (), rules, rulebook)
+        self._toxic = tables.read_levels(TOXIC, "toxicity", rules, rulebook)
+        self._pregnancy = tables.read_levels(PREGNANCY, "advice", rules, rulebook)
+        doses = tables.read_entries(DOSES, "form", rules, rulebook)
         self._doses = {herb: [(entry, tables.read_dose(entry)) for entry in rows] for herb, rows in doses.items()}
         self._drugs: dict[str, tuple[Drug, ...]] = {}
         self._names: dict[str, tuple[str, ...]] = {}

@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import inf
 
 from fangji.normalization_rules.compositions.rules import Rules
-from fangji.normalization_rules.registry import INCOMPATIBLE, INCOMPATIBLE_FAMILIES, WITHHELD
+from fangji.normalization_rules.registry import INCOMPATIBLE, INCOMPATIBLE_FAMILIES, PREGNANCY, TOXIC, WITHHELD
 from fangji.normalization_rules.rule_tables import RuleRow, TableSpec
 from fangji.normalization_rules.rulebook import Rulebook
 from fangji.plumbing.errors import UserError
@@ -23,9 +23,7 @@ REASONS = {
     "not-oral": Message("is not for taking by mouth"),
     "other": Message("is on this workspace's list of withheld drugs"),
 }
-# Mildest first.
-TOXICITIES = ("caution", "slightly-toxic", "toxic", "highly-toxic")
-ADVICE = ("caution", "forbidden")
+TOXICITIES, ADVICE = TOXIC.choices["toxicity"], PREGNANCY.choices["advice"]
 
 # An herb that is processed with 生姜 (fresh ginger) or in 生绢 (raw silk) is not itself 生 (raw).
 _NOT_RAW = re.compile("生(?=[姜绢布油蜜地甘葱薄])")
@@ -58,21 +56,20 @@ class Dose:
 HerbRules = dict[str, list[HerbRule]]  # by herb
 
 
-def read_entries(spec: TableSpec, column: str, allowed: Collection[str], rules: Rules, rulebook: Rulebook) -> HerbRules:
+def read_entries(spec: TableSpec, column: str, rules: Rules, rulebook: Rulebook) -> HerbRules:
     entries: HerbRules = defaultdict(list)
     for row in rulebook.rows(spec):
-        value = chosen(row, column, allowed) if allowed else row[column]
         written = tuple(word.strip() for word in rules.simplify(row["processing"]).split("、") if word.strip())
         if row["herb"] == ANY_HERB and not (written and spec == WITHHELD):
             raise UserError(f"{row.where}: {ANY_HERB} is for withholding a processing, such as 朱砂拌: name an herb.")
         for herb, implied in [(ANY_HERB, "")] if row["herb"] == ANY_HERB else _forms(row, "herb", rules):
-            entries[herb].append(HerbRule(herb, written or ((implied,) if implied else ()), value, row))
+            entries[herb].append(HerbRule(herb, written or ((implied,) if implied else ()), row[column], row))
     return dict(entries)
 
 
-def read_levels(spec: TableSpec, column: str, levels: Sequence[str], rules: Rules, rulebook: Rulebook) -> HerbRules:
+def read_levels(spec: TableSpec, column: str, rules: Rules, rulebook: Rulebook) -> HerbRules:
     """A table of graded warnings. A workspace row that is milder than the built-in one is refused."""
-    entries = read_entries(spec, column, levels, rules, rulebook)
+    entries, levels = read_entries(spec, column, rules, rulebook), spec.choices[column]
     for herb, rows in entries.items():
         for added in (entry for entry in rows if not entry.row.builtin):
             for processing in added.processings or ("",):
@@ -128,13 +125,6 @@ def read_dose(entry: HerbRule) -> Dose:
     if not 0 < low <= high < inf:
         raise UserError(f"{row.where} needs min_g and max_g as plain numbers, the smaller first, such as 1.5 and 3.")
     return Dose(form, low, high, row["remark"], row["source"])
-
-
-def chosen(row: RuleRow, column: str, allowed: Collection[str]) -> str:
-    value = "-".join(row[column].casefold().replace("_", " ").split())
-    if value not in allowed:
-        raise UserError(f"{row.where} has the {column} “{row[column]}”: write one of {', '.join(allowed)}.")
-    return value
 
 
 def _forms(row: RuleRow, column: str, rules: Rules) -> list[tuple[str, str]]:

@@ -13,6 +13,7 @@ from fangji.normalization_rules.records.rules import load_record_rules
 from fangji.normalization_rules.registry import GROUPS, TABLES
 from fangji.normalization_rules.rule_tables import BUILTIN, builtin_rows, conflicts
 from fangji.normalization_rules.rulebook import open_rulebook
+from fangji.normalization_rules.safety.safety_tables import REASONS
 from fangji.plumbing.tables import read_table
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -35,6 +36,19 @@ def test_the_shipped_files_are_those_of_the_registry():
 def test_the_guide_lists_every_table_with_its_columns(guide):
     listed = re.findall(r"^\| `(\w+)\.csv` \| (.*?) \|", (DOCS / guide).read_text("utf-8"), re.MULTILINE)
     assert dict(listed) == {spec.name: ", ".join(spec.columns) for spec in TABLES.values()}
+
+
+def test_every_reason_to_withhold_has_its_sentence():
+    assert tuple(REASONS) == TABLES["withheld"].choices["reason"]
+
+
+def test_a_choice_may_be_typed_with_spaces_and_capitals(tmp_path):
+    write(tmp_path, "wording.csv", "text,kind\n某某,Weak Marker\n")
+    write(tmp_path, "toxic.csv", "herb,toxicity\n甘草,Slightly_toxic\n")
+    assert [TABLES[row.table].values(row)[-1] for row in open_rulebook(tmp_path).own] == [
+        "slightly-toxic",
+        "weak_marker",
+    ]
 
 
 def test_every_table_is_checked(tmp_path):
