@@ -14,6 +14,7 @@ from fangji.tasks.sources.options import CrawlOptions, SourceOptions, WebAddress
 from fangji.tasks.train.options import TrainOptions
 from fangji.warehouse.workspace import Workspace
 
+ON_PUBLISH = "on-publish"  # in place of the cron for retraining
 STARTER = "starter"
 STARTER_TEXTBOOK = "starter-textbook"
 
@@ -26,7 +27,7 @@ class ScheduleOptions(Section):
     rebuild: str = "0 3 * * *"
     retrain: str = "0 5 * * 0"
     timezone: str = "UTC"
-    webhook: WebAddress | None = None
+    webhook: WebAddress | None = Field(default=None, repr=False)
 
 
 class WorkerOptions(Section):

@@ -1,58 +1,89 @@
 """The steps from sources to a new current version."""
 
+from pathlib import Path
+
+from prefect import unmapped
+
 from fangji.flows import wrappers
+from fangji.flows.runtime.events import emit_published
 from fangji.flows.runtime.job import Job, say, show_table
-from fangji.normalization_rules.checks import require_sound_rules
+from fangji.flows.runtime.workers import gather, mapping_on
 from fangji.tasks.corpus.assemble import CleanedShard
-from fangji.tasks.corpus.gates import check_fetches, enforce
+from fangji.tasks.corpus.gates import check_fetches, check_version, enforce
 from fangji.warehouse.builds import GateResult, write_build
 from fangji.warehouse.publishing import publish
 from fangji.warehouse.schemas import SPLITS
-from fangji.warehouse.versions import Manifest, current_version, has_current, read_version
+from fangji.warehouse.stages import Tracked
+from fangji.warehouse.versions import Manifest, Version, current_version, has_current, read_version
 
 
 def crawl(job: Job) -> None:
     remote = [source for source in job.sources if source.is_site or source.is_download]
-    calls = [{"workspace": job.workspace, "source": source, "crawl": job.settings.crawl} for source in remote]
-    summaries = job.workers.map(wrappers.fetch, calls, threads=len(calls))
-    for found in summaries:
+    with mapping_on(None, len(remote) or 1):  # all at once, since they mostly wait
+        fetches = wrappers.fetch(job.settings.crawl).map(job.workspace, remote, unmapped(job.settings.gates))
+        fetches.wait()
+    summaries = []
+    for fetch in fetches:
+        try:
+            summaries.append(found := fetch.result())
+        except wrappers.UnsoundSiteError as error:  # the run fails below, once every site is recorded
+            summaries.append(found := error.summary)
         counts = {name: value for name, value in found if type(value) is int}
         job.build.crawls[found.source] = counts
         job.build.pages_parsed += found.parsed
         say(f"{found.source}: {', '.join(f'{count} {name}' for name, count in counts.items() if count)}.")
-    _pass(job, check_fetches(summaries, job.settings.gates))
+    _enforce_gates(job, check_fetches(summaries, job.settings.gates))
+    job.upstream = list(fetches)
 
 
 def build(job: Job) -> None:
-    workspace, settings, place = job.workspace, job.settings, {"workspace": job.workspace}
-    require_sound_rules(workspace.rules)
-    plans = job.workers.map(wrappers.plan, [place | {"source": source} for source in job.sources])
-    shards = [shard for plan in plans for shard in plan]
-    with job.workers.processes(len(shards)):
-        extracted = job.workers.map(wrappers.extract, [place | {"shard": shard} for shard in shards])
+    workspace, settings = job.workspace, job.settings
+    (rules := wrappers.check_rules.submit(workspace.rules)).result()
+    with mapping_on(job.cluster, job.cores):
+        plans = wrappers.plan.map(workspace, job.sources, wait_for=job.upstream)
+        shards = [shard for plan in gather("plan", plans) for shard in plan]
+    with mapping_on(job.cluster, job.cores, len(shards)):
+        extracting = [future for plan in plans for future in wrappers.extract.map(workspace, plan)]
+        extracted = gather("extract", extracting)
         folders = [result.folder for result in extracted]
-        cleaning = place | {"formulas": wrappers.index(workspace, folders), "options": settings.clean}
-        calls = [cleaning | {"shard": shard, "extracted": path} for shard, path in zip(shards, folders, strict=True)]
-        cleaned = job.workers.map(wrappers.clean, calls)
+        formulas = wrappers.index(workspace, folders, wait_for=[rules, *extracting])
+        cleaning = wrappers.clean.map(workspace, shards, extracting, formulas, unmapped(settings.clean))
+        cleaned = gather("clean", cleaning)
     job.build.pages_parsed += sum(result.parsed for result in extracted)
 
     parts = [CleanedShard(*part) for part in zip([s.source.name for s in shards], folders, cleaned, strict=True)]
-    candidate = read_version(wrappers.assemble(workspace, job.sources, parts, settings.splits, not settings.sources))
+    folder = wrappers.assemble(workspace, job.sources, parts, settings.splits, not settings.sources, wait_for=cleaning)
+    version = _publish(job, _check_candidate(job, folder))
+    _show_counts(version.manifest)
+    job.upstream = [version]
+
+
+@wrappers.unit(name="gates", task_run_name="check gates")
+def _check_candidate(job: Job, folder: Path) -> Version:
+    candidate = read_version(folder)
     job.build.candidate = candidate.id
-    _pass(job, wrappers.check(workspace, candidate, settings.gates))
-    unchanged = has_current(workspace) and current_version(workspace).id == candidate.id
-    job.run.version_id = publish(workspace, candidate).id
-    say(f"{job.build.pages_parsed} pages parsed. Version {candidate.id} is {'unchanged' if unchanged else 'current'}.")
-    _show(candidate.manifest)
+    _enforce_gates(job, check_version(job.workspace, candidate, job.settings.gates))
+    return candidate
 
 
-def _pass(job: Job, gates: list[GateResult]) -> None:
+@wrappers.unit(name="publish", task_run_name="publish {candidate.id}")
+def _publish(job: Job, candidate: Version) -> Version:
+    unchanged = has_current(job.workspace) and current_version(job.workspace).id == candidate.id
+    version = publish(job.workspace, candidate)
+    job.run.version_id = version.id
+    if not unchanged:
+        emit_published(job.workspace, version.id, job.run.asked)
+    say(f"{job.build.pages_parsed} pages parsed. Version {version.id} is {'unchanged' if unchanged else 'current'}.")
+    return wrappers.show_as_cached(Tracked(version, unchanged))
+
+
+def _enforce_gates(job: Job, gates: list[GateResult]) -> None:
     job.build.gates += gates
     write_build(job.workspace, job.run.id, job.build)
     enforce(gates)
 
 
-def _show(manifest: Manifest) -> None:
+def _show_counts(manifest: Manifest) -> None:
     rows = [(table, manifest.counts[table]) for table in ("records", *SPLITS)]
     rows += [(f"rejected: {reason}", count) for reason, count in manifest.rejects.items()]
     show_table("fangji-corpus", ["rows", "count"], rows, f"Version {manifest.id}")

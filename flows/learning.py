@@ -1,42 +1,81 @@
 """The steps from the current version to trained models, scores and a report."""
 
+from itertools import product
+
+from prefect import unmapped
+from prefect.artifacts import create_link_artifact
+from prefect.transactions import CommitMode, transaction
+
 from fangji.flows import wrappers
 from fangji.flows.runtime.job import Job, say, show_table
+from fangji.flows.runtime.workers import mapping_on
 from fangji.plumbing.errors import describe
 from fangji.tasks.evaluate.headline import headline
+from fangji.tasks.train.options import TrainOptions
 from fangji.tasks.train.run import check_options
-from fangji.warehouse.runs import latest_models
+from fangji.warehouse.runs import StoredModel, latest_models
+from fangji.warehouse.stages import Tracked
 from fangji.warehouse.versions import current_version
+from fangji.warehouse.workspace import Workspace
 
 
 def train(job: Job) -> None:
-    options, version_id = job.settings.train, _version_id(job)
+    workspace, version_id = job.workspace, _version_id(job)
+    with mapping_on(job.cluster, job.cores):
+        models, failures = _train_all(
+            workspace, version_id, job.run.id, job.settings.train, bool(job.cluster), wait_for=job.upstream
+        )
+    job.failures += failures
+    job.upstream = [models]
+    if models:
+        promotion = wrappers.choose_serving(workspace, version_id, [m.folder for m in models], wait_for=[models])
+        say(promotion.reason)
+        wrappers.prepare_suggestions(workspace, wait_for=[promotion])
+
+
+@wrappers.unit(name="training", task_run_name="train models on {version_id}")
+def _train_all(
+    workspace: Workspace, version_id: str, run_id: str, options: TrainOptions, on_cluster: bool
+) -> tuple[list[StoredModel], list[str]]:
+    """The parent of each model's task. Off a cluster they take turns in this thread, where Ctrl-C reaches them."""
     check_options(options)
-    shared = {"workspace": job.workspace, "version_id": version_id, "run_id": job.run.id, "options": options}
-    calls = [shared | {"name": name, "seed": seed} for name in options.models for seed in options.seeds]
-    folders = []
-    for call, trained in zip(calls, job.workers.each(wrappers.train, calls), strict=True):
-        if isinstance(trained, BaseException):
-            job.failures.append(f"Training {call['name']} failed: {describe(trained)}")
-            continue
-        folders.append(trained.folder)
-        record = trained.record
-        how = f"{record.stopped} after {record.seconds:.0f} s" if record.trained_in == job.run.id else "unchanged"
-        say(f"{call['name']}: {how}, dev F1 {trained.record.dev_f1:.1%}.")
-    if folders:
-        say(wrappers.choose(job.workspace, version_id, folders).reason)
-        wrappers.prepare_suggestions(job.workspace)
+    names, seeds = zip(*product(options.models, options.seeds), strict=True)
+    shared, models, failures, reused = (workspace, version_id, run_id), [], [], True
+    with transaction(commit_mode=CommitMode.EAGER):  # or one model's failure would show the others as rolled back
+        if on_cluster:
+            states = iter(wrappers.train.map(*shared, names, seeds, unmapped(options), return_state=True))
+        else:
+            states = (
+                wrappers.train(*shared, *pair, options, return_state=True) for pair in zip(names, seeds, strict=True)
+            )
+        for name, state in zip(names, states, strict=True):
+            reused &= state.name == "Cached"
+            if isinstance(model := state.result(raise_on_failure=False), BaseException):
+                failures.append(f"Training {name} failed: {describe(model)}")
+                continue
+            models.append(model)
+            record = model.record
+            how = f"{record.stopped} after {record.seconds:.0f} s" if record.trained_in == run_id else "unchanged"
+            say(f"{name}: {how}, dev F1 {record.dev_f1:.1%}.")
+    return wrappers.show_as_cached(Tracked((models, failures), reused))
 
 
 def evaluate(job: Job) -> None:
     version_id = _version_id(job)
     if folders := [model.folder for model in latest_models(job.workspace, version_id)]:
-        metrics = wrappers.evaluate(job.workspace, version_id, job.run.id, folders)
-        show_table("fangji-scores", *headline(metrics), f"Micro-averaged scores on version {version_id}, in percent")
+        scores = wrappers.evaluate(
+            job.workspace, version_id, job.run.id, folders, wait_for=job.upstream, return_state=True
+        )
+        show_table(
+            "fangji-scores", *headline(scores.result()), f"Micro-averaged scores on version {version_id}, in percent"
+        )
+        job.upstream = [scores]
 
 
 def report(job: Job) -> None:
-    say(f"Report: {wrappers.report(job.workspace, _version_id(job), job.run.id)}")
+    path = wrappers.report(job.workspace, _version_id(job), job.run.id, wait_for=job.upstream)
+    create_link_artifact(path.as_uri(), "report.html", "fangji-report", f"The report, at `{path}`")
+    say(f"Report: {path}")
 
 
 def _version_id(job: Job) -> str:

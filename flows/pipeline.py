@@ -4,12 +4,12 @@ from pathlib import Path
 
 from prefect import State, flow
 from prefect.runtime import flow_run
-from prefect.states import Cancelled
 
 from fangji.flows.companions import hypertension, triage
 from fangji.flows.corpus import build, crawl
 from fangji.flows.learning import evaluate, report, train
 from fangji.flows.runtime.job import open_job
+from fangji.flows.runtime.notify import report_end, skip
 from fangji.tasks.sources.options import SourceOptions
 from fangji.warehouse.lock import first_in_line
 from fangji.warehouse.workspace import Workspace
@@ -26,13 +26,18 @@ PARTS = {
 
 
 def _run_name() -> str:
-    asked = flow_run.parameters
-    return (
-        f"{asked['part']} {Path(asked['workspace']).name} {flow_run.scheduled_start_time.astimezone():%Y-%m-%d %H:%M}"
-    )
+    part, folder = flow_run.parameters["part"], Path(flow_run.parameters["workspace"]).name
+    return f"{part} {folder} {flow_run.scheduled_start_time.astimezone():%Y-%m-%d %H:%M}"
 
 
-@flow(name="fangji", flow_run_name=_run_name)
+@flow(
+    name="fangji",
+    flow_run_name=_run_name,
+    on_completion=[report_end],
+    on_failure=[report_end],
+    on_crashed=[report_end],
+    on_cancellation=[report_end],
+)
 def pipeline(
     workspace: str, part: str = "run", models: list[str] | None = None, starter: list[SourceOptions] | None = None
 ) -> State[None] | None:
@@ -40,7 +45,7 @@ def pipeline(
     place = Workspace(Path(workspace).resolve())
     with first_in_line(place, part) as first:
         if not first:  # so late runs never pile up behind a slow one
-            return Cancelled(name="Skipped", message=f"An earlier {part} has not ended yet.")
+            return skip(f"An earlier {part} has not ended yet.")
         with open_job(place, part, models, starter or []) as job:
             for step in PARTS[part]:
                 step(job)

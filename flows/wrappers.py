@@ -1,59 +1,126 @@
-"""The units of work as Prefect tasks. They pass paths, and Prefect caches none: fingerprints do that."""
+"""The units of work as Prefect tasks. They pass paths, and fingerprints decide which of them show as cached."""
 
-from functools import partial
+import re
+from collections.abc import Callable
+from functools import partial, wraps
 from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
 
-from prefect import task
+from prefect import State, Task, task
 from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas import TaskRun
+from prefect.transactions import get_transaction
 
 from fangji.companions.hypertension.steps import build_cases, score_networks, train_networks
 from fangji.companions.triage.steps import build_descriptions, score_rankers, train_rankers
-from fangji.plumbing.cores import on_a_core
+from fangji.plumbing.cores import run_in_process
+from fangji.plumbing.errors import UserError
 from fangji.tasks.clean.formulas import index_formulas
 from fangji.tasks.clean.options import CleanOptions
 from fangji.tasks.clean.shard import clean_shard
 from fangji.tasks.corpus.assemble import assemble_version
-from fangji.tasks.corpus.gates import check_version
+from fangji.tasks.corpus.gates import check_fetches, enforce
+from fangji.tasks.corpus.options import GateOptions
 from fangji.tasks.evaluate.run import evaluate_models
 from fangji.tasks.report.page import write_report
 from fangji.tasks.sources.fetch import fetch_source
+from fangji.tasks.sources.options import CrawlOptions, SourceOptions
 from fangji.tasks.sources.shards import Extracted, Shard, extract_shard, plan_shards
+from fangji.tasks.sources.summary import FetchSummary
+from fangji.tasks.sources.transport import FetchError
 from fangji.tasks.train.run import train_model
 from fangji.tasks.train.serving import promote
+from fangji.tools.annotate.check import require_sound_rules
 from fangji.tools.suggest.suggester import Suggester
+from fangji.warehouse.stages import Tracked, track_reuse
 from fangji.warehouse.workspace import Workspace
 
-_unit = partial(task, cache_policy=NO_CACHE, persist_result=False)
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+PASSING_FAULTS = re.compile(r"http_(408|429|5..)|timeout|connection_failed|tls_error|robots_unreadable")
+
+unit = partial(task, cache_policy=NO_CACHE, persist_result=False)
 
 
-@_unit(name="extract", task_run_name="extract {shard.source.name}, shard {shard.number}")
+def show_as_cached(tracked: Tracked[Result]) -> Result:
+    if tracked.reused and (transaction := get_transaction()):
+        transaction.commit()  # Prefect names a task's state Cached if its transaction is committed when it returns
+    return tracked.value
+
+
+def stage(name: str, run_name: str, work: Callable[Arguments, Result]) -> Task[Arguments, Result]:
+    """A task that shows as cached when `work` finds its output ready."""
+
+    @wraps(work)
+    def tracked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        return show_as_cached(track_reuse(work, *args, **kwargs))
+
+    return Task(tracked, name=name, task_run_name=run_name, cache_policy=NO_CACHE, persist_result=False)
+
+
+class UnsoundSiteError(UserError):
+    summary: FetchSummary
+
+
+def _may_pass(_task: Task[..., Any], _run: TaskRun, state: State[Any]) -> bool:
+    """An outage is worth another try. A login page, a new design or a wrong checksum is not."""
+    if isinstance(error := state.data, UnsoundSiteError):
+        return bool(error.summary.problem) and any(map(PASSING_FAULTS.fullmatch, error.summary.failures))
+    return isinstance(cause := getattr(error, "__context__", None), FetchError) and cause.transient
+
+
+def fetch(crawl: CrawlOptions) -> Task[[Workspace, SourceOptions, GateOptions], FetchSummary]:
+    @unit(
+        name="fetch",
+        task_run_name="fetch {source.name}",
+        retries=min(crawl.retries, 2),
+        retry_delay_seconds=[10 * crawl.backoff, 40 * crawl.backoff],
+        retry_condition_fn=_may_pass,
+    )
+    def fetch_and_check(workspace: Workspace, source: SourceOptions, gates: GateOptions) -> FetchSummary:
+        summary = fetch_source(workspace, source, crawl)
+        try:
+            enforce(check_fetches([summary], gates))
+        except UserError as refusal:
+            error = UnsoundSiteError(refusal)
+            error.summary = summary
+            raise error from None
+        return summary
+
+    return fetch_and_check
+
+
+@unit(name="extract", task_run_name="extract {shard.source.name}, shard {shard.number}")
 def extract(workspace: Workspace, shard: Shard) -> Extracted:
-    return on_a_core(extract_shard, workspace, shard)
+    return show_as_cached(run_in_process(track_reuse, extract_shard, workspace, shard))
 
 
-@_unit(name="clean", task_run_name="clean {shard.source.name}, shard {shard.number}")
-def clean(workspace: Workspace, shard: Shard, extracted: Path, formulas: Path, options: CleanOptions) -> Path:
-    return on_a_core(clean_shard, workspace, extracted, formulas, options, shard.source.role == "textbook")
+@unit(name="clean", task_run_name="clean {shard.source.name}, shard {shard.number}")
+def clean(workspace: Workspace, shard: Shard, extracted: Extracted, formulas: Path, options: CleanOptions) -> Path:
+    textbook = shard.source.role == "textbook"
+    return show_as_cached(
+        run_in_process(track_reuse, clean_shard, workspace, extracted.folder, formulas, options, textbook)
+    )
 
 
-@_unit(name="prepare", task_run_name="calibrate and index for suggestions")
-def prepare_suggestions(workspace: Workspace) -> None:
+def _prepare_suggestions(workspace: Workspace) -> None:
     Suggester(workspace)  # opening one fills its caches, so the first suggestion need not wait
 
 
-fetch = _unit(name="fetch", task_run_name="fetch {source.name}")(fetch_source)
-plan = _unit(name="plan", task_run_name="plan the shards of {source.name}")(plan_shards)
-index = _unit(name="index", task_run_name="index formulas")(index_formulas)
-assemble = _unit(name="assemble", task_run_name="merge, group and split")(assemble_version)
-check = _unit(name="gates", task_run_name="check gates")(check_version)
-train = _unit(name="train", task_run_name="train {name}, seed {seed}")(train_model)
-choose = _unit(name="promote", task_run_name="choose the serving model")(promote)
-evaluate = _unit(name="evaluate", task_run_name="evaluate {version_id}")(evaluate_models)
-report = _unit(name="report", task_run_name="report on {version_id}")(write_report)
+check_rules = unit(name="rules", task_run_name="check the rules")(require_sound_rules)
+plan = stage("plan", "plan the shards of {source.name}", plan_shards)
+index = stage("index", "index formulas", index_formulas)
+assemble = stage("assemble", "merge, group and split", assemble_version)
+train = stage("train", "train {name}, seed {seed}", train_model)
+prepare_suggestions = stage("prepare", "calibrate and index for suggestions", _prepare_suggestions)
+choose_serving = unit(name="promote", task_run_name="choose the model that suggests")(promote)
+evaluate = unit(name="evaluate", task_run_name="evaluate {version_id}")(evaluate_models)
+report = unit(name="report", task_run_name="report on {version_id}")(write_report)
 
-cases = _unit(name="cases", task_run_name="read hypertension cases")(build_cases)
-train_amounts = _unit(name="train-hypertension", task_run_name="train hypertension on {version.name}")(train_networks)
-score_amounts = _unit(name="score-hypertension", task_run_name="score hypertension on {version.name}")(score_networks)
-descriptions = _unit(name="descriptions", task_run_name="read triage descriptions")(build_descriptions)
-train_triage = _unit(name="train-triage", task_run_name="train triage on {version.name}")(train_rankers)
-score_triage = _unit(name="score-triage", task_run_name="score triage on {version.name}")(score_rankers)
+cases = stage("cases", "read hypertension cases", build_cases)
+train_amounts = stage("train-hypertension", "train hypertension on {version.name}", train_networks)
+score_amounts = stage("score-hypertension", "score hypertension on {version.name}", score_networks)
+descriptions = stage("descriptions", "read triage descriptions", build_descriptions)
+train_triage = stage("train-triage", "train triage on {version.name}", train_rankers)
+score_triage = stage("score-triage", "score triage on {version.name}", score_rankers)

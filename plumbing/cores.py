@@ -15,8 +15,8 @@ _pools: list[ProcessPoolExecutor] = []
 
 
 @contextmanager
-def using_cores(count: int) -> Iterator[None]:
-    """Within this block, `on_a_core` spreads its calls over `count` processes."""
+def process_pool(count: int) -> Iterator[None]:
+    """Within this block, `run_in_process` spreads its calls over `count` processes."""
     with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _die_with_parent) as pool:
         _pools.append(pool)
         try:
@@ -25,7 +25,7 @@ def using_cores(count: int) -> Iterator[None]:
             _pools.remove(pool)
 
 
-def on_a_core(work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+def run_in_process(work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
     return _pools[-1].submit(work, *args, **kwargs).result() if _pools else work(*args, **kwargs)
 
 

@@ -39,9 +39,10 @@ class RunRecord(BaseModel):
     asked: str
     started_at: datetime
     ended_at: datetime | None = None
-    outcome: Literal["running", "succeeded", "failed", "interrupted"] = "running"
+    outcome: Literal["running", "succeeded", "failed", "interrupted", "skipped"] = "running"
     error: str = ""
     version_id: str | None = None
+    flow_run_id: str | None = None  # Prefect's
 
 
 class CurvePoint(BaseModel):
@@ -110,12 +111,12 @@ def list_runs(workspace: Workspace) -> list[RunRecord]:
 
 
 @contextmanager
-def recording(workspace: Workspace, asked: str) -> Iterator[RunRecord]:
+def recording(workspace: Workspace, asked: str, flow_run_id: str | None = None) -> Iterator[RunRecord]:
     """A new run, whose end is recorded however it comes. The caller holds the workspace's lock."""
     for earlier in list_runs(workspace):
         if earlier.outcome == "running":  # yet the lock was free, so it was killed
             write_run(workspace, earlier.model_copy(update={"outcome": "interrupted"}))
-    run = RunRecord(id=new_run_id(), asked=asked, started_at=datetime.now(UTC))
+    run = RunRecord(id=new_run_id(), asked=asked, started_at=datetime.now(UTC), flow_run_id=flow_run_id)
     write_run(workspace, run)
     try:
         yield run

@@ -4,6 +4,8 @@ import importlib
 import io
 import pkgutil
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
@@ -13,6 +15,13 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for module in pkgutil.iter_modules(__path__):
     if hasattr(loaded := importlib.import_module(f"{__name__}.{module.name}"), "commands"):
         app.add_typer(loaded.commands)
+
+
+@app.callback(invoke_without_command=True)
+def options(show_version: Annotated[bool, typer.Option("--version", help="Show the release.")] = False) -> None:
+    if show_version:
+        print(f"fangji {version('fangji')}")
+        raise typer.Exit
 
 
 def main() -> None:

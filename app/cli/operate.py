@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from fangji.cli.console import WorkspaceOption, open_workspace, out, print_table
+from fangji.cli.console import WorkspaceOption, err, open_workspace, out, print_json, print_table
+from fangji.plumbing.errors import UserError
 
 commands = typer.Typer()
 
@@ -12,7 +13,10 @@ SHOWN = 10
 
 
 @commands.command()
-def status(workspace: WorkspaceOption = None) -> None:
+def status(
+    workspace: WorkspaceOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="As one JSON object.")] = False,
+) -> None:
     """Show the sources, the versions, the last runs and the serving model."""
     from fangji.settings import load_settings
     from fangji.warehouse.publishing import read_history
@@ -23,30 +27,54 @@ def status(workspace: WorkspaceOption = None) -> None:
     place = open_workspace(workspace)
     current = current_version(place).manifest if has_current(place) else None
     counts = current.sources if current else {}
-    places = {source.name: source.url or source.path or source.profile for source in load_settings(place).sources}
+    try:
+        places, fault = {s.name: s.url or s.path or s.profile for s in load_settings(place).sources}, None
+        places = places or dict.fromkeys(counts or ["starter"], "the model-written starter")
+    except UserError as error:  # the runs that it made fail must still show
+        places, fault = dict.fromkeys(counts), str(error)
+        err.print(fault)
+    states = dict.fromkeys(read_history(place).withdrawn, "rolled back") | ({current.id: "current"} if current else {})
+    versions, runs = [version.manifest for version in list_versions(place)], list_runs(place)[-SHOWN:]
+    serving = serving_model(place)
+    if as_json:
+        print_json(
+            {
+                "current": current and current.id,
+                "settings_error": fault,
+                "sources": [
+                    {"name": name, "from": where} | dict(counts.get(name, {})) for name, where in places.items()
+                ],
+                "versions": [
+                    m.model_dump(mode="json", include={"id", "created_at", "counts"}) | {"state": states.get(m.id)}
+                    for m in versions
+                ],
+                "runs": [run.model_dump(mode="json", exclude={"format"}) for run in runs],
+                "serving": serving and serving.record.model_dump(include={"name", "seed", "version_id", "dev_f1"}),
+            }
+        )
+        return
     print_table(
         ["source", "records", "usable", "kept", "from"],
         [
             (name, *((c.records, c.usable, c.kept) if (c := counts.get(name)) else ("not built", "", "")), where)
-            for name, where in (places or dict.fromkeys(counts or ["starter"], "the model-written starter")).items()
+            for name, where in places.items()
         ],
         "Sources",
     )
-    states = dict.fromkeys(read_history(place).withdrawn, "rolled back") | ({current.id: "current"} if current else {})
     print_table(
         ["version", "built (UTC)", *SPLITS, "rejects", ""],
         [
             (m.id, f"{m.created_at:%Y-%m-%d %H:%M}", *(m.counts[t] for t in (*SPLITS, "rejects")), states.get(m.id))
-            for m in (version.manifest for version in list_versions(place))
+            for m in versions
         ],
         "Versions",
     )
     print_table(
         ["run", "asked", "outcome", "version", "error"],
-        [(run.id, run.asked, run.outcome, run.version_id, run.error) for run in list_runs(place)[-SHOWN:]],
+        [(run.id, run.asked, run.outcome, run.version_id, run.error) for run in runs],
         "Last runs",
     )
-    if serving := serving_model(place):
+    if serving:
         model = serving.record
         out.print(f"Serving: {model.name} (seed {model.seed}), version {model.version_id}, dev F1 {model.dev_f1:.1%}")
     else:

@@ -89,29 +89,30 @@ def schedule(
     workspace: WorkspaceOption = None,
     cron: Annotated[str | None, typer.Option(help="When to run everything.")] = None,
     rebuild_cron: Annotated[str | None, typer.Option(help="When to crawl and build.")] = None,
-    retrain_cron: Annotated[str | None, typer.Option(help="When to retrain and report.")] = None,
+    retrain_cron: Annotated[str | None, typer.Option(help="When to retrain and report: a cron, or on-publish.")] = None,
     timezone: Annotated[str | None, typer.Option(help="Such as Asia/Shanghai.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="Of the local Prefect server and its UI.")] = 4200,
 ) -> None:
     """Run unattended until stopped. With no cron option, the schedule in fangji.toml applies."""
     from fangji.flows.runtime.server import prefect_server
-    from fangji.settings import load_settings
+    from fangji.settings import ON_PUBLISH, load_settings
 
     place = open_workspace(workspace)
     options = load_settings(place).schedule
     if not (cron or rebuild_cron or retrain_cron):
         rebuild_cron, retrain_cron = options.rebuild, options.retrain
+    elif options.retrain == ON_PUBLISH:  # no cron, so only --retrain-cron replaces it
+        retrain_cron = retrain_cron or ON_PUBLISH
     crons = {"run": cron, "rebuild": rebuild_cron, "retrain-and-report": retrain_cron}
     timezone = timezone or options.timezone
     with _starter(place) as starter, prefect_server(place, port, scheduling=True) as api:
         from fangji.flows.schedule import deployments, serve_deployments
 
         served = deployments(place, crons, timezone, starter)
-        print_table(
-            ["deployment", "cron", "time zone"], [(part, when, timezone) for part, when in crons.items() if when]
-        )
+        rows = [(found.name, when, timezone) for found, when in zip(served, crons.values(), strict=True) if when]
+        print_table(["deployment", "when", "time zone"], rows)
         err.print(f"Prefect's UI is at {api.removesuffix('/api')}. Ctrl-C stops the schedule.")
-        serve_deployments(served)
+        serve_deployments(served, options.webhook)
 
 
 def _run_part(folder: Path | None, part: str, models: str | None = None) -> None:

@@ -1,15 +1,17 @@
-"""What surrounds the steps of every run: its settings, the lock, its record, its log and the webhook."""
+"""What surrounds the steps of every run: its settings, the lock, its record and its log."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from prefect.artifacts import create_table_artifact
 from prefect.logging import get_run_logger
+from prefect.runtime import flow_run
+from prefect.task_runners import TaskRunner
 
-from fangji.flows.runtime.notify import post_outcome
-from fangji.flows.runtime.workers import Workers
+from fangji.flows.runtime.workers import dask_cluster
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.terminal import err, print_table
 from fangji.settings import Settings, load_settings, with_models
@@ -20,15 +22,14 @@ from fangji.warehouse.runs import RunRecord, recording
 from fangji.warehouse.workspace import Workspace
 
 
-@dataclass
 class Job:
-    workspace: Workspace
-    settings: Settings
-    starter: Sequence[SourceOptions]
-    run: RunRecord
-    resources: ExitStack
-    build: BuildRecord = field(default_factory=BuildRecord)
-    failures: list[str] = field(default_factory=list)  # these fail the run, but only at its end
+    """No dataclass: Prefect would search its fields, and take `upstream` for an input of every task that gets it."""
+
+    def __init__(self, workspace: Workspace, settings: Settings, starter: Sequence[SourceOptions], run: RunRecord):
+        self.workspace, self.settings, self.starter, self.run = workspace, settings, starter, run
+        self.resources, self.build = ExitStack(), BuildRecord()
+        self.failures: list[str] = []  # these fail the run, but only at its end
+        self.upstream: list[Any] = []  # the results that the next step's tasks depend on
 
     @property
     def sources(self) -> Sequence[SourceOptions]:
@@ -36,9 +37,14 @@ class Job:
             raise UserError(f"{self.workspace.settings} names no source: add a [[sources]] entry.")
         return sources
 
+    @property
+    def cores(self) -> int:
+        return self.settings.workers.cores or os.cpu_count() or 1
+
     @cached_property
-    def workers(self) -> Workers:
-        return Workers(self.settings.workers, self.resources)
+    def cluster(self) -> TaskRunner[Any] | None:
+        address = self.settings.workers.dask
+        return self.resources.enter_context(dask_cluster(address, self.cores)) if address else None
 
 
 def say(message: str) -> None:
@@ -56,15 +62,9 @@ def show_table(key: str, header: Sequence[str], rows: Sequence[Sequence[object]]
 def open_job(
     workspace: Workspace, asked: str, models: Sequence[str] | None, starter: Sequence[SourceOptions]
 ) -> Iterator[Job]:
-    settings = with_models(load_settings(workspace), models)
-    run = None
-    try:
-        with exclusive(workspace, wait=True), recording(workspace, asked) as run, ExitStack() as resources:
-            job = Job(workspace, settings, starter, run, resources)
+    with exclusive(workspace, wait=True), recording(workspace, asked, flow_run.id) as run:
+        job = Job(workspace, with_models(load_settings(workspace), models), starter, run)
+        with job.resources:
             yield job
-            if job.failures:
-                raise UserError(" ".join(job.failures))
-    finally:
-        webhook = settings.schedule.webhook
-        if run and webhook and (problem := post_outcome(webhook, workspace, run)):
-            say(f"The webhook was not told of this run: {problem}.")
+        if job.failures:
+            raise UserError(" ".join(job.failures))

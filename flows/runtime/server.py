@@ -1,7 +1,6 @@
 """The embedded Prefect server: on loopback, with its data in the workspace, and never outliving its parent."""
 
 import importlib
-import logging
 import os
 import socket
 import subprocess
@@ -25,7 +24,6 @@ def prefect_server(workspace: Workspace, port: int = 0, scheduling: bool = False
     """The API's URL, which is PREFECT_API_URL if that is set. Enter this before anything imports Prefect."""
     # Failures reach the terminal as one sentence; Prefect's own logs and tracebacks go to its UI.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    logging.raiseExceptions = False  # a log line that a full disk refuses must not bury that sentence
     if named := os.environ.get("PREFECT_API_URL"):
         _check_named_server(named)
         yield named

@@ -1,70 +1,46 @@
-"""Where tasks run: on this machine's cores, or on a Dask cluster that shares the workspace."""
+"""Where mapped tasks run: on this machine's cores, or on a Dask cluster that shares the workspace."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
-from prefect import Task
+from prefect.context import FlowRunContext
 from prefect.futures import PrefectFuture
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
-from fangji.plumbing.cores import using_cores
+from fangji.plumbing.cores import process_pool
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.progress import progress_bar
-from fangji.settings import WorkerOptions
 
 Result = TypeVar("Result")
-Calls = Sequence[Mapping[str, object]]
 
 FEW_SHARDS = 4  # starting processes would cost more than they save
 
 
-class Workers:
-    def __init__(self, options: WorkerOptions, resources: ExitStack) -> None:
-        self._cores = options.cores or os.cpu_count() or 1
-        self._cluster = resources.enter_context(_dask(options.dask, self._cores)) if options.dask else None
+@contextmanager
+def mapping_on(cluster: TaskRunner[Any] | None, cores: int, shards: int = 0) -> Iterator[None]:
+    """Choose the flow's task runner for a block. A flow's own is fixed before fangji.toml can be read."""
+    with ExitStack() as stack:
+        # Not ProcessPoolTaskRunner: each of its workers takes seconds to import Prefect and the whole flow.
+        if not cluster and cores > 1 and shards > FEW_SHARDS:
+            stack.enter_context(process_pool(min(cores, shards)))
+        runner = cluster or stack.enter_context(ThreadPoolTaskRunner[Any](max_workers=cores))
+        if flow_run := FlowRunContext.get():
+            stack.enter_context(flow_run.model_copy(update={"task_runner": runner}))
+        yield
 
-    @contextmanager
-    def processes(self, shards: int) -> Iterator[None]:
-        with ExitStack() as stack:
-            if not self._cluster and self._cores > 1 and shards > FEW_SHARDS:
-                stack.enter_context(using_cores(min(self._cores, shards)))
-            yield
 
-    def map(self, task: Task[..., Result], calls: Calls, threads: int | None = None) -> list[Result]:
-        """Every call's result, in order. The first failure is raised."""
-        with self._runner(threads or self._cores) as runner, progress_bar(task.name, len(calls)) as bar:
-            futures: list[PrefectFuture[Result]] = [runner.submit(task, dict(call)) for call in calls]
-            results = []
-            for future in futures:
-                results.append(future.result())
-                bar.advance()
-            return results
-
-    def each(self, task: Task[..., Result], calls: Calls) -> Iterator[Result | BaseException]:
-        """Every call's result or failure, for work that needs a whole machine: locally, one call at a time."""
-        if self._cluster:
-            for future in [self._cluster.submit(task, dict(call)) for call in calls]:
-                yield future.result(raise_on_failure=False)
-        else:
-            for call in calls:
-                try:
-                    yield task(**call)
-                except Exception as error:
-                    yield error
-
-    @contextmanager
-    def _runner(self, threads: int) -> Iterator[TaskRunner[Any]]:
-        if self._cluster:
-            yield self._cluster
-        else:
-            with ThreadPoolTaskRunner[Any](max_workers=threads) as runner:
-                yield runner
+def gather(description: str, futures: Sequence[PrefectFuture[Result]]) -> list[Result]:
+    """Every result, in order, with a progress bar. The first failure is raised."""
+    with progress_bar(description, len(futures)) as bar:
+        for future in futures:
+            future.result()
+            bar.advance()
+    return [future.result() for future in futures]
 
 
 @contextmanager
-def _dask(address: str, cores: int) -> Iterator[TaskRunner[Any]]:
+def dask_cluster(address: str, cores: int) -> Iterator[TaskRunner[Any]]:
     try:
         from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:

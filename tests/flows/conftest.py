@@ -1,12 +1,15 @@
 import random
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import requests
 from typer.testing import CliRunner
 
 from fangji.cli import app
 from fangji.flows.runtime.server import prefect_server
+from fangji.warehouse.runs import list_runs
 from fangji.warehouse.workspace import Workspace
 
 HERBS = "人参 白术 茯苓 甘草 当归 川芎 白芍 黄芪 陈皮 半夏 柴胡 黄芩 桂枝 麻黄 防风 荆芥 黄连 知母 麦冬 五味子".split()  # noqa: SIM905
@@ -27,6 +30,34 @@ def prefect_api(tmp_path_factory):
         patch.delenv("PREFECT_API_URL", raising=False)
         with prefect_server(Workspace(tmp_path_factory.mktemp("prefect"))) as url:
             yield url
+
+
+@pytest.fixture
+def wait_for():
+    def poll(condition, seconds=120):
+        deadline = time.monotonic() + seconds
+        while not (found := condition()):
+            assert time.monotonic() < deadline, "It never happened."
+            time.sleep(0.2)
+        return found
+
+    return poll
+
+
+@pytest.fixture
+def task_runs(prefect_api, workspace, wait_for):
+    """The last run's tasks as Prefect's API has them, by the start of their names. States arrive late."""
+
+    def read(*names):
+        def ended():
+            query = {"flow_runs": {"id": {"any_": [list_runs(workspace)[-1].flow_run_id]}}}
+            found = requests.post(f"{prefect_api}/task_runs/filter", json=query).json()
+            tasks = {task["name"].split(" on ")[0].split(",")[0]: task for task in found if task["end_time"]}
+            return len(tasks) == len(found) and set(names) <= set(tasks) and tasks
+
+        return wait_for(ended, 60)
+
+    return read
 
 
 class Site:

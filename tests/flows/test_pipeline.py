@@ -2,6 +2,9 @@ import json
 import shutil
 import subprocess
 import sys
+from datetime import UTC, datetime
+from itertools import pairwise
+from uuid import uuid4
 
 import duckdb
 import pandas as pd
@@ -12,7 +15,7 @@ from fangji.models.popular import Popular
 from fangji.plumbing.errors import UserError
 from fangji.warehouse.builds import read_build
 from fangji.warehouse.lock import exclusive, first_in_line
-from fangji.warehouse.runs import latest_models, list_runs, report_path, serving_model
+from fangji.warehouse.runs import RunRecord, latest_models, list_runs, report_path, serving_model, write_run
 from fangji.warehouse.versions import current_version, list_versions
 
 
@@ -24,7 +27,16 @@ def edit(site, count):
     site.rows[:count] = [(name, f"罗汉果1个，{herbs}", signs) for name, herbs, signs in site.rows[:count]]
 
 
-def test_a_run_goes_from_pages_to_scores_and_a_second_changes_nothing(fangji, workspace, site, prefect_api):
+def states(tasks):
+    return {name: task["state_name"] for name, task in tasks.items()}
+
+
+def inputs(tasks, name):
+    ids = {found["id"] for argument in tasks[name]["task_inputs"].values() for found in argument}
+    return {name for name, task in tasks.items() if task["id"] in ids}
+
+
+def test_a_run_goes_from_pages_to_scores_and_a_second_changes_nothing(fangji, workspace, site, prefect_api, task_runs):
     assert "popular" in fangji("run")
     splits = [pd.read_parquet(workspace.current / f"{split}.parquet") for split in ("train", "dev", "test")]
     assert sorted(name for split in splits for name in split.name) == sorted(name for name, _, _ in site.rows)
@@ -32,12 +44,83 @@ def test_a_run_goes_from_pages_to_scores_and_a_second_changes_nothing(fangji, wo
     assert {split for (split,) in scores.fetchall()} == {"dev", "test"}
     assert report_path(workspace, list_runs(workspace)[-1].id).exists()
     assert "popular" in requests.get(f"{prefect_api}/artifacts/fangji-scores/latest").json()["data"]
+    link = requests.get(f"{prefect_api}/artifacts/fangji-report/latest").json()["data"]
+    assert report_path(workspace, list_runs(workspace)[-1].id).as_uri() in link
+
+    version = current_version(workspace).id
+    chain = [
+        *("fetch site", "plan the shards of site", "extract site", "index formulas", "clean site", "merge"),
+        *("check gates", f"publish {version}", "train models", "choose the model that suggests"),
+    ]
+    tasks = task_runs(*chain, "train popular", "report")
+    assert set(states(tasks).values()) == {"Completed"}
+    for earlier, later in [
+        *pairwise(chain),
+        ("train models", f"evaluate {version}"),
+        (f"evaluate {version}", "report"),
+    ]:
+        assert earlier in inputs(tasks, later)
+    assert [parent["id"] for parent in tasks["train popular"]["task_inputs"]["__parents__"]] == [
+        tasks["train models"]["id"]
+    ]
 
     first = serving_model(workspace)
     assert "popular: unchanged" in fangji("run")
     assert (len(list_versions(workspace)), last_build(workspace).pages_parsed) == (1, 0)
     assert serving_model(workspace) == first
     assert [json.loads(post)["outcome"] for post in site.posts] == ["succeeded", "succeeded"]
+    unchanged = {*chain[2:6], f"publish {version}", "train models", "train popular"}
+    assert {states(task_runs(*unchanged))[name] for name in unchanged} == {"Cached"}
+    status = json.loads(fangji("status", "--json"))
+    assert (status["current"], status["serving"]["name"], status["sources"][0]["kept"]) == (version, "popular", 80)
+
+
+def test_a_failed_gate_is_the_red_task(fangji, workspace, task_runs):
+    workspace.settings.write_text("gates.min_rows = 100" + workspace.settings.read_text())
+    with pytest.raises(UserError, match="Gate min_rows failed"):
+        fangji("run")
+    tasks = task_runs("check gates", "merge", "fetch site")
+    assert {name: state for name, state in states(tasks).items() if state != "Completed"} == {"check gates": "Failed"}
+    assert "Gate min_rows failed" in tasks["check gates"]["state"]["message"]
+
+
+@pytest.mark.parametrize(("page", "tries"), [(None, 2), ("<form>请登录</form>", 1)], ids=["503", "login page"])
+def test_a_broken_site_is_the_red_task_and_only_an_outage_is_tried_again(
+    fangji, workspace, site, task_runs, page, tries
+):
+    workspace.settings.write_text(workspace.settings.read_text().replace("retries = 0", "retries = 1, backoff = 0"))
+    site.rewrite = lambda _: page
+    with pytest.raises(UserError, match="Gate site_is_sound failed"):
+        fangji("crawl")
+    fetch = task_runs("fetch site")["fetch site"]
+    assert (fetch["state_name"], fetch["run_count"]) == ("Failed", tries)
+
+
+@pytest.mark.parametrize("typo", ["wrokers.cores = 1", "[train"])
+def test_a_run_with_faulty_settings_reaches_the_webhook_and_status(fangji, workspace, site, caplog, typo):
+    from fangji.flows.pipeline import pipeline
+
+    workspace.settings.write_text(typo + workspace.settings.read_text())
+    with caplog.at_level("DEBUG"):
+        assert pipeline(str(workspace.root), "rebuild", return_state=True).is_failed()
+    [post] = map(json.loads, site.posts)
+    assert (post["outcome"], "fangji.toml" in post["error"]) == ("failed", True)
+    assert post["id"] in fangji("status")
+    assert "/hook" not in caplog.text
+
+
+def test_a_killed_run_is_recorded_by_the_hook(prefect_api, workspace, site):
+    from prefect.client.schemas import FlowRun
+    from prefect.states import Crashed
+
+    from fangji.flows.pipeline import pipeline
+
+    killed = FlowRun(flow_id=uuid4(), parameters={"workspace": str(workspace.root)})
+    write_run(workspace, RunRecord(id="a", asked="run", started_at=datetime.now(UTC), flow_run_id=str(killed.id)))
+    [hook] = pipeline.on_crashed_hooks
+    hook(pipeline, killed, Crashed(message="SIGKILL"))
+    assert [(run.id, run.outcome, run.error) for run in list_runs(workspace)] == [("a", "interrupted", "SIGKILL")]
+    assert json.loads(site.posts[0])["outcome"] == "interrupted"
 
 
 def test_a_version_id_depends_on_rows_alone(fangji, workspace, site):
@@ -109,7 +192,7 @@ def test_a_broken_site_fails_the_run_and_leaves_current_alone(fangji, workspace,
     assert f"Version {good} is unchanged" in fangji("build")
 
 
-def test_one_failing_model_fails_the_run_but_loses_no_other(fangji, workspace, monkeypatch):
+def test_one_failing_model_fails_the_run_but_loses_no_other(fangji, workspace, monkeypatch, task_runs):
     monkeypatch.setattr(Popular, "fit", lambda *_: 1 / 0)
     with pytest.raises(UserError, match="Training popular failed: ZeroDivisionError"):
         fangji("run", "--models", "popular,neighbours")
@@ -117,6 +200,8 @@ def test_one_failing_model_fails_the_run_but_loses_no_other(fangji, workspace, m
     assert [model.record.name for model in latest_models(workspace, run.version_id)] == ["neighbours"]
     assert run.outcome == "failed"
     assert "neighbours" in report_path(workspace, run.id).read_text()
+    found = states(task_runs("train popular", "train neighbours", "report"))
+    assert (found["train popular"], found["train neighbours"]) == ("Failed", "Completed")
 
 
 def test_a_second_run_is_refused_in_one_sentence(workspace):
@@ -128,12 +213,13 @@ def test_a_second_run_is_refused_in_one_sentence(workspace):
     assert second.stderr == f"fangji: Another run is at work in {workspace.root}: try again when it has ended.\n"
 
 
-def test_a_late_scheduled_run_is_skipped(prefect_api, workspace):
+def test_a_late_scheduled_run_is_skipped(prefect_api, workspace, site):
     from fangji.flows.pipeline import pipeline
 
     with first_in_line(workspace, "rebuild"):
         state = pipeline(str(workspace.root), "rebuild", return_state=True)
-    assert (state.name, list_runs(workspace)) == ("Skipped", [])
+    assert (state.name, [run.outcome for run in list_runs(workspace)]) == ("Skipped", ["skipped"])
+    assert json.loads(site.posts[0])["outcome"] == "skipped"
 
 
 def test_the_starter_never_replaces_a_real_corpus(fangji, workspace):
