@@ -33,7 +33,7 @@ def crawl(job: Job) -> None:
         job.build.pages_parsed += found.parsed
         say(f"{found.source}: {', '.join(f'{count} {name}' for name, count in counts.items() if count)}.")
     _enforce_gates(job, check_fetches(summaries, job.settings.gates))
-    job.upstream = list(fetches)
+    job.upstream = list(summaries)
 
 
 def build(job: Job) -> None:
@@ -58,7 +58,7 @@ def build(job: Job) -> None:
     job.upstream = [version]
 
 
-@wrappers.unit(name="gates", task_run_name="check gates")
+@wrappers.unit("gates", "check gates")
 def _check_candidate(job: Job, folder: Path) -> Version:
     candidate = read_version(folder)
     job.build.candidate = candidate.id
@@ -66,7 +66,7 @@ def _check_candidate(job: Job, folder: Path) -> Version:
     return candidate
 
 
-@wrappers.unit(name="publish", task_run_name="publish {candidate.id}")
+@wrappers.unit("publish", "publish {candidate.id}")
 def _publish(job: Job, candidate: Version) -> Version:
     unchanged = has_current(job.workspace) and current_version(job.workspace).id == candidate.id
     version = publish(job.workspace, candidate)

@@ -33,7 +33,7 @@ def train(job: Job) -> None:
         wrappers.prepare_suggestions(workspace, wait_for=[promotion])
 
 
-@wrappers.unit(name="training", task_run_name="train models on {version_id}")
+@wrappers.unit("training", "train models on {version_id}")
 def _train_all(
     workspace: Workspace, version_id: str, run_id: str, options: TrainOptions, on_cluster: bool
 ) -> tuple[list[StoredModel], list[str]]:

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Callable
-from functools import partial, wraps
+from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from prefect import State, Task, task
+from prefect import State, Task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas import TaskRun
-from prefect.transactions import get_transaction
+from prefect.transactions import Transaction, get_transaction
 
 from fangji.companions.hypertension.steps import build_cases, score_networks, train_networks
 from fangji.companions.triage.steps import build_descriptions, score_rankers, train_rankers
@@ -40,11 +40,14 @@ Result = TypeVar("Result")
 
 PASSING_FAULTS = re.compile(r"http_(408|429|5..)|timeout|connection_failed|tls_error|robots_unreadable")
 
-unit = partial(task, cache_policy=NO_CACHE, persist_result=False)
+
+def unit(name: str, run_name: str) -> Callable[[Callable[Arguments, Result]], Task[Arguments, Result]]:
+    """A task that Prefect itself never caches: its key for a path would stay the same when the file changes."""
+    return lambda work: Task(work, name=name, task_run_name=run_name, cache_policy=NO_CACHE, persist_result=False)
 
 
 def show_as_cached(tracked: Tracked[Result]) -> Result:
-    if tracked.reused and (transaction := get_transaction()):
+    if tracked.reused and isinstance(transaction := get_transaction(), Transaction):
         transaction.commit()  # Prefect names a task's state Cached if its transaction is committed when it returns
     return tracked.value
 
@@ -56,7 +59,7 @@ def stage(name: str, run_name: str, work: Callable[Arguments, Result]) -> Task[A
     def tracked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         return show_as_cached(track_reuse(work, *args, **kwargs))
 
-    return Task(tracked, name=name, task_run_name=run_name, cache_policy=NO_CACHE, persist_result=False)
+    return unit(name, run_name)(tracked)
 
 
 class UnsoundSiteError(UserError):
@@ -71,13 +74,7 @@ def _may_pass(_task: Task[..., Any], _run: TaskRun, state: State[Any]) -> bool:
 
 
 def fetch(crawl: CrawlOptions) -> Task[[Workspace, SourceOptions, GateOptions], FetchSummary]:
-    @unit(
-        name="fetch",
-        task_run_name="fetch {source.name}",
-        retries=min(crawl.retries, 2),
-        retry_delay_seconds=[10 * crawl.backoff, 40 * crawl.backoff],
-        retry_condition_fn=_may_pass,
-    )
+    @unit("fetch", "fetch {source.name}")
     def fetch_and_check(workspace: Workspace, source: SourceOptions, gates: GateOptions) -> FetchSummary:
         summary = fetch_source(workspace, source, crawl)
         try:
@@ -88,15 +85,18 @@ def fetch(crawl: CrawlOptions) -> Task[[Workspace, SourceOptions, GateOptions], 
             raise error from None
         return summary
 
-    return fetch_and_check
+    waits = [10 * crawl.backoff, 40 * crawl.backoff]
+    return fetch_and_check.with_options(
+        retries=min(crawl.retries, 2), retry_delay_seconds=waits, retry_condition_fn=_may_pass
+    )
 
 
-@unit(name="extract", task_run_name="extract {shard.source.name}, shard {shard.number}")
+@unit("extract", "extract {shard.source.name}, shard {shard.number}")
 def extract(workspace: Workspace, shard: Shard) -> Extracted:
     return show_as_cached(run_in_process(track_reuse, extract_shard, workspace, shard))
 
 
-@unit(name="clean", task_run_name="clean {shard.source.name}, shard {shard.number}")
+@unit("clean", "clean {shard.source.name}, shard {shard.number}")
 def clean(workspace: Workspace, shard: Shard, extracted: Extracted, formulas: Path, options: CleanOptions) -> Path:
     textbook = shard.source.role == "textbook"
     return show_as_cached(
@@ -108,15 +108,15 @@ def _prepare_suggestions(workspace: Workspace) -> None:
     Suggester(workspace)  # opening one fills its caches, so the first suggestion need not wait
 
 
-check_rules = unit(name="rules", task_run_name="check the rules")(require_sound_rules)
+check_rules = unit("rules", "check the rules")(require_sound_rules)
 plan = stage("plan", "plan the shards of {source.name}", plan_shards)
 index = stage("index", "index formulas", index_formulas)
 assemble = stage("assemble", "merge, group and split", assemble_version)
 train = stage("train", "train {name}, seed {seed}", train_model)
 prepare_suggestions = stage("prepare", "calibrate and index for suggestions", _prepare_suggestions)
-choose_serving = unit(name="promote", task_run_name="choose the model that suggests")(promote)
-evaluate = unit(name="evaluate", task_run_name="evaluate {version_id}")(evaluate_models)
-report = unit(name="report", task_run_name="report on {version_id}")(write_report)
+choose_serving = unit("promote", "choose the model that suggests")(promote)
+evaluate = unit("evaluate", "evaluate {version_id}")(evaluate_models)
+report = unit("report", "report on {version_id}")(write_report)
 
 cases = stage("cases", "read hypertension cases", build_cases)
 train_amounts = stage("train-hypertension", "train hypertension on {version.name}", train_networks)

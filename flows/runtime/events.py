@@ -3,7 +3,7 @@
 import re
 import socket
 
-from prefect.events import DeploymentEventTrigger, emit_event
+from prefect.events import DeploymentEventTrigger, ResourceSpecification, emit_event
 
 from fangji.plumbing.digest import digest
 from fangji.warehouse.workspace import Workspace
@@ -18,14 +18,15 @@ def workspace_key(workspace: Workspace) -> str:
 
 
 def emit_published(workspace: Workspace, version_id: str, part: str) -> None:
-    labels = _resource(workspace) | {"fangji.workspace": str(workspace.root), "fangji.part": part}
-    emit_event(PUBLISHED, labels, payload={"version_id": version_id})
+    labels = {"prefect.resource.id": _resource_id(workspace), "fangji.workspace": str(workspace.root)}
+    emit_event(PUBLISHED, labels | {"fangji.part": part}, payload={"version_id": version_id})
 
 
 def on_published(workspace: Workspace) -> DeploymentEventTrigger:
     """The part `run` is left out, since it trains on what it publishes."""
-    return DeploymentEventTrigger(expect={PUBLISHED}, match=_resource(workspace) | {"fangji.part": "!run"})
+    match = ResourceSpecification({"prefect.resource.id": _resource_id(workspace), "fangji.part": "!run"})
+    return DeploymentEventTrigger(expect={PUBLISHED}, match=match)
 
 
-def _resource(workspace: Workspace) -> dict[str, str]:
-    return {"prefect.resource.id": f"fangji.workspace.{workspace_key(workspace)}"}
+def _resource_id(workspace: Workspace) -> str:
+    return f"fangji.workspace.{workspace_key(workspace)}"
