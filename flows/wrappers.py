@@ -13,6 +13,7 @@ from prefect.transactions import Transaction, get_transaction
 
 from fangji.companions.hypertension.steps import build_cases, score_networks, train_networks
 from fangji.companions.triage.steps import build_descriptions, score_rankers, train_rankers
+from fangji.normalization_rules.checks import require_sound_rules
 from fangji.plumbing.cores import run_in_process
 from fangji.plumbing.errors import UserError
 from fangji.tasks.clean.formulas import index_formulas
@@ -30,7 +31,6 @@ from fangji.tasks.sources.summary import FetchSummary
 from fangji.tasks.sources.transport import FetchError
 from fangji.tasks.train.run import train_model
 from fangji.tasks.train.serving import promote
-from fangji.tools.annotate.check import require_sound_rules
 from fangji.tools.suggest.suggester import Suggester
 from fangji.warehouse.stages import Tracked, track_reuse
 from fangji.warehouse.workspace import Workspace
