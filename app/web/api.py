@@ -64,7 +64,7 @@ def _schema(record: type, **more: Any) -> Any:
 _Ingredient, _Reference = _schema(Ingredient), _schema(Reference)
 
 
-class Composition(BaseModel):
+class ParseResponse(BaseModel):
     herbs: list[str]
     ingredients: list[_Ingredient]  # type: ignore[valid-type]
     unresolved: list[str]
@@ -82,7 +82,7 @@ def suggest(question: SuggestQuestion, visit: Visiting) -> dict[str, object]:
     return suggester.suggest(question.text, pregnant=question.pregnant, evidence=question.evidence).to_json()
 
 
-@routes.post("/parse", response_model=Composition)
+@routes.post("/parse", response_model=ParseResponse)
 def parse(question: ParseQuestion, visit: Visiting) -> dict[str, object]:
     """A composition's herbs, their processing and their doses."""
     rules = load_record_rules(visit.workspace.rules).names

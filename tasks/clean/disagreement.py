@@ -34,14 +34,14 @@ class Witness:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Contradiction:
     check: str
     source: str
     id: str
     detail: str
 
 
-def compare_sources(witnesses: Iterable[Witness]) -> tuple[list[Finding], dict[str, float]]:
+def compare_sources(witnesses: Iterable[Witness]) -> tuple[list[Contradiction], dict[str, float]]:
     """The findings, and for each source the share of its compared rows that it has wrong."""
     rows = sorted(witnesses, key=lambda row: (row.source, row.path, row.position))
     _link_witnesses(rows)
@@ -98,17 +98,17 @@ def _blamed(row: Witness) -> bool:
     )
 
 
-def _report(run: list[Witness]) -> Iterator[Finding]:
+def _report(run: list[Witness]) -> Iterator[Contradiction]:
     mostly_wrong = [share > 0.5 for share in _smoothed([_blamed(row) for row in run])]
     for in_range, stretch in groupby(zip(mostly_wrong, run, strict=True), lambda pair: pair[0]):
         wrong = [row for _, row in stretch if _blamed(row)]
         if in_range and len(wrong) >= SHORTEST_RANGE:
-            yield Finding("disagreement_range", wrong[0].source, wrong[0].id, _describe(wrong))
+            yield Contradiction("disagreement_range", wrong[0].source, wrong[0].id, _describe(wrong))
             continue
         for row in wrong:
             other = row.partners[0]
             detail = f"{row.name}: “{row.indication[:40]}” here, but “{other.indication[:40]}” in {other.source}"
-            yield Finding("disagreement", row.source, row.id, detail)
+            yield Contradiction("disagreement", row.source, row.id, detail)
 
 
 def _describe(wrong: list[Witness]) -> str:

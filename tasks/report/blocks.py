@@ -28,7 +28,7 @@ class Shaded:
 
 
 @dataclass(frozen=True)
-class Table:
+class Grid:
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str | Shaded]]
@@ -52,7 +52,7 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class Case:
+class Comparison:
     split: str
     name: str
     symptoms: str
@@ -63,13 +63,13 @@ class Case:
 
 @dataclass(frozen=True)
 class Browser:
-    cases: Sequence[Case]
+    cases: Sequence[Comparison]
 
 
-Block = Text | Tiles | Table | Plot | Case | Browser
+Block = Text | Tiles | Grid | Plot | Comparison | Browser
 
 
 @dataclass(frozen=True)
-class Section:
+class Chapter:
     title: str
     blocks: Sequence[Block]

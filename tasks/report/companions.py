@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from fangji.models.storage import SavedModel, load_record
 from fangji.tasks.evaluate.companions import TITLES, figure, headline
-from fangji.tasks.report.blocks import Block, Section, Table, Text
+from fangji.tasks.report.blocks import Block, Chapter, Grid, Text
 from fangji.tasks.report.material import Material
 from fangji.tasks.report.plots import GREEN, MUTED, RED, plot
 from fangji.warehouse.companions import Dataset, Task, companion_store, serving_link
@@ -18,35 +18,35 @@ class KeywordLists(SavedModel):
     keywords: dict[str, dict[str, float]]  # weights, by label
 
 
-def hypertension(material: Material) -> Section | None:
+def hypertension(material: Material) -> Chapter | None:
     if not (dataset := companion_store(material.workspace, "hypertension").current()):
         return None
     metrics, blocks = _latest(material, "hypertension", dataset), [_about(dataset)]
     if not metrics:
-        return Section("Hypertension", [*blocks, Text("No state has enough cases to learn from and to score.")])
+        return Chapter("Hypertension", [*blocks, Text("No state has enough cases to learn from and to score.")])
     label = " (synthetic)" * dataset.manifest.synthetic
     within = {(m.slice, m.model): figure(m) for m in metrics if m.metric == "within_tolerance" and m.slice != "all"}
     states, models = (list(dict.fromkeys(names)) for names in zip(*within, strict=True))
     by_state = [[state, *(within[state, model] for model in models)] for state in states]
     blocks += [
-        Table(TITLES["hypertension"] + label, *headline("hypertension", metrics), labels=2),
+        Grid(TITLES["hypertension"] + label, *headline("hypertension", metrics), labels=2),
         Text(
             "A fifth of each state's cases is held out. The tolerance is 0.5 g up to 5 g, 1 g up to 15 g, and 2 g "
             "above. Catalyzing herbs, and herbs that neither side gives, are not counted."
         ),
-        Table(f"Within tolerance by state, %{label}", ["state", *models], by_state),
+        Grid(f"Within tolerance by state, %{label}", ["state", *models], by_state),
     ]
-    return Section("Hypertension", blocks)
+    return Chapter("Hypertension", blocks)
 
 
-def triage(material: Material) -> Section | None:
+def triage(material: Material) -> Chapter | None:
     if not (dataset := companion_store(material.workspace, "triage").current()):
         return None
     metrics, blocks = _latest(material, "triage", dataset), [_about(dataset)]
     label = " (synthetic)" * dataset.manifest.synthetic
     if metrics:
         blocks += [
-            Table(f"{TITLES['triage']}: every label ranked{label}", *headline("triage", metrics), labels=2),
+            Grid(f"{TITLES['triage']}: every label ranked{label}", *headline("triage", metrics), labels=2),
             Text(
                 "Both splits hold out 30%. By description is the mean of three splits. By row follows Xu and Ding: "
                 "a description that is filed twice can sit on both sides, under different labels, which lowers top-1 "
@@ -55,7 +55,7 @@ def triage(material: Material) -> Section | None:
         ]
         header, rows = headline("triage", metrics, "specialties")
         if rows:
-            blocks.append(Table(f"Without document types, on the specialty rows, %{label}", header, rows, labels=2))
+            blocks.append(Grid(f"Without document types, on the specialty rows, %{label}", header, rows, labels=2))
         blocks.append(_by_class(metrics, label))
     else:
         blocks.append(Text("There are too few descriptions to score."))
@@ -65,8 +65,8 @@ def triage(material: Material) -> Section | None:
                 [own, ", ".join(f"{word} {weight:.2f}" for word, weight in words.items())]
                 for own, words in load_record(folder, KeywordLists).keywords.items()
             ]
-            blocks.append(Table(f"Keywords, {loss} loss", ["label", "words and weights"], lists, labels=2, folded=True))
-    return Section("Triage", blocks)
+            blocks.append(Grid(f"Keywords, {loss} loss", ["label", "words and weights"], lists, labels=2, folded=True))
+    return Chapter("Triage", blocks)
 
 
 def _latest(material: Material, task: Task, dataset: Dataset) -> list[Metric]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pyarrow.compute as pc
 from matplotlib.axes import Axes
 
-from fangji.tasks.report.blocks import Block, Section, Table, Text, Tile, Tiles
+from fangji.tasks.report.blocks import Block, Chapter, Grid, Text, Tile, Tiles
 from fangji.tasks.report.material import Material
 from fangji.tasks.report.plots import GREEN, RED, plot
 from fangji.warehouse.schemas import SPLITS
@@ -19,7 +19,7 @@ COVERAGE = {
 }
 
 
-def funnel(material: Material) -> Section:
+def funnel(material: Material) -> Chapter:
     manifest = material.version.manifest
     rejects = material.version.table("rejects", ["stage", "reason", "id"]).to_pylist()
     reasons = Counter((row["stage"], row["reason"]) for row in rejects).most_common()
@@ -52,15 +52,15 @@ def funnel(material: Material) -> Section:
     blocks: list[Block] = [
         Tiles([Tile(f"{manifest.counts[split]:,}", f"{split} rows") for split in SPLITS]),
         plot("Every page or row that is found is either kept or rejected with a reason.", draw, 2.7, 2),
-        Table("Sources", ["Source", "Terms", "Records", "Usable", "Kept", "Disagreement, %"], sources, labels=2),
+        Grid("Sources", ["Source", "Terms", "Records", "Usable", "Kept", "Disagreement, %"], sources, labels=2),
     ]
     if reasons:
         rows = [[*why, f"{count:,}", f"{100 * count / steps['found']:.2f}"] for why, count in reasons]
-        blocks.append(Table("Rejects by reason", ["Stage", "Reason", "Rows", "Of all found, %"], rows, labels=2))
-    return Section("Data", blocks)
+        blocks.append(Grid("Rejects by reason", ["Stage", "Reason", "Rows", "Of all found, %"], rows, labels=2))
+    return Chapter("Data", blocks)
 
 
-def coverage(material: Material) -> Section:
+def coverage(material: Material) -> Chapter:
     manifest = material.version.manifest
     unresolved = material.version.table("unresolved").sort_by([("count", "descending")])
     known = pc.count_distinct(material.version.table("ingredients", ["herb"])["herb"]).as_py()
@@ -75,12 +75,12 @@ def coverage(material: Material) -> Section:
         Tile(f"{known:,}", "distinct herbs and vehicles"),
         Tile(f"{len(unresolved):,}", "distinct unresolved names"),
     ]
-    blocks: list[Block] = [Tiles(tiles), Table("Over all records, %", ["Source", *COVERAGE.values()], by_source)]
+    blocks: list[Block] = [Tiles(tiles), Grid("Over all records, %", ["Source", *COVERAGE.values()], by_source)]
     if len(unresolved):
         rows = [
             [row["raw"], row["example"], f"{row['count']:,}"]
             for row in unresolved.slice(0, COMMONEST_UNRESOLVED).to_pylist()
         ]
         blocks.append(Text("An unresolved name never becomes a label. “fangji rules todo” lists them all."))
-        blocks.append(Table("The commonest unresolved names", ["Name", "Example", "Count"], rows, labels=2))
-    return Section("Rule coverage", blocks)
+        blocks.append(Grid("The commonest unresolved names", ["Name", "Example", "Count"], rows, labels=2))
+    return Chapter("Rule coverage", blocks)

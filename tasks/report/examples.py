@@ -3,7 +3,7 @@
 from fangji.normalization_rules.compositions.composition import parse_composition
 from fangji.plumbing.digest import digest
 from fangji.tasks.evaluate.references import References
-from fangji.tasks.report.blocks import Attempt, Browser, Case, Section, Text
+from fangji.tasks.report.blocks import Attempt, Browser, Chapter, Comparison, Text
 from fangji.tasks.report.material import Material
 
 EXAMPLES_PER_SPLIT = 150
@@ -12,7 +12,7 @@ CASSIA_TWIG_DECOCTION = ("桂枝、芍药、甘草、生姜、大枣", "桂枝�
 EPHEDRA = "麻黄"
 
 
-def case_study(material: Material) -> Section | None:
+def case_study(material: Material) -> Chapter | None:
     textbook = material.references.get("textbook")
     if textbook is None or not material.models:
         return None
@@ -27,10 +27,10 @@ def case_study(material: Material) -> Section | None:
         f"gave {EPHEDRA} (ephedra), which brings on sweat and is wrong here. "
     )
     text += f"These models give it too: {mistaken}." if mistaken else "None of these models gives it."
-    return Section("Case study", [Text(text), case])
+    return Chapter("Case study", [Text(text), case])
 
 
-def examples(material: Material) -> Section | None:
+def examples(material: Material) -> Chapter | None:
     cases = []
     for split in ("textbook", "test"):
         if material.models and (rows := material.references.get(split)):
@@ -42,10 +42,10 @@ def examples(material: Material) -> Section | None:
         f"Up to {EXAMPLES_PER_SPLIT} rows of each test set, drawn by a hash of their id and not by their score, with "
         f"the F1 of {material.leader}. Open a row for every model's raw output, before any safety guard."
     )
-    return Section("Examples", [Text(text), Browser(cases)])
+    return Chapter("Examples", [Text(text), Browser(cases)])
 
 
-def _case(material: Material, rows: References, row: int) -> Case:
+def _case(material: Material, rows: References, row: int) -> Comparison:
     reference = rows.herbs[row]
     attempts: dict[str, Attempt] = {}
     for output in material.outputs:
@@ -57,4 +57,4 @@ def _case(material: Material, rows: References, row: int) -> Case:
     leader = material.leader
     leader_first = sorted(attempts.values(), key=lambda attempt: attempt.model != leader)
     seen = "seen" in rows.slices and bool(rows.slices["seen"][row])
-    return Case(rows.split, rows.names[row], rows.symptoms[row], reference, seen, leader_first)
+    return Comparison(rows.split, rows.names[row], rows.symptoms[row], reference, seen, leader_first)

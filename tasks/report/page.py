@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from fangji.plumbing.atomic import replacing
 from fangji.tasks.report import companions, corpus, examples, paper, ratings, results, training
-from fangji.tasks.report.blocks import Section
+from fangji.tasks.report.blocks import Chapter
 from fangji.tasks.report.material import Material, gather
 from fangji.warehouse.runs import report_path
 from fangji.warehouse.versions import open_version
@@ -19,7 +19,7 @@ from fangji.warehouse.workspace import Workspace
 TEMPLATES = Path(__file__).with_name("templates")
 
 # A section with nothing to show returns None.
-SECTIONS: Sequence[Callable[[Material], Section | None]] = (
+SECTIONS: Sequence[Callable[[Material], Chapter | None]] = (
     results.summary,
     results.results,
     results.slices,

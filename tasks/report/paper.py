@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from fangji.models.base import MAX_HERBS
 from fangji.tasks.evaluate.headline import Scores
-from fangji.tasks.report.blocks import Block, Section, Table, Text
+from fangji.tasks.report.blocks import Block, Chapter, Grid, Text
 from fangji.tasks.report.material import Material
 from fangji.warehouse.versions import Version
 
@@ -25,7 +25,7 @@ ABLATION = ("seq2seq", "seq2seq-coverage", "seq2seq-soft", "seq2seq-coverage-sof
 PRF = ("precision", "recall", "f1")
 
 
-def paper(material: Material) -> Section:
+def paper(material: Material) -> Chapter:
     blocks: list[Block] = [
         Text(
             "Li, Sun and Yang (2018, arXiv 1801.09030) trained on 82,044 pairs of another corpus, split at random. "
@@ -37,10 +37,10 @@ def paper(material: Material) -> Section:
         blocks.append(_comparison("Results, %", RESULTS, material.scores, material.test_splits))
         caption = "Ablation of coverage and the soft loss, %"
         blocks.append(_comparison(caption, ABLATION, material.scores, material.test_splits))
-    return Section("Beside the paper", blocks)
+    return Chapter("Beside the paper", blocks)
 
 
-def _lengths(version: Version) -> Table:
+def _lengths(version: Version) -> Grid:
     rows = []
     for name, splits in (("Crawled", ("train", "dev", "test")), ("Textbook", ("textbook",))):
         lengths = np.concatenate([pc.list_value_length(version.table(s, ["herbs"])["herbs"]) for s in splits])
@@ -49,10 +49,10 @@ def _lengths(version: Version) -> Table:
             rows.append([name, *ours, *PUBLISHED_LENGTHS[name]])
     header = ["Data", *["Mean", "Most", f"Up to {MAX_HERBS}, %"] * 2]
     spans = [("", 1), ("This corpus", 3), ("Published: another corpus", 3)]
-    return Table("Herbs per prescription", header, rows, spans=spans)
+    return Grid("Herbs per prescription", header, rows, spans=spans)
 
 
-def _comparison(caption: str, models: Sequence[str], scores: Scores, splits: Sequence[str]) -> Table:
+def _comparison(caption: str, models: Sequence[str], scores: Scores, splits: Sequence[str]) -> Grid:
     rows = [
         [
             split,
@@ -64,4 +64,4 @@ def _comparison(caption: str, models: Sequence[str], scores: Scores, splits: Seq
         for model in models
     ]
     spans = [("", 2), ("This corpus", 3), ("This corpus, unmasked", 3), ("Published: another corpus", 3)]
-    return Table(caption, ["Split", "Model", *["P", "R", "F1"] * 3], rows, labels=2, spans=spans)
+    return Grid(caption, ["Split", "Model", *["P", "R", "F1"] * 3], rows, labels=2, spans=spans)

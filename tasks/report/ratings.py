@@ -1,17 +1,17 @@
 """The section on human ratings."""
 
 from fangji.tasks.evaluate.ratings import MIN_SHARED, summarize_ratings
-from fangji.tasks.report.blocks import Block, Section, Table, Text
+from fangji.tasks.report.blocks import Block, Chapter, Grid, Text
 from fangji.tasks.report.material import Material
 from fangji.warehouse.ratings import read_ratings
 
 TITLE = "Ratings"
 
 
-def ratings(material: Material) -> Section:
+def ratings(material: Material) -> Chapter:
     summary = summarize_ratings(read_ratings(material.workspace))
     if not summary.raters:
-        return Section(
+        return Chapter(
             TITLE, [Text("No one has rated yet. Raters give their scores on the Rate page of fangji serve.")]
         )
     current = {(model.record.name, model.record.trained_in) for model in material.models}
@@ -29,14 +29,14 @@ def ratings(material: Material) -> Section:
             "Raters saw the symptoms, the reference and each model's raw output, blind and in shuffled order, and gave "
             "0 to 10. The last column is the mean of the raters' means."
         ),
-        Table("Mean rating (cases rated)", ["Model", "Trained in", *summary.raters, "All"], means, labels=2),
+        Grid("Mean rating (cases rated)", ["Model", "Trained in", *summary.raters, "All"], means, labels=2),
     ]
     if not summary.agreements:
-        return Section(TITLE, [*blocks, Text("Agreement needs a second rater.")])
+        return Chapter(TITLE, [*blocks, Text("Agreement needs a second rater.")])
     pairs = [
         [*pair.raters, str(pair.n), *("" if r is None else f"{r:.2f}" for r in (pair.pearson, pair.spearman))]
         for pair in summary.agreements
     ]
     note = f"A correlation needs {MIN_SHARED} outputs that both rated, and scores that are not all the same."
     header = ["Rater", "Other rater", "Outputs", "Pearson", "Spearman"]
-    return Section(TITLE, [*blocks, Table("Agreement", header, pairs, labels=2), Text(note)])
+    return Chapter(TITLE, [*blocks, Grid("Agreement", header, pairs, labels=2), Text(note)])

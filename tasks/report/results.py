@@ -8,7 +8,7 @@ from fangji.tasks.evaluate.headline import Scores, headline, interval
 from fangji.tasks.evaluate.ratios import CUTOFFS
 from fangji.tasks.evaluate.resampling import DRAWS
 from fangji.tasks.evaluate.scoring import AGAINST
-from fangji.tasks.report.blocks import Block, Plot, Section, Shaded, Table, Text, Tile, Tiles
+from fangji.tasks.report.blocks import Block, Chapter, Grid, Plot, Shaded, Text, Tile, Tiles
 from fangji.tasks.report.material import Material
 from fangji.tasks.report.plots import colour, plot
 from fangji.warehouse.runs import serving_model
@@ -16,11 +16,11 @@ from fangji.warehouse.runs import serving_model
 SIGNIFICANCE = 0.05
 
 
-def summary(material: Material) -> Section:
+def summary(material: Material) -> Chapter:
     counts, leader = material.version.manifest.counts, material.leader
     tiles = [Tile(f"{counts['train']:,}", "training prescriptions")]
     if leader is None:
-        return Section("Summary", [Tiles(tiles), Text("No model has been trained on this version: run fangji train.")])
+        return Chapter("Summary", [Tiles(tiles), Text("No model has been trained on this version: run fangji train.")])
     for split in material.scores.splits:
         f1 = material.scores.percent(leader, split, "f1")
         tiles.append(Tile(f"{f1}%", f"{split} F1 of {leader}, on {counts[split]:,} rows"))
@@ -29,10 +29,10 @@ def summary(material: Material) -> Section:
         text += f" Suggestions come from {serving.record.name}, trained for version {serving.record.version_id}."
     if material.version.manifest.split == "random":
         text += " The split is random, so near-duplicates of test rows are in train, which flatters every model."
-    return Section("Summary", [Tiles(tiles), Text(text)])
+    return Chapter("Summary", [Tiles(tiles), Text(text)])
 
 
-def results(material: Material) -> Section | None:
+def results(material: Material) -> Chapter | None:
     scores = material.scores
     if not scores.models:
         return None
@@ -43,14 +43,14 @@ def results(material: Material) -> Section | None:
             "textbook are the fair scores. Unmasked is F1 when a decoder may repeat herbs, as in the paper; guarded "
             "is F1 after the safety guards. With several seeds, a figure is their mean ± standard deviation."
         ),
-        Table("Micro scores, %", *headline(material.metrics), labels=2),
+        Grid("Micro scores, %", *headline(material.metrics), labels=2),
         *_paired_tests(material),
         *(_other_metrics(scores, split) for split in scores.splits),
     ]
-    return Section("Results", blocks)
+    return Chapter("Results", blocks)
 
 
-def slices(material: Material) -> Section | None:
+def slices(material: Material) -> Chapter | None:
     scores = material.scores
     if not material.test_splits:
         return None
@@ -60,7 +60,7 @@ def slices(material: Material) -> Section | None:
         "Length is the reference's number of herbs. A short indication has at most three characters. "
         "Common herbs are in at least 1% of training rows and rare ones in under 0.1%; there, n counts herbs, not rows."
     )
-    return Section("Slices", [explanation, *(_slice_table(scores, split) for split in material.test_splits)])
+    return Chapter("Slices", [explanation, *(_slice_table(scores, split) for split in material.test_splits)])
 
 
 def _f1_plot(scores: Scores) -> Plot:
@@ -84,7 +84,7 @@ def _f1_plot(scores: Scores) -> Plot:
     return plot(caption, draw, 0.9 + 0.3 * len(scores.models), len(scores.splits))
 
 
-def _paired_tests(material: Material) -> list[Table]:
+def _paired_tests(material: Material) -> list[Grid]:
     scores, rows = material.scores, []
     for split in material.test_splits:
         rivals = [name for name in scores.slices(split) if name.startswith(AGAINST)]
@@ -108,10 +108,10 @@ def _paired_tests(material: Material) -> list[Table]:
                     )
     header = ["Split", "Model", "Best other", "Verdict", "F1 difference", "95% interval", "p"]
     caption = f"Each model against the best other one: a paired test of {DRAWS:,} random swaps of groups"
-    return [Table(caption, header, rows, labels=4)] if rows else []
+    return [Grid(caption, header, rows, labels=4)] if rows else []
 
 
-def _other_metrics(scores: Scores, split: str) -> Table:
+def _other_metrics(scores: Scores, split: str) -> Grid:
     shares = {f"{name[0].upper()}@{k}": f"{name}@{k}" for name in ("precision", "recall") for k in CUTOFFS}
     shares |= {"Jaccard": "jaccard", "Exact": "exact_match", "Incompatible pair": "incompatible"}
 
@@ -131,10 +131,10 @@ def _other_metrics(scores: Scores, split: str) -> Table:
     ]
     spans = [("", 1), ("Ranking, %", 2 * len(CUTOFFS)), ("Output, %", 3), ("Herbs per output", 2)]
     header = ["Model", *shares, "Distinct", "Repeats, unmasked"]
-    return Table(f"Other metrics on {split}", header, rows, spans=spans, folded=split != "test")
+    return Grid(f"Other metrics on {split}", header, rows, spans=spans, folded=split != "test")
 
 
-def _slice_table(scores: Scores, split: str) -> Table:
+def _slice_table(scores: Scores, split: str) -> Grid:
     models = [model for model in scores.models if scores.get(model, split, "f1")]
     rows: list[list[str | Shaded]] = []
     for name in scores.slices(split):
@@ -145,4 +145,4 @@ def _slice_table(scores: Scores, split: str) -> Table:
                 Shaded(f"{100 * f1.value:.1f}", f1.value, bold=f1.value == best > 0) if f1 else "" for f1 in found
             ]
             rows.append([name.replace(":", ": ", 1), f"{sizes[0]:,}", *cells])
-    return Table(f"F1 on {split}, %", ["Slice", "n", *models], rows)
+    return Grid(f"F1 on {split}, %", ["Slice", "n", *models], rows)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from fangji.tasks.evaluate.headline import Scores
-from fangji.tasks.report.blocks import Block, Section, Table, Text
+from fangji.tasks.report.blocks import Block, Chapter, Grid, Text
 from fangji.tasks.report.material import Material
 from fangji.tasks.report.plots import colour, plot
 from fangji.warehouse.metrics import Metric
@@ -16,7 +16,7 @@ from fangji.warehouse.metrics import Metric
 TREND_RUNS = 30
 
 
-def training(material: Material) -> Section | None:
+def training(material: Material) -> Chapter | None:
     records = [model.record for model in material.models]
     if not records:
         return None
@@ -56,10 +56,10 @@ def training(material: Material) -> Section | None:
         for record in records
     ]
     header = ["Model", "End", "Run", "Seed", "Epochs", "Min:s", "Dev F1, %"]
-    return Section("Training", [*blocks, Table("Each model's training", header, rows, labels=3)])
+    return Chapter("Training", [*blocks, Grid("Each model's training", header, rows, labels=3)])
 
 
-def trend(material: Material) -> Section | None:
+def trend(material: Material) -> Chapter | None:
     wanted = {"task": "prescription", "variant": "raw", "slice": "all", "metric": "f1"}
     history = material.history
     for column, value in wanted.items():
@@ -87,8 +87,8 @@ def trend(material: Material) -> Section | None:
         + [scored.percent(model, split, "f1") for model in everything.models]
         for number, (run, scored) in enumerate(zip(runs, scores, strict=True), 1)
     ]
-    table = Table(f"F1 on {split}, %", ["No.", "Date", "Version", *everything.models], rows, labels=3)
+    table = Grid(f"F1 on {split}, %", ["No.", "Date", "Version", *everything.models], rows, labels=3)
     if len(runs) == 1:
-        return Section("Trend", [Text("This workspace has one evaluation so far. Later ones are plotted here."), table])
+        return Chapter("Trend", [Text("This workspace has one evaluation so far. Later ones are plotted here."), table])
     caption = f"The last {len(runs)} evaluations. A new version of the corpus changes the test rows too."
-    return Section("Trend", [plot(caption, draw, 3.4, len(everything.splits)), table])
+    return Chapter("Trend", [plot(caption, draw, 3.4, len(everything.splits)), table])

@@ -12,7 +12,7 @@ from fangji.warehouse.versions import Version
 
 
 @dataclass(frozen=True)
-class Finding:
+class Remark:
     check: str
     detail: str
 
@@ -26,7 +26,7 @@ class Dossier:
     symptoms: str  # these two as a model sees them; empty for a reject
     herbs: list[str]
     merged_into: str  # the id of the duplicate that was kept
-    findings: list[Finding]
+    findings: list[Remark]
 
 
 def open_record(version: Version, key: str) -> Dossier | None:
@@ -45,5 +45,5 @@ def open_record(version: Version, key: str) -> Dossier | None:
         pair.get("symptoms", ""),
         pair.get("herbs", []),
         next(iter(version.table("duplicates").filter(this)["kept_id"].to_pylist()), ""),
-        [Finding(row["check"], row["detail"]) for row in version.table("findings").filter(this).to_pylist()],
+        [Remark(row["check"], row["detail"]) for row in version.table("findings").filter(this).to_pylist()],
     )

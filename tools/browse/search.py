@@ -54,7 +54,7 @@ class Hit:
 
 
 @dataclass(frozen=True)
-class Reject:
+class RejectRow:
     source: str
     url: str
     stage: str
@@ -118,9 +118,9 @@ def search_corpus(version: Version, rules: RecordRules, query: Query) -> Page[Hi
     return _page(table.select(list(Hit.__annotations__)).take(order), query.page, Hit)
 
 
-def list_rejects(version: Version, reason: str = "", page: int = 1) -> Page[Reject]:
+def list_rejects(version: Version, reason: str = "", page: int = 1) -> Page[RejectRow]:
     table = open_catalogue(version.folder).rejects
-    return _page(table.filter(pc.field("reason") == reason) if reason else table, page, Reject)
+    return _page(table.filter(pc.field("reason") == reason) if reason else table, page, RejectRow)
 
 
 def _holds(column: str, word: str) -> pc.Expression:

@@ -27,7 +27,7 @@ class Output:
 
 
 @dataclass(frozen=True)
-class Case:
+class BlindCase:
     split: str
     id: str
     symptoms: str
@@ -51,7 +51,7 @@ class Plan:
                 self.scores[key] = rating.score
                 self._rated.add((key, rating.fingerprint))
 
-    def is_done(self, case: Case) -> bool:
+    def is_done(self, case: BlindCase) -> bool:
         return all((output.key, model.fingerprint) in self._rated for output in case.outputs for model in output.models)
 
     def next_open(self, after: int = 0) -> int | None:
@@ -59,7 +59,7 @@ class Plan:
         numbers = [number for number, case in enumerate(self.cases, 1) if not self.is_done(case)]
         return min(numbers, key=lambda number: (number <= after, number), default=None)
 
-    def shuffled(self, case: Case) -> list[Output]:
+    def shuffled(self, case: BlindCase) -> list[Output]:
         """In an order of this rater's own, which stays when they come back."""
         return sorted(case.outputs, key=lambda output: digest(rater_key(self._rater), output.key))
 
@@ -103,7 +103,7 @@ def _trained_version(workspace: Workspace) -> Version:
 
 
 @lru_cache(maxsize=1)
-def _cases(version_folder: Path, model_folders: tuple[Path, ...]) -> list[Case]:
+def _cases(version_folder: Path, model_folders: tuple[Path, ...]) -> list[BlindCase]:
     version = read_version(version_folder)
     split = "textbook" if version.manifest.counts["textbook"] else "test"
     # In no order of the book's, so that whoever stops early has rated a fair sample.
@@ -114,7 +114,7 @@ def _cases(version_folder: Path, model_folders: tuple[Path, ...]) -> list[Case]:
             if (prediction.split, prediction.variant) == (split, "raw"):
                 answers[prediction.id][tuple(sorted(set(prediction.herbs)))].append(model.record)
     return [
-        Case(
+        BlindCase(
             split,
             row["id"],
             row["symptoms"],

@@ -43,7 +43,7 @@ class Arrival(Place):
     undone: str = ""
 
 
-class Proposal(Place):
+class DecisionForm(Place):
     by: str = ""
     herb: str = Field("", max_length=MAX_TEXT)
     choice: str = Field("", max_length=MAX_TEXT)  # a button, which overrules what was typed
@@ -69,7 +69,7 @@ def queue(visit: Visiting, at: Annotated[Arrival, Query()]) -> Response:
 
 
 @routes.post("/preview")
-def preview(visit: Visiting, proposal: Annotated[Proposal, Form()]) -> Response:
+def preview(visit: Visiting, proposal: Annotated[DecisionForm, Form()]) -> Response:
     require_open(visit.workspace, proposal.name)
     settings = load_settings(visit.workspace)
     effect = preview_decision(visit.workspace, proposal.decision(), settings.clean, settings.textbooks)
@@ -77,7 +77,7 @@ def preview(visit: Visiting, proposal: Annotated[Proposal, Form()]) -> Response:
 
 
 @routes.post("/save")
-def save(visit: Visiting, proposal: Annotated[Proposal, Form()]) -> Response:
+def save(visit: Visiting, proposal: Annotated[DecisionForm, Form()]) -> Response:
     rule = settle(visit.workspace, proposal.decision())
     place = {"name": proposal.following, "q": proposal.q, "page": proposal.page}
     return see("/rules", **place, saved=rule.name, only_source=rule.only_source, only_book=rule.only_book)
