@@ -12,6 +12,7 @@ from fangji.tasks.clean.options import CleanOptions
 from fangji.tasks.corpus.options import GateOptions, SplitOptions
 from fangji.tasks.sources.options import CrawlOptions, SourceOptions, WebAddress
 from fangji.tasks.train.options import TrainOptions
+from fangji.warehouse.schemas import VERSION_TABLES
 from fangji.warehouse.workspace import Workspace
 
 ON_PUBLISH = "on-publish"  # in place of the cron for retraining
@@ -50,7 +51,7 @@ class Settings(Section):
     @property
     def textbooks(self) -> set[str]:
         """The names of the sources that are only tested on."""
-        return {STARTER_TEXTBOOK, *(source.name for source in self.sources if source.role == "textbook")}
+        return {STARTER_TEXTBOOK, *(source.name for source in self.sources if source.role != "corpus")}
 
     @model_validator(mode="after")
     def _sources_make_sense(self) -> Self:
@@ -58,8 +59,14 @@ class Settings(Section):
         for name in names:
             if names.count(name) > 1 or name in (STARTER, STARTER_TEXTBOOK):
                 raise ValueError(f"the source name {name} is taken: give each source a name of its own")
-        if names and all(source.role == "textbook" for source in self.sources):
-            raise ValueError("every source is a textbook set: add one to learn from")
+        if names and all(source.role != "corpus" for source in self.sources):
+            raise ValueError("every source is a test set: add one to learn from")
+        for source in self.sources:
+            alone = source.role == "textbook" and (source.name == "textbook" or len(self.textbooks) == 2)
+            if source.role != "corpus" and source.name.casefold() in VERSION_TABLES and not alone:
+                raise ValueError(
+                    f"a set cannot be called {source.name}, as a table of the corpus is: rename that source"
+                )
         for name in self.gates.min_rows_by_source:
             if name not in [source.name for source in self.sources]:
                 raise ValueError(f"gates.min_rows_by_source names {name}, which is no source: check its spelling")

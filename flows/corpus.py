@@ -8,13 +8,14 @@ from fangji.flows import wrappers
 from fangji.flows.runtime.events import emit_published
 from fangji.flows.runtime.job import Job, say, show_table
 from fangji.flows.runtime.workers import gather, mapping_on
+from fangji.normalization_rules.rulebook import Rulebook
 from fangji.tasks.corpus.assemble import CleanedShard
 from fangji.tasks.corpus.gates import check_fetches, check_version, enforce
 from fangji.warehouse.builds import GateResult, write_build
-from fangji.warehouse.publishing import publish
-from fangji.warehouse.schemas import SPLITS
+from fangji.warehouse.history import read_history
+from fangji.warehouse.publishing import hold, publish
 from fangji.warehouse.stages import Tracked
-from fangji.warehouse.versions import Manifest, Version, current_version, has_current, read_version
+from fangji.warehouse.versions import Manifest, Version, read_version
 
 
 def crawl(job: Job) -> None:
@@ -38,7 +39,7 @@ def crawl(job: Job) -> None:
 
 def build(job: Job) -> None:
     workspace, settings = job.workspace, job.settings
-    (rules := wrappers.check_rules.submit(workspace.rules)).result()
+    rules = (checking := wrappers.check_rules.submit(workspace.rules)).result()  # one reading, for every stage
     with mapping_on(job.cluster, job.cores):
         plans = wrappers.plan.map(workspace, job.sources, wait_for=job.upstream)
         shards = [shard for plan in gather("plan", plans) for shard in plan]
@@ -46,29 +47,36 @@ def build(job: Job) -> None:
         extracting = [future for plan in plans for future in wrappers.extract.map(workspace, plan)]
         extracted = gather("extract", extracting)
         folders = [result.folder for result in extracted]
-        formulas = wrappers.index(workspace, folders, wait_for=[rules, *extracting])
-        cleaning = wrappers.clean.map(workspace, shards, extracting, formulas, unmapped(settings.clean))
+        formulas = wrappers.index(workspace, rules, folders, wait_for=[checking, *extracting])
+        cleaning = wrappers.clean.map(
+            workspace, unmapped(rules), shards, extracting, formulas, unmapped(settings.clean)
+        )
         cleaned = gather("clean", cleaning)
     job.build.pages_parsed += sum(result.parsed for result in extracted)
 
     parts = [CleanedShard(*part) for part in zip([s.source.name for s in shards], folders, cleaned, strict=True)]
-    folder = wrappers.assemble(workspace, job.sources, parts, settings.splits, not settings.sources, wait_for=cleaning)
-    version = _publish(job, _check_candidate(job, folder))
+    folder = wrappers.assemble(
+        workspace, rules, job.sources, parts, settings.splits, not settings.sources, wait_for=cleaning
+    )
+    version = _publish(job, _check_candidate(job, rules, folder))
     _show_counts(version.manifest)
     job.upstream = [version]
 
 
 @wrappers.unit("gates", "check gates")
-def _check_candidate(job: Job, folder: Path) -> Version:
+def _check_candidate(job: Job, rules: Rulebook, folder: Path) -> Version:
     candidate = read_version(folder)
     job.build.candidate = candidate.id
-    _enforce_gates(job, check_version(job.workspace, candidate, job.settings.gates))
+    gates = check_version(job.workspace, candidate, job.settings.gates, rules)
+    if not all(gate.passed for gate in gates):
+        hold(job.workspace, candidate)
+    _enforce_gates(job, gates, candidate.id)
     return candidate
 
 
 @wrappers.unit("publish", "publish {candidate.id}")
 def _publish(job: Job, candidate: Version) -> Version:
-    unchanged = has_current(job.workspace) and current_version(job.workspace).id == candidate.id
+    unchanged = read_history(job.workspace).current == candidate.id
     version = publish(job.workspace, candidate)
     job.run.version_id = version.id
     if not unchanged:
@@ -77,14 +85,14 @@ def _publish(job: Job, candidate: Version) -> Version:
     return wrappers.show_as_cached(Tracked(version, unchanged))
 
 
-def _enforce_gates(job: Job, gates: list[GateResult]) -> None:
+def _enforce_gates(job: Job, gates: list[GateResult], held: str = "") -> None:
     job.build.gates += gates
     write_build(job.workspace, job.run.id, job.build)
-    enforce(gates)
+    enforce(gates, held)
 
 
 def _show_counts(manifest: Manifest) -> None:
-    rows = [(table, manifest.counts[table]) for table in ("records", *SPLITS)]
+    rows = [(table, manifest.counts[table]) for table in ("records", *manifest.splits)]
     rows += [(f"rejected: {reason}", count) for reason, count in manifest.rejects.items()]
     show_table("fangji-corpus", ["rows", "count"], rows, f"Version {manifest.id}")
     if (coverage := manifest.figures.get("mention_coverage")) is not None:

@@ -13,6 +13,7 @@ from fangji.plumbing.errors import describe
 from fangji.tasks.evaluate.headline import headline
 from fangji.tasks.train.options import TrainOptions
 from fangji.tasks.train.run import check_options
+from fangji.warehouse.builds import write_build
 from fangji.warehouse.runs import StoredModel, latest_models
 from fangji.warehouse.stages import Tracked
 from fangji.warehouse.versions import current_version
@@ -28,7 +29,11 @@ def train(job: Job) -> None:
     job.failures += failures
     job.upstream = [models]
     if models:
-        promotion = wrappers.choose_serving(workspace, version_id, [m.folder for m in models], wait_for=[models])
+        promotion = wrappers.choose_serving(
+            workspace, version_id, [m.folder for m in models], job.settings.train.device, wait_for=[models]
+        )
+        job.build.serving = promotion.reason
+        write_build(workspace, job.run.id, job.build)
         say(promotion.reason)
         wrappers.prepare_suggestions(workspace, wait_for=[promotion])
 

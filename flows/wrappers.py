@@ -14,6 +14,7 @@ from prefect.transactions import Transaction, get_transaction
 from fangji.companions.hypertension.steps import build_cases, score_networks, train_networks
 from fangji.companions.triage.steps import build_descriptions, score_rankers, train_rankers
 from fangji.normalization_rules.checks import require_sound_rules
+from fangji.normalization_rules.rulebook import Rulebook
 from fangji.plumbing.cores import run_in_process
 from fangji.plumbing.errors import UserError
 from fangji.tasks.clean.formulas import index_formulas
@@ -97,10 +98,12 @@ def extract(workspace: Workspace, shard: Shard) -> Extracted:
 
 
 @unit("clean", "clean {shard.source.name}, shard {shard.number}")
-def clean(workspace: Workspace, shard: Shard, extracted: Extracted, formulas: Path, options: CleanOptions) -> Path:
-    textbook = shard.source.role == "textbook"
+def clean(
+    workspace: Workspace, rules: Rulebook, shard: Shard, extracted: Extracted, formulas: Path, options: CleanOptions
+) -> Path:
+    textbook = shard.source.role != "corpus"
     return show_as_cached(
-        run_in_process(track_reuse, clean_shard, workspace, extracted.folder, formulas, options, textbook)
+        run_in_process(track_reuse, clean_shard, workspace, rules, extracted.folder, formulas, options, textbook)
     )
 
 

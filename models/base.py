@@ -45,7 +45,7 @@ class FitContext:
     checkpoints: Path  # an existing folder; what a killed run left there is resumed
     seed: int = 0
     budget_seconds: float | None = None
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Device = "auto"
     on_progress: Callable[[str, int, int], None] = lambda step, done, total: None
 
 
@@ -76,6 +76,10 @@ class Model(ABC):
     def predict_variants(self, inputs: Sequence[Tokens]) -> dict[str, list[list[str]]]:
         """Other ways to run the same weights, by variant name. These outputs may hold repeats."""
         return {}
+
+    def on(self, device: Device) -> Self:
+        """A loaded model starts on the CPU, and one that gains by it moves."""
+        return self
 
     @abstractmethod
     def save(self, folder: Path) -> None:

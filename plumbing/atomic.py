@@ -4,10 +4,11 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PARTIAL_PREFIX = ".partial-"
+COPY_OF = ".copy-of"  # in a folder that stands in for a link
 
 
 def _beside(path: Path) -> Path:
@@ -16,11 +17,17 @@ def _beside(path: Path) -> Path:
 
 
 def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    with path.open("rb+") as file:  # Windows syncs no descriptor that is only read
+        os.fsync(file.fileno())
+
+
+def _flush_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows and some network drives cannot, and order their renames themselves
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 @contextmanager
@@ -31,6 +38,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield partial
         _flush(partial)
         partial.replace(path)
+        _flush_folder(path.parent)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -43,20 +51,48 @@ def creating_folder(folder: Path) -> Iterator[Path]:
     try:
         yield partial
         for path in partial.rglob("*"):
-            _flush(path)
+            (_flush_folder if path.is_dir() else _flush)(path)
         try:
             partial.rename(folder)
         except OSError:
             if not folder.is_dir():
                 raise
+        _flush_folder(folder.parent)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 
 
+def discard(path: Path) -> None:
+    """A folder is renamed first, so that a kill leaves no half of it under its own name."""
+    if path.is_symlink() or path.is_file():
+        path.unlink()
+    elif path.exists():
+        shutil.rmtree(path.rename(_beside(path)))
+
+
+def link_or_copy(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copyfile(source, target)
+
+
 def switch_link(link: Path, target: Path) -> None:
-    """Point `link` at `target`, relatively, so that the workspace can be moved."""
+    """Point `link` at `target`, relatively, so that the workspace can be moved. Where links are refused, copy."""
+    relative = Path(os.path.relpath(target, link.parent))
     if link.is_symlink() and link.resolve() == target.resolve():
         return
+    stamp = f"{relative.as_posix()} {max(path.stat().st_mtime_ns for path in (target, *target.iterdir()))}"
+    if (link / COPY_OF).is_file() and (link / COPY_OF).read_bytes() == stamp.encode():
+        return
     partial = _beside(link)
-    partial.symlink_to(os.path.relpath(target, link.parent), target_is_directory=True)
-    partial.replace(link)
+    try:
+        partial.symlink_to(relative, target_is_directory=True)
+    except OSError:
+        shutil.copytree(target, partial)
+        (partial / COPY_OF).write_bytes(stamp.encode())
+    try:
+        partial.replace(link)
+    except OSError:  # a folder is in the way, as a copy or a zip leaves it
+        discard(link)
+        partial.rename(link)

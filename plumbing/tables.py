@@ -16,7 +16,7 @@ from fangji.plumbing.errors import UserError
 
 SEPARATORS = (",", "\t", ";", "|")
 HEADER_WITHIN_ROWS = 30
-_FORMULA_LIKE = re.compile(r"'*[=+\-@\t\r]")
+_FORMULA_LIKE = re.compile(r"'*[=+\-@＝＋－＠\t\r]")
 
 Grid = list[list[str]]
 

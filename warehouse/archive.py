@@ -1,19 +1,20 @@
 """Every body that a source gave us, and which copy of each page the corpus is made from.
 
-A site has one SQLite file, keyed by path, so a new host or port changes nothing. Only `prune_archives` deletes.
+A site has one SQLite file, keyed by path, so a new host or port changes nothing. Only `delete_copies` deletes.
 """
 
 import hashlib
 import time
 import zlib
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from fangji.plumbing.atomic import replacing
+from fangji.plumbing.errors import DamagedFileError
 from fangji.plumbing.formats import check_format
 from fangji.warehouse.database import Database
 from fangji.warehouse.workspace import Workspace
@@ -21,6 +22,7 @@ from fangji.warehouse.workspace import Workspace
 FORMAT = 1
 FILE_NAME = "pages.sqlite"
 COMMIT_EVERY_SECONDS = 1.0
+SHORT_HASH = 16
 
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -74,8 +76,10 @@ class Archive:
             yield ArchivedPage(row[0], row[1], good, newer, *row[2:5])
 
     def body(self, sha256: str) -> bytes:
-        [(deflated,)] = self._database.run("SELECT deflated FROM bodies WHERE sha256 = ?", sha256)
-        return zlib.decompress(deflated)
+        for (deflated,) in self._database.run("SELECT deflated FROM bodies WHERE sha256 = ?", sha256):
+            with suppress(zlib.error):
+                return zlib.decompress(deflated)  # which checks the checksum that it carries
+        raise DamagedFileError.of(self._database.path)
 
     def add_copy(self, page: ArchivedPage, url: str, body: bytes, etag: str, last_modified: str) -> Copy:
         """A body that the page has already stays the same copy, with fresh validators."""
@@ -138,18 +142,33 @@ def save_download(path: Path, body: bytes) -> None:
         partial.write_bytes(body)
 
 
-def prune_archives(workspace: Workspace) -> int:
-    """Delete the copies that later good ones replaced, and count them. Later crawls reuse the space."""
-    deleted = 0
-    for path in sorted(workspace.archive.glob(f"*/{FILE_NAME}")):
-        with _opened(path) as database:
-            database.run(
-                "DELETE FROM copies WHERE id NOT IN "
-                "(SELECT ifnull(good, 0) FROM pages UNION SELECT ifnull(newer, 0) FROM pages)"
-            )
-            deleted += database.run("SELECT changes()")[0][0]
-            database.run("DELETE FROM bodies WHERE sha256 NOT IN (SELECT sha256 FROM copies)")
-    return deleted
+def spare_copies(workspace: Workspace, source: str, needed: Collection[str]) -> dict[int, str]:
+    """The copies that later ones replaced, with their pages' paths. `needed` are the starts of hashes that stay."""
+    with _opened(workspace.archive / source / FILE_NAME) as database:
+        rows = database.run(
+            "SELECT id, path, sha256 FROM copies WHERE id NOT IN "
+            "(SELECT ifnull(good, 0) FROM pages UNION SELECT ifnull(newer, 0) FROM pages)"
+        )
+    return {number: path for number, path, sha256 in rows if sha256[:SHORT_HASH] not in needed}
+
+
+def delete_copies(workspace: Workspace, source: str, numbers: Collection[int]) -> None:
+    """Later crawls reuse the space."""
+    with _opened(workspace.archive / source / FILE_NAME) as database:
+        database.run_many("DELETE FROM copies WHERE id = ?", zip(numbers))
+        database.run("DELETE FROM bodies WHERE sha256 NOT IN (SELECT sha256 FROM copies)")
+
+
+def archived_sites(workspace: Workspace) -> list[str]:
+    return sorted(path.parent.name for path in workspace.archive.glob(f"*/{FILE_NAME}"))
+
+
+def check_archive(workspace: Workspace, source: str) -> None:
+    with _opened(path := workspace.archive / source / FILE_NAME) as database:
+        if not database.is_sound():
+            raise DamagedFileError.of(path)
+        for (sha256,) in database.run("SELECT DISTINCT sha256 FROM copies"):
+            Archive(database).body(sha256)
 
 
 @contextmanager

@@ -2,10 +2,10 @@
 
 from pydantic import BaseModel
 
-from fangji.plumbing.formats import read_stored, write_stored
+from fangji.plumbing.formats import read_all_stored, write_stored
 from fangji.warehouse.workspace import Workspace
 
-FORMAT = 1
+FORMAT = 2
 BUILD_RECORD = "build.json"
 
 
@@ -13,6 +13,7 @@ class GateResult(BaseModel):
     gate: str
     passed: bool
     detail: str
+    examples: list[str] = []  # rows before and after
 
 
 class BuildRecord(BaseModel):
@@ -21,6 +22,7 @@ class BuildRecord(BaseModel):
     pages_parsed: int = 0
     candidate: str | None = None
     gates: list[GateResult] = []
+    serving: str = ""  # why the best new model took over, or did not
 
 
 def write_build(workspace: Workspace, run_id: str, build: BuildRecord) -> None:
@@ -29,4 +31,4 @@ def write_build(workspace: Workspace, run_id: str, build: BuildRecord) -> None:
 
 def read_build(workspace: Workspace, run_id: str) -> BuildRecord | None:
     path = workspace.runs / run_id / BUILD_RECORD
-    return read_stored(path, BuildRecord, FORMAT) if path.exists() else None
+    return read_all_stored([path], BuildRecord, FORMAT).get(path)

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from fangji.plumbing.digest import digest
 from fangji.warehouse.parquet import write_rows
-from fangji.warehouse.stages import make_once
+from fangji.warehouse.stages import make_once, writable_home
 from fangji.warehouse.store import BaseManifest, StoredVersion, VersionStore, read_folder
 from fangji.warehouse.workspace import Workspace
 
@@ -71,7 +71,7 @@ def read_dataset(folder: Path) -> Dataset:
 
 
 def companion_model(workspace: Workspace, task: Task, fingerprint: str, train: Callable[[Path], object]) -> Path:
-    return make_once(workspace.warehouse / task / "models" / fingerprint, train)
+    return make_once(writable_home(workspace, workspace.warehouse / task / "models" / fingerprint), train)
 
 
 def serving_link(workspace: Workspace, task: Task, name: str) -> Path:

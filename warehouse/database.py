@@ -14,7 +14,7 @@ class Database:
     """Changes count from `commit` on. It keeps the rollback journal, since WAL fails on network drives."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.path = path
         with self._explained():
             self._connection = sqlite3.connect(path, timeout=120)
 
@@ -30,6 +30,9 @@ class Database:
         with self._explained():
             self._connection.executescript(script)
 
+    def is_sound(self) -> bool:
+        return self.run("PRAGMA quick_check") == [("ok",)]
+
     def commit(self) -> None:
         with self._explained():
             self._connection.commit()
@@ -44,7 +47,7 @@ class Database:
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code == sqlite3.SQLITE_FULL:
-                raise OSError(errno.ENOSPC, "No space left on device", str(self._path)) from None
+                raise OSError(errno.ENOSPC, "No space left on device", str(self.path)) from None
             if code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
                 cure = "check the disk's free space and permissions"
             elif code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
@@ -53,4 +56,4 @@ class Database:
                 cure = "close the other program that has it open"
             else:
                 raise
-            raise UserError(f"{self._path} cannot be used ({error}): {cure}.") from None
+            raise UserError(f"{self.path} cannot be used ({error}): {cure}.") from None

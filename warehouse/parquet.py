@@ -2,19 +2,22 @@
 
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fangji.plumbing.atomic import replacing
+from fangji.plumbing.errors import DamagedFileError
 from fangji.plumbing.formats import check_format
+
+_STAMP = "%Y%m%dT%H%M%S%f"
 
 
 def write_parquet(path: Path, table: pa.Table) -> None:
     with replacing(path) as partial:
-        pq.write_table(table, partial, compression="zstd")
+        pq.write_table(table, partial, compression="zstd", write_page_checksum=True)
 
 
 def write_rows(path: Path, schema: pa.Schema, rows: Iterable[Mapping[str, object]]) -> None:
@@ -24,20 +27,41 @@ def write_rows(path: Path, schema: pa.Schema, rows: Iterable[Mapping[str, object
 
 def write_parts(path: Path, schema: pa.Schema, parts: Iterable[pa.Table]) -> None:
     """Join tables into one file, holding one of them in memory at a time."""
-    with replacing(path) as partial, pq.ParquetWriter(partial, schema, compression="zstd") as writer:
+    with (
+        replacing(path) as partial,
+        pq.ParquetWriter(partial, schema, compression="zstd", write_page_checksum=True) as writer,
+    ):
         for part in parts:
             writer.write_table(part)
 
 
-def read_parquet(path: Path, columns: list[str] | None = None) -> pa.Table:
-    with pq.ParquetFile(path) as file:
-        return file.read(columns)
+def read_parquet(path: Path, columns: list[str] | None = None, schema: pa.Schema | None = None) -> pa.Table:
+    """With a `schema`, a column that an earlier format lacks comes back empty."""
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            if schema is None or schema.names == file.schema_arrow.names:
+                return file.read(columns)
+            wanted = [schema.field(name) for name in columns or schema.names]
+            found = file.read([field.name for field in wanted if field.name in file.schema_arrow.names])
+            rows = file.metadata.num_rows
+    except (OSError, pa.ArrowInvalid) as error:
+        raise (error if isinstance(error, PermissionError) else DamagedFileError.of(path)) from None
+    filled = [
+        found[field.name]
+        if field.name in found.column_names
+        else pa.repeat(pa.scalar("" if field.type == pa.string() else None, field.type), rows)
+        for field in wanted
+    ]
+    return pa.table(filled, schema=pa.schema(wanted))
 
 
 def append_rows(folder: Path, schema: pa.Schema, rows: Sequence[Mapping[str, object]]) -> None:
-    """Each append is a file of its own, so that writers never wait for each other."""
+    """Each append is a file of its own, so that writers never wait for each other. Names sort as they were written."""
     if rows:
-        write_rows(folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:8]}.parquet", schema, rows)
+        when = datetime.now(UTC)
+        if last := max(folder.glob("[0-9]*T*-*.parquet"), default=None):  # the clock may have been ahead
+            when = max(when, datetime.strptime(last.name[:21], _STAMP).replace(tzinfo=UTC) + timedelta(microseconds=1))
+        write_rows(folder / f"{when:{_STAMP}}-{uuid.uuid4().hex[:8]}.parquet", schema, rows)
 
 
 def read_appended(path: Path, supported: int) -> pa.Table:

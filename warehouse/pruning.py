@@ -1,65 +1,94 @@
-"""Freeing disk space. Metrics, ratings, rules, run records, reports and archived pages always stay."""
+"""Freeing disk space. Metrics, ratings, rules, run records and reports always stay."""
 
-import shutil
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-from fangji.plumbing.atomic import PARTIAL_PREFIX
+from fangji.plumbing.atomic import PARTIAL_PREFIX, discard
+from fangji.plumbing.formats import read_all_stored
+from fangji.warehouse.archive import archived_sites, delete_copies, spare_copies
 from fangji.warehouse.builds import read_build
 from fangji.warehouse.companions import Task
-from fangji.warehouse.publishing import read_history
-from fangji.warehouse.runs import latest_models, list_models, list_runs, serving_model
-from fangji.warehouse.versions import current_version, has_current, list_versions
+from fangji.warehouse.history import mend_links, read_history
+from fangji.warehouse.runs import StoredModel, latest_of, list_models, list_runs, serving_model
+from fangji.warehouse.stages import last_use
+from fangji.warehouse.store import FORMAT
+from fangji.warehouse.versions import INPUTS, Inputs
 from fangji.warehouse.workspace import Workspace
 
 
-def prunable(workspace: Workspace, keep: int) -> list[Path]:
-    """All but the `keep` versions that were current last, their latest models, and what the serving model needs."""
-    history = read_history(workspace)
-    versions = set([name for name in history.published if name not in history.withdrawn][-keep:])
-    if has_current(workspace):
-        versions.add(current_version(workspace).id)
-    models = {model.folder.resolve() for name in versions for model in latest_models(workspace, name)}
+@dataclass(frozen=True)
+class Pruning:
+    paths: list[Path]
+    copies: dict[str, dict[int, str]]  # by site, replaced copies of pages, with their paths
+
+
+def plan_pruning(workspace: Workspace, keep: int) -> Pruning:
+    """All but the `keep` versions that were current last, the one held last, and what they and `serving` need."""
+    history, models = read_history(workspace), list_models(workspace)
+    names = {*[name for name in history.published if name not in history.withdrawn][-keep:], history.current or ""}
+    by_version: defaultdict[str, list[StoredModel]] = defaultdict(list)
+    for model in models:
+        by_version[model.record.version_id].append(model)
+    kept_models = {model.folder for name in names for model in latest_of(by_version[name])}
     if serving := serving_model(workspace):
-        versions.add(serving.record.version_id)
-        models.add(serving.folder.resolve())
-    return [
-        *(model.folder for model in list_models(workspace) if model.folder.resolve() not in models),
-        *(version.folder for version in list_versions(workspace) if version.id not in versions),
+        names.add(serving.record.version_id)
+        kept_models.add(serving.folder)
+    run_number, candidate = _last_build(workspace)
+    versions = {folder: folder.name in names for folder in sorted(workspace.versions.glob("[!.]*"))}
+    versions |= {folder: folder.name == candidate for folder in sorted(workspace.held.glob("versions/[!.]*"))}
+    paths = [
+        *(model.folder for model in models if model.folder not in kept_models),
+        *(folder for folder, stays in versions.items() if not stays),
         *(folder for task in get_args(Task) for folder in _superseded(workspace.warehouse / task, keep)),
-        *_stale_stages(workspace),
+        *(folder for folder in workspace.cache.glob("*/" + "[0-9a-f]" * 16) if last_use(folder) < run_number),
         *_leftovers(workspace),
     ]
+    return Pruning(paths, _spare_pages(workspace, [folder for folder, stays in versions.items() if stays]))
 
 
-def remove(paths: Sequence[Path]) -> None:
-    for path in paths:
-        if path.is_symlink() or path.is_file():
-            path.unlink()
-        elif path.exists():
-            # Renamed first, so that a kill leaves no half of a version under its own name.
-            shutil.rmtree(path.rename(path.with_name(PARTIAL_PREFIX + path.name)))
+def prune(workspace: Workspace, plan: Pruning) -> None:
+    mend_links(workspace)
+    for path in plan.paths:
+        discard(path)
+    for site, copies in plan.copies.items():
+        delete_copies(workspace, site, copies)
+
+
+def _spare_pages(workspace: Workspace, versions: Collection[Path]) -> dict[str, dict[int, str]]:
+    lists = read_all_stored((folder / INPUTS for folder in versions), Inputs, FORMAT).values()
+    if len(lists) < len(versions):  # one of format 1 may need any page
+        return {}
+    needed = {sha256 for inputs in lists for pages in inputs.pages.values() for sha256 in pages}
+    return {site: spare for site in archived_sites(workspace) if (spare := spare_copies(workspace, site, needed))}
 
 
 def _superseded(home: Path, keep: int) -> list[Path]:
     """A companion's models that do not serve, and all but its current and last `keep` versions."""
     versions = sorted(home.glob("versions/[!.]*"), key=lambda folder: -folder.stat().st_mtime_ns)
-    linked = {link.resolve() for link in (home / "current", *home.glob("serving/[!.]*"))}
+    links = (home / "current", *home.glob("serving/[!.]*"))
+    if not all(link.is_symlink() for link in links):  # then nothing says which are in use
+        return []
+    linked = {link.resolve() for link in links}
     return [folder for folder in (*versions[keep:], *home.glob("models/[!.]*")) if folder.resolve() not in linked]
 
 
-def _stale_stages(workspace: Workspace) -> list[Path]:
-    """Cached stages that the last build did not use."""
+def _last_build(workspace: Workspace) -> tuple[int, str]:
+    """Its run's number, and its candidate."""
     for run in reversed(list_runs(workspace)):
         if (build := read_build(workspace, run.id)) and build.candidate:
-            stages = workspace.cache.glob("*/" + "[0-9a-f]" * 16)
-            return [folder for folder in stages if folder.stat().st_mtime < run.started_at.timestamp() - 1]
-    return []
+            return run.number, build.candidate
+    return 0, ""
 
 
 def _leftovers(workspace: Workspace) -> list[Path]:
     """What killed runs had half written."""
-    homes = [workspace.warehouse / task for task in get_args(Task)]
-    folders = workspace.cache, workspace.runs, workspace.versions, *homes
-    return [path for folder in folders for depth in ("", "*/") for path in folder.glob(f"{depth}{PARTIAL_PREFIX}*")]
+    depths = {workspace.cache: 2, workspace.runs: 2, workspace.warehouse: 3}
+    return [
+        path
+        for home, depth in depths.items()
+        for up in range(depth)
+        for path in home.glob("[!.]*/" * up + f"{PARTIAL_PREFIX}*")
+    ]

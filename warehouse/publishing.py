@@ -1,35 +1,46 @@
-"""Moving the `current` link: forwards to a version that passed its gates, and back again."""
+"""Changing what is current: forwards to a version that passed its gates or was accepted, and back again."""
 
 import shutil
 from functools import partial
 
-from pydantic import BaseModel
-
+from fangji.plumbing.atomic import discard, replacing
 from fangji.plumbing.errors import UserError
-from fangji.plumbing.formats import read_stored, write_stored
-from fangji.warehouse.runs import latest_models, serve, serving_model
-from fangji.warehouse.versions import Version, corpus_store, current_version, has_current, read_version
+from fangji.warehouse.checksums import require_whole
+from fangji.warehouse.contents import distinct_pairs, source_digests
+from fangji.warehouse.history import History, read_history, write_history
+from fangji.warehouse.runs import latest_models, model_name, serving_record
+from fangji.warehouse.store import VersionStore, write_manifest
+from fangji.warehouse.versions import (
+    INPUTS,
+    Manifest,
+    Version,
+    corpus_store,
+    held_store,
+    is_sound,
+    last_good_version,
+    list_versions,
+    read_version,
+)
 from fangji.warehouse.workspace import Workspace
 
-FORMAT = 1
+
+def hold(workspace: Workspace, candidate: Version) -> Version:
+    return _store(held_store(workspace), candidate)
 
 
-class History(BaseModel):
-    format: int = FORMAT
-    published: list[str] = []  # in the order in which they last became current
-    withdrawn: list[str] = []  # rolled back, so no rebuild may bring them back
-
-
-def read_history(workspace: Workspace) -> History:
-    path = workspace.history
-    return read_stored(path, History, FORMAT) if path.exists() else History()
-
-
-def publish(workspace: Workspace, candidate: Version) -> Version:
-    """Store the candidate, unless the same rows are stored already, and make it current."""
-    copy = partial(shutil.copytree, candidate.folder, dirs_exist_ok=True)
-    version = corpus_store(workspace).add(candidate.manifest, copy)
-    _switch(workspace, version, read_history(workspace).withdrawn)
+def publish(workspace: Workspace, candidate: Version, accepted: bool = False) -> Version:
+    """Make the candidate current. Losses are measured from one that a person `accepted`, however small it is."""
+    require_whole(candidate.folder)
+    history, before = read_history(workspace), last_good_version(workspace)
+    version = _store(corpus_store(workspace), candidate)
+    marks = distinct_pairs(version)
+    if accepted:
+        history = _trusting(history, version)
+    elif not (before and before.manifest.starter):
+        earlier = history.most_pairs or (distinct_pairs(before) if before else {})
+        marks = {name: max(count, earlier.get(name, 0)) for name, count in marks.items()}
+    write_history(workspace, _with_current(history, version, marks))
+    discard(workspace.held / "versions" / version.id)
     return version
 
 
@@ -39,23 +50,55 @@ def roll_back(workspace: Workspace, target: Version | None = None) -> Version:
     A serving model that learned from a withdrawn version gives way to the target's best, if it has any.
     """
     history = read_history(workspace)
-    withdrawn = [*history.withdrawn, current_version(workspace).id] if has_current(workspace) else history.withdrawn
+    stored = {version.id: version for version in list_versions(workspace)}
     if target is None:
-        earlier = [name for name in history.published if name not in withdrawn and (workspace.versions / name).is_dir()]
-        if not earlier:
+        earlier = (stored[name] for name in reversed(history.published) if name in stored)
+        left = [history.current, *history.withdrawn]
+        if not (target := next((found for found in earlier if found.id not in left and is_sound(found)), None)):
             raise UserError(f"{workspace.root} has no earlier version to go back to: `fangji status` lists them all.")
-        target = read_version(workspace.versions / earlier[-1])
-    _switch(workspace, target, withdrawn)
-    serving, models = serving_model(workspace), latest_models(workspace, target.id)
-    if serving and serving.record.version_id in withdrawn and models:
-        serve(workspace, max(models, key=lambda model: model.record.dev_f1))
+    elif target.id not in stored:
+        raise UserError(f"Version {target.id} was held, and never current: `fangji accept {target.id}` publishes it.")
+    require_whole(target.folder)
+    if history.current and history.current != target.id:
+        history.withdrawn = sorted({*history.withdrawn, history.current})
+        if (leaving := stored.get(history.current)) and is_sound(leaving):
+            for source, said in source_digests(leaving).items():
+                history.distrusted[source] = [*history.distrusted.get(source, []), said]
+    history = _with_current(_trusting(history, target), target, distinct_pairs(target))
+    serving, models = serving_record(workspace), latest_models(workspace, target.id)
+    if models and (serving is None or serving.version_id in history.withdrawn):
+        history.serving = model_name(workspace, max(models, key=lambda model: model.record.dev_f1))
+    write_history(workspace, history)
     return target
 
 
-def _switch(workspace: Workspace, version: Version, withdrawn: list[str]) -> None:
-    history = History(
-        published=[*(name for name in read_history(workspace).published if name != version.id), version.id],
-        withdrawn=sorted(set(withdrawn) - {version.id}),
+def _store(store: VersionStore[Manifest], candidate: Version) -> Version:
+    """The same rows may come with other terms, rules or pages, and those replace the stored ones."""
+    stored = store.add(candidate.manifest, partial(shutil.copytree, candidate.folder, dirs_exist_ok=True))
+    for fresh in (candidate.folder / "rules.json", candidate.folder / INPUTS):
+        if fresh.exists() and not (
+            (old := stored.folder / fresh.name).exists() and old.read_bytes() == fresh.read_bytes()
+        ):
+            with replacing(stored.folder / fresh.name) as copy:
+                shutil.copyfile(fresh, copy)
+    manifest = candidate.manifest.model_copy(update={"created_at": stored.manifest.created_at})
+    if manifest != stored.manifest:
+        write_manifest(stored.folder, manifest)
+    return read_version(stored.folder)
+
+
+def _trusting(history: History, version: Version) -> History:
+    said = source_digests(version)
+    others = {name: sorted(set(known) - set(said.values())) for name, known in history.distrusted.items()}
+    return history.model_copy(update={"distrusted": {name: known for name, known in others.items() if known}})
+
+
+def _with_current(history: History, version: Version, marks: dict[str, int]) -> History:
+    return history.model_copy(
+        update={
+            "current": version.id,
+            "published": [*(name for name in history.published if name != version.id), version.id],
+            "withdrawn": [name for name in history.withdrawn if name != version.id],
+            "most_pairs": marks,
+        }
     )
-    write_stored(workspace.history, history)
-    corpus_store(workspace).make_current(version)

@@ -1,10 +1,9 @@
 """What a run leaves in `runs/<run id>/`: its record, a folder for each model and seed, and the report."""
 
-import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,17 +12,19 @@ from typing import Literal
 import pyarrow as pa
 from pydantic import BaseModel, JsonValue
 
-from fangji.plumbing.atomic import switch_link
-from fangji.plumbing.formats import read_stored, write_stored
+from fangji.plumbing.atomic import link_or_copy
+from fangji.plumbing.errors import DamagedFileError
+from fangji.plumbing.formats import read_all_stored, read_stored, write_stored
+from fangji.warehouse.history import MODEL_RECORD, mend_links, read_history, write_history
 from fangji.warehouse.parquet import read_parquet, write_rows
+from fangji.warehouse.stages import begin_use, is_whole
 from fangji.warehouse.workspace import Workspace
 
-FORMAT = 1
+FORMAT = 2
 RUN_RECORD = "run.json"
-MODEL_RECORD = "trained.json"
 WEIGHTS = "model"
 PREDICTIONS_FILE = "predictions.parquet"
-SCORED_SPLITS = ("dev", "test", "textbook")
+MODEL_FILES = (MODEL_RECORD, PREDICTIONS_FILE, f"{WEIGHTS}/model.json")
 
 PREDICTIONS = pa.schema(
     [
@@ -36,6 +37,7 @@ PREDICTIONS = pa.schema(
 class RunRecord(BaseModel):
     format: int = FORMAT
     id: str
+    number: int = 0  # orders the runs, whatever the clock said; 0 in format 1
     asked: str
     started_at: datetime
     ended_at: datetime | None = None
@@ -59,6 +61,7 @@ class ModelRecord(BaseModel):
     version_id: str
     trained_in: str  # a run's id
     stored_at: datetime
+    number: int = 0  # orders the models, as a run's does
     fingerprint: str  # the recipe, a hyphen and the seed
     options: dict[str, JsonValue]
     budget_minutes: float | None
@@ -96,6 +99,10 @@ class StoredModel:
         return [Prediction(**row) for row in read_parquet(self.folder / PREDICTIONS_FILE).to_pylist()]
 
 
+def is_sound(model: StoredModel) -> bool:
+    return is_whole(model.folder, MODEL_FILES)
+
+
 def new_run_id() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
 
@@ -106,8 +113,13 @@ def write_run(workspace: Workspace, run: RunRecord) -> None:
 
 def list_runs(workspace: Workspace) -> list[RunRecord]:
     """Oldest first."""
-    found = [read_stored(path, RunRecord, FORMAT) for path in workspace.runs.glob(f"[!.]*/{RUN_RECORD}")]
-    return sorted(found, key=lambda run: run.started_at)
+    found = read_all_stored(workspace.runs.glob(f"[!.]*/{RUN_RECORD}"), RunRecord, FORMAT)
+    return sorted(found.values(), key=lambda run: (run.number, run.started_at))
+
+
+def new_run(workspace: Workspace, asked: str, flow_run_id: str | None) -> RunRecord:
+    number = 1 + max((run.number for run in list_runs(workspace)), default=0)
+    return RunRecord(id=new_run_id(), number=number, asked=asked, started_at=datetime.now(UTC), flow_run_id=flow_run_id)
 
 
 @contextmanager
@@ -116,9 +128,11 @@ def recording(workspace: Workspace, asked: str, flow_run_id: str | None = None) 
     for earlier in list_runs(workspace):
         if earlier.outcome == "running":  # yet the lock was free, so it was killed
             write_run(workspace, earlier.model_copy(update={"outcome": "interrupted"}))
-    run = RunRecord(id=new_run_id(), asked=asked, started_at=datetime.now(UTC), flow_run_id=flow_run_id)
+    run = new_run(workspace, asked, flow_run_id)
     write_run(workspace, run)
     try:
+        begin_use(workspace, run.number)
+        mend_links(workspace)
         yield run
         run.outcome = "succeeded"
     except Exception as error:
@@ -141,8 +155,8 @@ def model_folder(workspace: Workspace, run_id: str, name: str, seed: int) -> Pat
 
 
 def link_weights(model: StoredModel, folder: Path) -> None:
-    """As hard links, so that any run can be deleted."""
-    shutil.copytree(model.weights, folder / WEIGHTS, copy_function=os.link)
+    """As hard links or copies, so that any run can be deleted."""
+    shutil.copytree(model.weights, folder / WEIGHTS, copy_function=link_or_copy)
 
 
 def write_results(folder: Path, record: ModelRecord, predictions: Iterable[Prediction]) -> None:
@@ -156,24 +170,39 @@ def read_model(folder: Path) -> StoredModel:
 
 def list_models(workspace: Workspace) -> list[StoredModel]:
     """Oldest first."""
-    found = [read_model(path.parent) for path in workspace.runs.glob(f"[!.]*/[!.]*/{MODEL_RECORD}")]
-    return sorted(found, key=lambda model: model.record.stored_at)
+    found = read_all_stored(workspace.runs.glob(f"[!.]*/[!.]*/{MODEL_RECORD}"), ModelRecord, FORMAT)
+    models = (StoredModel(path.parent, record) for path, record in found.items())
+    return sorted(models, key=lambda model: (model.record.number, model.record.stored_at))
 
 
 def latest_models(workspace: Workspace, version_id: str) -> list[StoredModel]:
-    """The newest folder of each model and seed for this version, whichever run made it.
+    """The newest folder of each model and seed for this version, whichever run made it."""
+    return latest_of([model for model in list_models(workspace) if model.record.version_id == version_id])
 
-    Seeds left from an earlier recipe are no longer the same model, and must not enter its mean.
-    """
-    models = [model for model in list_models(workspace) if model.record.version_id == version_id]
+
+def latest_of(models: Sequence[StoredModel]) -> list[StoredModel]:
+    """Seeds left from an earlier recipe are no longer the same model, and must not enter its mean."""
     recipes = {model.record.name: model.record.recipe for model in models}
     models = [model for model in models if model.record.recipe == recipes[model.record.name]]
     return list({(model.record.name, model.record.seed): model for model in models}.values())
 
 
 def serving_model(workspace: Workspace) -> StoredModel | None:
-    return read_model(workspace.serving.resolve()) if workspace.serving.exists() else None
+    name = read_history(workspace).serving
+    return read_model(workspace.root / name) if name else None
+
+
+def serving_record(workspace: Workspace) -> ModelRecord | None:
+    """None also if it is damaged."""
+    with suppress(DamagedFileError):
+        if serving := serving_model(workspace):
+            return serving.record
+    return None
+
+
+def model_name(workspace: Workspace, model: StoredModel) -> str:
+    return f"{workspace.runs.name}/{model.folder.parent.name}/{model.folder.name}"
 
 
 def serve(workspace: Workspace, model: StoredModel) -> None:
-    switch_link(workspace.serving, model.folder)
+    write_history(workspace, read_history(workspace).model_copy(update={"serving": model_name(workspace, model)}))

@@ -3,6 +3,9 @@
 import pyarrow as pa
 
 TEXT_FIELDS = ("name", "origin", "composition", "indication", "effect", "contraindications", "preparation", "usage")
+CLINIC_FIELDS = ("pattern", "disease", "principle", "patient", "visit")  # `patient` is a keyed hash
+BOOK_FIELDS = ("book", "locator")  # where a whole book is the source: its title, and the place in it
+RECORD_FIELDS = (*TEXT_FIELDS, *CLINIC_FIELDS, *BOOK_FIELDS)
 SPLITS = ("train", "dev", "test", "textbook")
 
 
@@ -14,9 +17,15 @@ _HERBS = ("herbs", pa.list_(pa.string()))
 
 # Text exactly as extracted; a missing field is "". `path` is the place within the source, without host or
 # folder, and `position` counts from 0 on that page or in that file.
-RECORDS = pa.schema([*_strings("id", "source", "url", "path"), ("position", pa.int32()), *_strings(*TEXT_FIELDS)])
+RECORDS = pa.schema([*_strings("id", "source", "url", "path"), ("position", pa.int32()), *_strings(*RECORD_FIELDS)])
 
-PRESCRIPTIONS = pa.schema(_strings("id", "source", "url", *TEXT_FIELDS, "route"))
+# `dynasty` and `year` are those of the origin, or else of the book.
+PRESCRIPTIONS = pa.schema(
+    [
+        *_strings("id", "source", "url", *TEXT_FIELDS, "route", *CLINIC_FIELDS, *BOOK_FIELDS, "dynasty"),
+        ("year", pa.int32()),
+    ]
+)
 
 INGREDIENTS = pa.schema(
     [
@@ -26,8 +35,12 @@ INGREDIENTS = pa.schema(
         ("amount", pa.float64()),
         ("amount_max", pa.float64()),
         *_strings("unit", "via_formula", "rule"),
+        ("grams", pa.float64()),  # as written, so perhaps for a whole batch
+        ("share", pa.float64()),  # of the prescription's weight
+        ("convention", pa.string()),  # the row of measures.csv that gave the grams
     ]
 )
+SYMPTOMS = pa.schema([*_strings("prescription_id", "words", "finding"), ("denied", pa.bool_())])
 
 # Prescriptions fit to learn from, before they are merged, grouped and split.
 PAIRS = pa.schema([*_strings("id", "source", "name", "symptoms"), _HERBS])
@@ -52,4 +65,5 @@ VERSION_TABLES = {
     "unresolved": UNRESOLVED,
     "duplicates": DUPLICATES,
     "findings": FINDINGS,
+    "symptoms": SYMPTOMS,
 }

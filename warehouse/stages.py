@@ -1,17 +1,23 @@
 """The one way in which work is skipped: its output is a folder, which is made only if it is not there."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Generic, ParamSpec, TypeVar
 
-from fangji.plumbing.atomic import creating_folder
+from fangji.plumbing.atomic import creating_folder, discard, replacing
+from fangji.warehouse.checksums import CHECKSUMS, damaged_files, seal
 from fangji.warehouse.workspace import Workspace
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
+LAST_USE = ".used"
 _reuses: ContextVar[list[bool]] = ContextVar("reuses")
 
 
@@ -33,17 +39,49 @@ def track_reuse(
         _reuses.reset(token)
 
 
-def make_once(folder: Path, produce: Callable[[Path], object]) -> Path:
-    """The folder, which `produce` fills unless it is there."""
-    _reuses.get([]).append(found := folder.is_dir())
-    if found:
-        folder.touch()  # pruning goes by the last use
-    else:
+def make_once(folder: Path, produce: Callable[[Path], object], needs: Sequence[str] = (CHECKSUMS,)) -> Path:
+    """The folder, which `produce` fills unless it is there and whole, with all the files that it `needs`."""
+    _reuses.get([]).append(found := is_whole(folder, needs))
+    if not found:
+        discard(folder)
         with creating_folder(folder) as partial:
             produce(partial)
+            seal(partial)
     return folder
+
+
+def is_whole(folder: Path, needs: Sequence[str]) -> bool:
+    return all((folder / name).is_file() for name in needs) and not damaged_files(folder)
 
 
 def cached_stage(workspace: Workspace, stage: str, fingerprint: str, produce: Callable[[Path], object]) -> Path:
     """The stage's folder in the cache. Later stages fingerprint it by its name."""
-    return make_once(workspace.cache / stage / fingerprint, produce)
+    folder = make_once(writable_home(workspace, workspace.cache / stage / fingerprint), produce)
+    with suppress(OSError):
+        (folder / LAST_USE).write_text(str(last_use(workspace.cache)))
+    return folder
+
+
+def writable_home(workspace: Workspace, folder: Path) -> Path:
+    """On a read-only disk, what is not there yet is made in a folder that lasts as long as this process."""
+    if os.access(workspace.root, os.W_OK) or not workspace.root.exists() or is_whole(folder, (CHECKSUMS,)):
+        return folder
+    return Path(_scratch().name) / folder.relative_to(workspace.root)
+
+
+def last_use(folder: Path) -> int:
+    """The number of the last run that used this folder. Clocks can be wrong, and copies lose file times."""
+    try:
+        return int((folder / LAST_USE).read_text())
+    except (OSError, ValueError):
+        return 0
+
+
+def begin_use(workspace: Workspace, run_number: int) -> None:
+    with replacing(workspace.cache / LAST_USE) as partial:
+        partial.write_text(str(run_number))
+
+
+@cache
+def _scratch() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix="fangji-")

@@ -1,27 +1,34 @@
-"""Immutable versions in `versions/<id>/` and the link to the `current` one, for the corpus and each companion."""
+"""Immutable versions in `versions/<id>/`, for the corpus and each companion."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 import pyarrow as pa
 from pydantic import BaseModel, Field
 
 from fangji.plumbing.atomic import switch_link
-from fangji.plumbing.formats import read_stored, write_stored
+from fangji.plumbing.formats import read_all_stored, read_stored, write_stored
 from fangji.warehouse.parquet import read_parquet
 from fangji.warehouse.stages import make_once
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 
 
 class BaseManifest(BaseModel):
+    schemas: ClassVar[dict[str, pa.Schema]] = {}  # today's, to which an earlier format's tables are brought
+
     format: int = FORMAT
     id: str  # a hash of the rows
     created_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+    @property
+    def tables(self) -> list[str]:
+        """Those that it has files for."""
+        return []
 
 
 AnyManifest = TypeVar("AnyManifest", bound=BaseManifest)
@@ -40,7 +47,10 @@ class StoredVersion(Generic[AnyManifest]):
         return self.folder / f"{table}.parquet"
 
     def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
-        return read_parquet(self.path(name), columns)
+        schema = self.manifest.schemas.get(name)
+        if schema is not None and name not in self.manifest.tables:
+            return schema.empty_table().select(columns or schema.names)
+        return read_parquet(self.path(name), columns, schema)
 
 
 @dataclass(frozen=True)
@@ -49,7 +59,7 @@ class VersionStore(Generic[AnyManifest]):
     manifest_type: type[AnyManifest]
 
     def add(self, manifest: AnyManifest, write_tables: Callable[[Path], object]) -> StoredVersion[AnyManifest]:
-        """Store a version, unless one with the same id is stored already."""
+        """Store a version, unless one with the same id is stored already, and whole."""
 
         def produce(folder: Path) -> None:
             write_tables(folder)
@@ -59,12 +69,13 @@ class VersionStore(Generic[AnyManifest]):
 
     def versions(self) -> list[StoredVersion[AnyManifest]]:
         """Oldest first."""
-        found = [read_folder(path.parent, self.manifest_type) for path in self.home.glob(f"versions/[!.]*/{MANIFEST}")]
-        return sorted(found, key=lambda version: version.manifest.created_at)
+        found = read_all_stored(self.home.glob(f"versions/[!.]*/{MANIFEST}"), self.manifest_type, FORMAT)
+        return [StoredVersion(path.parent, found[path]) for path in sorted(found, key=lambda at: found[at].created_at)]
 
     def current(self) -> StoredVersion[AnyManifest] | None:
+        """By the link, which is all that a companion has: its next run makes its data again."""
         link = self.home / "current"
-        return read_folder(link.resolve(), self.manifest_type) if link.exists() else None
+        return read_folder(link.resolve(), self.manifest_type) if link.is_dir() else None
 
     def make_current(self, version: StoredVersion[AnyManifest]) -> None:
         switch_link(self.home / "current", version.folder)

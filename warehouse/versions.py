@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,10 +12,14 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 from pydantic import BaseModel, Field
 
-from fangji.plumbing.errors import UserError
-from fangji.warehouse.schemas import VERSION_TABLES
-from fangji.warehouse.store import BaseManifest, StoredVersion, VersionStore, read_folder
+from fangji.plumbing.errors import DamagedFileError, UserError
+from fangji.warehouse.history import read_history
+from fangji.warehouse.schemas import SPLITS, VERSION_TABLES
+from fangji.warehouse.stages import is_whole
+from fangji.warehouse.store import FORMAT, BaseManifest, StoredVersion, VersionStore, read_folder
 from fangji.warehouse.workspace import Workspace
+
+INPUTS = "inputs.json"
 
 
 class SourceCounts(BaseModel):
@@ -21,9 +27,15 @@ class SourceCounts(BaseModel):
     kept: int  # rows of this source in the four splits
     usable: int  # kept, or merged into a duplicate
     terms: str = ""
+    inputs: str = ""  # a hash of its files or pages, and of how they are read
+    role: str = "corpus"
+    kind: str = ""  # site, table, formulary or case-book
+    modern: bool = False  # in today's wording
 
 
 class Manifest(BaseManifest):
+    schemas = VERSION_TABLES
+
     starter: bool = False  # made of the model-written starter data
     split: str = "grouped"
     fingerprints: dict[str, str] = Field(default_factory=dict)
@@ -32,6 +44,26 @@ class Manifest(BaseManifest):
     rejects: dict[str, int] = Field(default_factory=dict)  # rows by reason
     figures: dict[str, float] = Field(default_factory=dict)  # rule coverage, group sizes
     disagreement: dict[str, float] = Field(default_factory=dict)  # by source
+    sets: dict[str, str] = Field(default_factory=dict)  # the role of each source that has a table of its own
+
+    @property
+    def tables(self) -> list[str]:
+        return [name for name in (*VERSION_TABLES, *self.sets) if name in self.counts]
+
+    @property
+    def splits(self) -> tuple[str, ...]:
+        return (*SPLITS, *self.sets)
+
+    @property
+    def scored(self) -> tuple[str, ...]:
+        return self.splits[1:]
+
+
+class Inputs(BaseModel):
+    """What a version was made from, so that pruning keeps it."""
+
+    format: int = FORMAT
+    pages: dict[str, list[str]]  # by site, the start of each body's SHA-256
 
 
 Version = StoredVersion[Manifest]
@@ -41,13 +73,17 @@ def corpus_store(workspace: Workspace) -> VersionStore[Manifest]:
     return VersionStore(workspace.warehouse, Manifest)
 
 
-def content_id(folder: Path) -> str:
+def held_store(workspace: Workspace) -> VersionStore[Manifest]:
+    return VersionStore(workspace.held, Manifest)
+
+
+def content_id(folder: Path, tables: Iterable[str] = VERSION_TABLES) -> str:
     """A hash of every table's rows. URLs are left out, since they hold a host, a port or a folder."""
     hashed = hashlib.sha256()
-    for table, schema in VERSION_TABLES.items():
+    for table in tables:
         hashed.update(table.encode())
         with pq.ParquetFile(folder / f"{table}.parquet") as file:
-            for batch in file.iter_batches(columns=[name for name in schema.names if name != "url"]):
+            for batch in file.iter_batches(columns=[name for name in file.schema_arrow.names if name != "url"]):
                 flat = [pc.binary_join(c, "\n") if pa.types.is_list(c.type) else c for c in batch.columns]
                 text = io.BytesIO()
                 rows = pa.record_batch(flat, names=batch.schema.names)
@@ -61,14 +97,23 @@ def read_version(folder: Path) -> Version:
 
 
 def list_versions(workspace: Workspace) -> list[Version]:
-    return corpus_store(workspace).versions()
+    """In the order in which they last became current."""
+    order = {name: place for place, name in enumerate(read_history(workspace).published)}
+    return sorted(corpus_store(workspace).versions(), key=lambda version: order.get(version.id, -1))
+
+
+def held_versions(workspace: Workspace) -> list[Version]:
+    return held_store(workspace).versions()
 
 
 def open_version(workspace: Workspace, name: str) -> Version:
     """A version by its id, the start of its id, or the word `current`."""
     if name == "current":
         return current_version(workspace)
-    matches = [folder for folder in workspace.versions.glob("[!.]*") if folder.name.startswith(name)]
+    folders = {
+        folder.name: folder for home in (workspace.held, workspace.warehouse) for folder in home.glob("versions/[!.]*")
+    }
+    matches = [folder for known, folder in folders.items() if known.startswith(name.strip().lower())]
     if len(matches) != 1:
         how_many = "more than one version" if matches else "no version"
         raise UserError(f"{workspace.root} has {how_many} called {name}: `fangji status` lists the ids.")
@@ -76,10 +121,24 @@ def open_version(workspace: Workspace, name: str) -> Version:
 
 
 def has_current(workspace: Workspace) -> bool:
-    return corpus_store(workspace).current() is not None
+    return read_history(workspace).current is not None
 
 
 def current_version(workspace: Workspace) -> Version:
-    if (version := corpus_store(workspace).current()) is None:
+    if (name := read_history(workspace).current) is None:
         raise UserError(f"{workspace.root} has no corpus yet: run `fangji run`, or `fangji crawl` and `fangji build`.")
-    return version
+    return read_version(workspace.versions / name)
+
+
+def is_sound(version: Version) -> bool:
+    return is_whole(version.folder, [version.path(table).name for table in version.manifest.tables])
+
+
+def last_good_version(workspace: Workspace) -> Version | None:
+    """The current one or, if that is damaged, the last before it that is whole."""
+    history = read_history(workspace)
+    for name in filter(None, [history.current, *reversed(history.published)]):
+        with suppress(DamagedFileError):
+            if name not in history.withdrawn and is_sound(version := read_version(workspace.versions / name)):
+                return version
+    return None

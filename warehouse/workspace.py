@@ -13,6 +13,10 @@ class Workspace:
         return self.root / "fangji.toml"
 
     @property
+    def patient_key(self) -> Path:
+        return self.root / "patient.key"
+
+    @property
     def rules(self) -> Path:
         return self.root / "rules"
 
@@ -40,6 +44,11 @@ class Workspace:
     @property
     def versions(self) -> Path:
         return self.warehouse / "versions"
+
+    @property
+    def held(self) -> Path:
+        """Versions that a gate refused, until someone accepts them."""
+        return self.warehouse / "held"
 
     @property
     def current(self) -> Path:

@@ -1,8 +1,10 @@
 """What all commands share: the workspace option, and results on stdout."""
 
 import json
+import locale
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -53,10 +55,14 @@ def input_lines(text: str | None) -> Iterable[str]:
         yield text
         return
     for number, line in enumerate(sys.stdin.buffer, 1):
-        try:
-            yield line.decode("utf-8-sig").rstrip("\r\n")
-        except UnicodeDecodeError:
-            raise UserError(f"Line {number} of the input is not UTF-8 text: save the file as UTF-8.") from None
+        yield _decoded(line, number).rstrip("\r\n")
+
+
+def _decoded(line: bytes, number: int) -> str:
+    for encoding in ("utf-8-sig", locale.getencoding()):  # a Chinese Windows pipes cp936
+        with suppress(UnicodeDecodeError):
+            return line.decode(encoding)
+    raise UserError(f"Line {number} of the input is not UTF-8 text: save the file as UTF-8.")
 
 
 def print_json(value: object) -> None:

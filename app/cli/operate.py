@@ -1,4 +1,4 @@
-"""`fangji status`, `diff`, `rollback` and `prune`."""
+"""`fangji status`, `diff`, `accept`, `rollback`, `prune` and `verify`."""
 
 from typing import Annotated
 
@@ -19,10 +19,10 @@ def status(
 ) -> None:
     """Show the sources, the versions, the last runs and the serving model."""
     from fangji.settings import load_settings
-    from fangji.warehouse.publishing import read_history
+    from fangji.warehouse.history import read_history
     from fangji.warehouse.runs import list_runs, serving_model
     from fangji.warehouse.schemas import SPLITS
-    from fangji.warehouse.versions import current_version, has_current, list_versions
+    from fangji.warehouse.versions import current_version, has_current, held_versions, list_versions
 
     place = open_workspace(workspace)
     current = current_version(place).manifest if has_current(place) else None
@@ -34,7 +34,9 @@ def status(
         places, fault = dict.fromkeys(counts), str(error)
         err.print(fault)
     states = dict.fromkeys(read_history(place).withdrawn, "rolled back") | ({current.id: "current"} if current else {})
-    versions, runs = [version.manifest for version in list_versions(place)], list_runs(place)[-SHOWN:]
+    held = [version for version in held_versions(place) if version.id not in states]
+    states |= {version.id: "held" for version in held}
+    versions, runs = [version.manifest for version in list_versions(place) + held], list_runs(place)[-SHOWN:]
     serving = serving_model(place)
     if as_json:
         print_json(
@@ -115,6 +117,59 @@ def diff(old: str, new: Annotated[str, typer.Argument()] = "current", workspace:
 
 
 @commands.command()
+def accept(
+    version: Annotated[str | None, typer.Argument(metavar="ID", help="A held version.")] = None,
+    model: Annotated[str | None, typer.Option(help="Or let this model of the current version serve.")] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Publish a version that a gate held. Later losses are measured from it."""
+    from fangji.warehouse.lock import exclusive
+    from fangji.warehouse.publishing import publish
+    from fangji.warehouse.runs import is_sound, latest_models, serve
+    from fangji.warehouse.versions import current_version, open_version
+
+    if not (version or model):
+        raise UserError("Name a held version, or a --model: `fangji status` lists the ids.")
+    with exclusive(place := open_workspace(workspace)):
+        if version:
+            out.print(f"Version {publish(place, open_version(place, version), accepted=True).id} is current.")
+        if model:
+            named = [
+                m for m in latest_models(place, current_version(place).id) if m.record.name == model and is_sound(m)
+            ]
+            if not named:
+                raise UserError(f"The current version has no trained model called {model}: run `fangji train`.")
+            serve(place, max(named, key=lambda found: found.record.dev_f1))
+            out.print(f"{model} now serves.")
+
+
+@commands.command()
+def verify(workspace: WorkspaceOption = None) -> None:
+    """Check every stored file. Mend the links, and drop damaged cache, which the next run makes again."""
+    import os
+    from contextlib import suppress
+
+    from fangji.plumbing.atomic import discard
+    from fangji.warehouse.history import mend_links
+    from fangji.warehouse.lock import exclusive
+    from fangji.warehouse.verifying import damaged_cache, find_damage
+
+    place = open_workspace(workspace)
+    if os.access(place.root, os.W_OK):
+        with suppress(UserError), exclusive(place):  # a run that is at work mends them itself
+            for folder in damaged_cache(place):
+                discard(folder)
+                out.print(f"{folder} was damaged, and will be made again.")
+            mend_links(place)
+    checked, faults = find_damage(place)
+    for fault in faults:
+        out.print(fault)
+    if faults:
+        raise UserError(f"{len(faults)} of {checked} stored items are damaged.")
+    out.print(f"All {checked} stored items are whole.")
+
+
+@commands.command()
 def rollback(version: Annotated[str | None, typer.Argument()] = None, workspace: WorkspaceOption = None) -> None:
     """Go back to the version before the current one, or to a named one. No rebuild brings back the one you leave."""
     from fangji.warehouse.lock import exclusive
@@ -130,26 +185,31 @@ def rollback(version: Annotated[str | None, typer.Argument()] = None, workspace:
         out.print(f"Serving: {serving.record.name}, trained on version {serving.record.version_id}.")
 
 
-@commands.command()
-def prune(
+@commands.command("prune")
+def prune_command(
     workspace: WorkspaceOption = None,
     keep: Annotated[int, typer.Option(min=1, help="How many of the latest versions stay, with their models.")] = 3,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would go.")] = False,
 ) -> None:
-    """Delete old versions, old models and stale cache. What `current` and the serving model need always stays."""
+    """Delete old versions, models, pages and cache. All that a kept version or the serving model needs stays."""
     from rich.filesize import decimal
 
-    from fangji.warehouse.archive import prune_archives
     from fangji.warehouse.lock import exclusive
-    from fangji.warehouse.pruning import prunable, remove
+    from fangji.warehouse.pruning import plan_pruning, prune
 
     place = open_workspace(workspace)
     with exclusive(place):
-        paths = prunable(place, keep)
+        paths = (plan := plan_pruning(place, keep)).paths
+        pages = [
+            f"archive/{site}: a replaced copy of {path}"
+            for site, copies in plan.copies.items()
+            for path in copies.values()
+        ]
         size = sum(file.lstat().st_size for path in paths for file in (path, *path.rglob("*")) if file.is_file())
-        for path in paths:
-            out.print(str(path.relative_to(place.root)))
+        for line in [*(str(path.relative_to(place.root)) for path in paths), *pages]:
+            print(line)
         if not dry_run:
-            remove(paths)
-            prune_archives(place)
-    out.print(f"{'Would remove' if dry_run else 'Removed'} {len(paths)} items, {decimal(size)}.")
+            prune(place, plan)
+    out.print(
+        f"{'Would remove' if dry_run else 'Removed'} {len(paths)} items, {decimal(size)}, and {len(pages)} copies of pages."
+    )

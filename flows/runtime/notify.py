@@ -19,7 +19,7 @@ from fangji.plumbing.errors import UserError
 from fangji.plumbing.terminal import err
 from fangji.settings import load_settings
 from fangji.warehouse.builds import read_build
-from fangji.warehouse.runs import RunRecord, list_runs, new_run_id, write_run
+from fangji.warehouse.runs import RunRecord, list_runs, new_run, new_run_id, write_run
 from fangji.warehouse.workspace import Workspace
 
 FALLBACK_WEBHOOK = "FANGJI_FALLBACK_WEBHOOK"  # an environment variable, since Prefect shows a run's parameters
@@ -31,7 +31,8 @@ def report_end(flow: Flow[..., Any], flow_run: FlowRun, state: State[Any]) -> No
     asked, now = flow_run.parameters.get("part", "run"), datetime.now(UTC)
     run = RunRecord(id=new_run_id(), asked=asked, started_at=now, flow_run_id=str(flow_run.id))
     with suppress(OSError, UserError):  # a full disk or a damaged record is when the webhook matters most
-        run = {found.flow_run_id: found for found in list_runs(workspace)}.get(run.flow_run_id, run)
+        known = {found.flow_run_id: found for found in list_runs(workspace)}
+        run = known.get(run.flow_run_id) or new_run(workspace, asked, run.flow_run_id)
     if run.outcome == "running":  # it could not record its own end
         run.outcome = "skipped" if state.name == "Skipped" else "failed" if state.is_failed() else "interrupted"
         run.error, run.ended_at = state.message or "", now

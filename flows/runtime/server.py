@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -30,24 +31,27 @@ def prefect_server(workspace: Workspace, port: int = 0, scheduling: bool = False
         return
     home = workspace.root / "prefect"
     home.mkdir(exist_ok=True)
-    with _listen(port) as listener, (home / "server.log").open("a" if scheduling else "w") as log:
-        origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        os.environ["PREFECT_HOME"] = str(home)
-        os.environ["PREFECT_API_URL"] = f"{origin}/api"
-        os.environ["no_proxy"] = ",".join(filter(None, [os.getenv("no_proxy", os.getenv("NO_PROXY")), "127.0.0.1"]))
+    with (home / "server.log").open("a" if scheduling else "w", encoding="utf-8") as log:
         server = subprocess.Popen(
-            [sys.executable, "-m", __name__, str(listener.fileno())],
+            [sys.executable, "-m", __name__, str(port)],
             stdin=subprocess.PIPE,
-            stdout=log,
+            stdout=subprocess.PIPE,
             stderr=log,
-            pass_fds=[listener.fileno()],
-            env=os.environ | _server_settings(origin, scheduling),
+            env=os.environ | {"PREFECT_HOME": str(home)} | _server_settings(scheduling),
             start_new_session=True,  # Ctrl-C stops the run first, which still needs its server
+            text=True,
         )
+    origin = server.stdout.readline().strip() if server.stdout else ""  # its address, or why it has none
+    if not origin.startswith("http://"):
+        server.communicate()
+        raise UserError(origin or f"Prefect's server did not start: see {home / 'server.log'}.")
+    os.environ["PREFECT_HOME"] = str(home)
+    os.environ["PREFECT_API_URL"] = f"{origin}/api"
+    _bypass_proxies()
     try:
         importlib.import_module("prefect.flow_engine")  # takes seconds, which the server needs too
         if not _answers(f"{origin}/api"):
-            last_words = (home / "server.log").read_text().strip().splitlines()[-1:]
+            last_words = (home / "server.log").read_text("utf-8", "replace").strip().splitlines()[-1:]
             raise UserError(f"Prefect's server did not start ({''.join(last_words)}): see {home / 'server.log'}.")
         yield f"{origin}/api"
     finally:
@@ -56,19 +60,34 @@ def prefect_server(workspace: Workspace, port: int = 0, scheduling: bool = False
         del os.environ["PREFECT_API_URL"]
 
 
+def _bypass_proxies() -> None:
+    """On macOS and Windows, any proxy variable turns the system's proxies off, so those become variables first."""
+    proxies = urllib.request.getproxies()
+    proxies["no"] = ",".join(filter(None, [proxies.get("no"), "127.0.0.1"]))
+    os.environ.update({f"{scheme}_proxy": address for scheme, address in proxies.items()})
+
+
 def _listen(port: int) -> socket.socket:
+    """In the server's own process, since only POSIX can hand a socket down."""
     try:
-        return socket.create_server(("127.0.0.1", port))
+        listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        raise UserError(f"Port {port} cannot be used ({error.strerror}): choose another with --port.") from None
+        print(f"Port {port} cannot be used (error {error.errno}): choose another with --port.")
+        raise SystemExit(1) from None
+    origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    os.environ["PREFECT_API_URL"] = f"{origin}/api"
+    os.environ["PREFECT_SERVER_CORS_ALLOWED_ORIGINS"] = origin  # the default lets any web page create a deployment
+    _bypass_proxies()
+    print(origin, flush=True)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # nobody reads the pipe from here on
+    return listener
 
 
-def _server_settings(origin: str, scheduling: bool) -> dict[str, str]:
+def _server_settings(scheduling: bool) -> dict[str, str]:
     return {
         "PREFECT_SERVER_UI_ENABLED": str(scheduling),
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
         "PREFECT_SERVER_API_HOST": "127.0.0.1",
-        "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": origin,  # the default lets any web page create a deployment
         "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
     }
 
@@ -117,4 +136,4 @@ def _serve(listener: socket.socket) -> None:
 
 
 if __name__ == "__main__":
-    _serve(socket.socket(fileno=int(sys.argv[1])))
+    _serve(_listen(int(sys.argv[1])))

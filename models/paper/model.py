@@ -9,7 +9,7 @@ import torch
 from pydantic import JsonValue
 from torch import Tensor, nn
 
-from fangji.models.base import MAX_HERBS, Example, FitContext, FitSummary, Model, Tokens
+from fangji.models.base import MAX_HERBS, Device, Example, FitContext, FitSummary, Model, Tokens
 from fangji.models.devices import pick_device, seeded
 from fangji.models.overlap import micro_f1
 from fangji.models.paper.batches import EncodedPair, Ids, cut_batches, plan_epoch
@@ -94,5 +94,9 @@ class PaperModel(Model, Generic[Network]):
         model.tokens, model.herbs = Vocabulary(record.tokens), Vocabulary(record.herbs)
         model.network = model.build_network()
         model.network.load_state_dict(load_tensors(folder / WEIGHTS))
-        model.network.to(pick_device()).eval()
+        model.network.eval()
         return model
+
+    def on(self, device: Device) -> Self:
+        self.network.to(pick_device(device))
+        return self

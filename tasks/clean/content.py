@@ -1,4 +1,4 @@
-"""Checks of one prescription against itself. What they find is reported, and changes no text."""
+"""Checks of one prescription against itself. They change no text."""
 
 import re
 from collections.abc import Iterator
@@ -12,6 +12,10 @@ DOSE_RATIO = 100  # times the median of the other doses in that unit
 DAILY_RATIO = 15  # times the Pharmacopoeia's daily maximum, in one decoction; old books often give five times
 
 _COATING = re.compile(r"[^，。；]{0,12}(?:为衣|衣之|上衣|挂衣)")
+_DIRECTION = re.compile(
+    r"^(?:每[服次日剂天]\s*[\d一二三半服]|每服|水[煎煮\d一二三]|[以用加]水[\d一二三四五六七八九煎]|[上右](?:药|为|件|[\d一二三四五六七八九十]+味)|口服|外用)"
+    r"|[煎温顿分冲送调]服|[送调]下$|去[滓渣]|为[细粗]末|[煎煮][至取]|炼蜜|糊为?丸|^一?日服?[\d一二三两][~～\-\d]*[次剂服]|^一次[\d一二三半]"
+)
 _LEFT_OUT = re.compile(r"[去减代无][^加]{0,6}$")
 
 
@@ -23,6 +27,17 @@ def drugs_only_in_method(prescription: Prescription, composition: Composition, r
         if mention.herb in rules.potent and not _is_listed(mention, prescription, composition):
             added[mention.herb] = added.get(mention.herb, True) and bool(_COATING.match(method, mention.end))
     return added
+
+
+def misplaced_text(indication: str, rules: RecordRules) -> str:
+    """The reject reason of an indication that holds another column's text."""
+    clauses = [clause for clause in re.split(r"[，,。；;\s]+", indication) if clause]
+    directions = [bool(_DIRECTION.search(clause)) for clause in clauses[:12]]
+    if directions and 2 * sum(directions) >= len(directions) + (0 if directions[0] else 2):
+        return "directions_as_symptoms"
+    letters = re.sub(r"[\W\d_两钱分克各半枚升斤g]+|（[^（）]*）", "", indication[:200])
+    named = sum(mention.end - mention.start for mention in rules.finder.longest(letters))
+    return "herbs_as_symptoms" if len(letters) >= 4 and named >= 0.75 * len(letters) else ""
 
 
 def promised_herbs(prescription: Prescription, composition: Composition, rules: RecordRules) -> list[str]:

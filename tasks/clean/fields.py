@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-import pyarrow.parquet as pq
-
 from fangji.normalization_rules.records.boilerplate import tidy
 from fangji.normalization_rules.records.corrections import Correction
 from fangji.normalization_rules.records.rules import RecordRules
-from fangji.warehouse.schemas import TEXT_FIELDS
+from fangji.warehouse.parquet import read_parquet
+from fangji.warehouse.schemas import RECORD_FIELDS, RECORDS
 
 _BOOK_IN_NAME = re.compile(r"[（(]([^（()）]*《.*)$|(《[^《》]*》)")
 _SERIAL_NUMBER = re.compile(r"(?<=[汤散丸丹膏饮])\d{4,}$")
@@ -38,12 +37,23 @@ class Prescription:
     preparation: str = ""
     usage: str = ""
     route: str = ""
+    pattern: str = ""
+    disease: str = ""
+    principle: str = ""
+    patient: str = ""
+    visit: str = ""
+    book: str = ""
+    locator: str = ""
+    dynasty: str = ""
+    year: int | None = None
+
+
+RAW_COLUMNS = ["id", "source", "url", *RECORD_FIELDS]
 
 
 def read_records(path: Path) -> Iterator[Prescription]:
-    with pq.ParquetFile(path) as file:
-        for batch in file.iter_batches(2000, columns=["id", "source", "url", *TEXT_FIELDS]):
-            yield from (Prescription(**row) for row in batch.to_pylist())
+    for batch in read_parquet(path, RAW_COLUMNS, RECORDS).to_batches(2000):
+        yield from (Prescription(**row) for row in batch.to_pylist())
 
 
 def correction_of(record: Prescription, rules: RecordRules) -> Correction | None:
@@ -82,6 +92,9 @@ def clean_fields(record: Prescription, rules: RecordRules) -> Prescription:
         preparation=preparation,
         usage=usage,
         route=route,
+        pattern=plain_text(record.pattern, rules),
+        disease=plain_text(record.disease, rules),
+        principle=plain_text(record.principle, rules),
     )
 
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from fangji.normalization_rules.compositions.formula_index import FormulaEntry, FormulaIndex
 from fangji.normalization_rules.records.rules import RecordRules, load_record_rules
+from fangji.normalization_rules.rulebook import Rulebook
 from fangji.plumbing.digest import code_digest, digest
 from fangji.tasks.clean.fields import Prescription, clean_heading, corrected, correction_of, read_records
 from fangji.warehouse.parquet import read_parquet, write_rows
@@ -33,8 +34,8 @@ def code_fingerprint() -> str:
     return code_digest("fangji.tasks.clean")
 
 
-def index_formulas(workspace: Workspace, extracted: list[Path]) -> Path:
-    rules = load_record_rules(workspace.rules)
+def index_formulas(workspace: Workspace, rulebook: Rulebook, extracted: list[Path]) -> Path:
+    rules = load_record_rules(rulebook)
 
     def survey(shard: Path, folder: Path) -> None:
         _write(folder, survey_records(read_records(shard / "records.parquet"), rules))

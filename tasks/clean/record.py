@@ -6,7 +6,7 @@ from fangji.normalization_rules.compositions.composition import LONGEST_COMPOSIT
 from fangji.normalization_rules.compositions.formula_index import FormulaIndex
 from fangji.normalization_rules.compositions.ingredients import Composition
 from fangji.normalization_rules.records.rules import RecordRules
-from fangji.tasks.clean.content import drugs_only_in_method
+from fangji.tasks.clean.content import drugs_only_in_method, misplaced_text
 from fangji.tasks.clean.fields import Prescription, clean_fields, corrected, correction_of, plain_text
 from fangji.tasks.clean.options import CleanOptions
 from fangji.tasks.clean.symptoms import symptoms_of
@@ -63,6 +63,8 @@ def clean_record(
         rejection = Rejection("no_herbs", prescription.composition)
     elif not any(character.isalpha() for character in symptoms):
         rejection = Rejection("no_indication", record.indication or prescription.name)
+    elif reason := misplaced_text(indication, rules):
+        rejection = Rejection(reason, indication)
     elif not textbook and _too_few_known(composition, sum(not coating for coating in unlisted.values()), options):
         rejection = Rejection("incomplete_composition", prescription.preparation)
     elif not textbook and prescription.route == "external" and not options.keep_external:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from fangji.normalization_rules.records.rules import RecordRules, load_record_rules
+from fangji.normalization_rules.rulebook import Rulebook
 from fangji.plumbing.digest import digest
 from fangji.tasks.clean.content import implausible_doses, promised_herbs
 from fangji.tasks.clean.coverage import tally
@@ -26,9 +27,11 @@ COUNTS = "counts.json"
 Row = dict[str, object]
 
 
-def clean_shard(workspace: Workspace, extracted: Path, formulas: Path, options: CleanOptions, textbook: bool) -> Path:
+def clean_shard(
+    workspace: Workspace, rulebook: Rulebook, extracted: Path, formulas: Path, options: CleanOptions, textbook: bool
+) -> Path:
     """Every record is in prescriptions and ingredients, and in exactly one of pairs and rejects."""
-    rules = load_record_rules(workspace.rules)
+    rules = load_record_rules(rulebook)
 
     def produce(folder: Path) -> None:
         index = open_index(formulas, rules)
@@ -55,6 +58,7 @@ def _write(folder: Path, records: Sequence[CleanedRecord], rules: RecordRules) -
     write_rows(folder / "pairs.parquet", schemas.PAIRS, pairs)
     write_rows(folder / "rejects.parquet", schemas.REJECTS, rejects)
     write_rows(folder / "findings.parquet", schemas.FINDINGS, (row for r in records for row in _findings(r, rules)))
+    write_rows(folder / "symptoms.parquet", schemas.SYMPTOMS, [])
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for record in records:
         counts[record.prescription.source].update(tally(record.composition))
@@ -64,7 +68,8 @@ def _write(folder: Path, records: Sequence[CleanedRecord], rules: RecordRules) -
 def _ingredients(records: Sequence[CleanedRecord]) -> pa.Table:
     items = [item for record in records for item in record.composition.ingredients]
     ids = [record.prescription.id for record in records for _ in record.composition.ingredients]
-    columns = [list(map(attrgetter(column), items)) for column in schemas.INGREDIENTS.names[1:]]
+    columns = [list(map(attrgetter(column), items)) for column in schemas.INGREDIENTS.names[1:-3]]
+    columns += [[None] * len(ids)] * 3
     return pa.table([ids, *columns], schema=schemas.INGREDIENTS)
 
 

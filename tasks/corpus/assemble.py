@@ -1,25 +1,27 @@
 """Cleaned shards become a candidate version: its tables, its id and its manifest."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 
-from fangji.normalization_rules.rulebook import open_rulebook
+from fangji.normalization_rules.rulebook import Rulebook
 from fangji.plumbing.digest import code_digest, digest
+from fangji.plumbing.formats import write_stored
 from fangji.tasks.clean.rule_snapshot import save_rules
 from fangji.tasks.clean.summary import summarize
 from fangji.tasks.corpus.options import SplitOptions
 from fangji.tasks.corpus.sets import wording
 from fangji.tasks.corpus.split import Pair, Splits, split_pairs
 from fangji.tasks.sources.options import SourceOptions
+from fangji.tasks.sources.shards import source_inputs, source_kind
 from fangji.warehouse import schemas
 from fangji.warehouse.parquet import count_rows, read_parquet, write_parquet, write_parts, write_rows
 from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.store import write_manifest
-from fangji.warehouse.versions import Manifest, SourceCounts, content_id
+from fangji.warehouse.versions import INPUTS, Inputs, Manifest, SourceCounts, content_id
 from fangji.warehouse.workspace import Workspace
 
 
@@ -32,6 +34,7 @@ class CleanedShard:
 
 def assemble_version(
     workspace: Workspace,
+    rulebook: Rulebook,
     sources: Sequence[SourceOptions],
     shards: Sequence[CleanedShard],
     options: SplitOptions,
@@ -39,51 +42,82 @@ def assemble_version(
 ) -> Path:
     """The folder of a version that is whole, but not yet checked or published."""
     shards = sorted(shards, key=lambda shard: shard.source)  # the order of sources in the settings means nothing
+    inputs = {source.name: source_inputs(workspace, source) for source in sources}
+    sets = _set_names(sources)
+    described = {
+        s.name: SourceCounts(
+            records=0,
+            kept=0,
+            usable=0,
+            terms=s.terms,
+            inputs=inputs[s.name][0],
+            role=s.role,
+            modern=s.modern,
+            kind=source_kind(workspace, s),
+        )
+        for s in sources
+    }
     fingerprints = {
         "records": digest([shard.extracted.name for shard in shards]),
         "cleaned": digest([shard.cleaned.name for shard in shards]),
-        "options": digest(options.model_dump(mode="json"), sorted((s.name, s.role, s.terms) for s in sources), starter),
+        "options": digest(
+            options.model_dump(mode="json"), {name: dict(about) for name, about in described.items()}, sets, starter
+        ),
         "code": code_digest(__name__),
     }
 
     def produce(folder: Path) -> None:
-        splits = _split(sources, shards, options)
-        _write_splits(folder, splits)
+        own = {name: described[name].role for name in sorted(sets) if sets[name] != "textbook"}
+        tables = [*schemas.VERSION_TABLES, *own]
+        splits = _split(sets, shards, options)
+        _write_splits(folder, [*schemas.SPLITS, *own], splits)
         _join_shards(folder, shards, splits)
         summary = summarize([shard.cleaned for shard in shards], [shard.extracted for shard in shards])
         write_parquet(folder / "unresolved.parquet", summary.unresolved)
         write_parquet(folder / "findings.parquet", summary.findings)
         manifest = Manifest(
-            id=content_id(folder),
+            id=content_id(folder, tables),
+            sets=own,
             starter=starter,
             split=options.split,
             fingerprints=fingerprints,
-            counts={table: count_rows(folder / f"{table}.parquet") for table in schemas.VERSION_TABLES},
-            sources=_count_sources(folder, sources, splits),
+            counts={table: count_rows(folder / f"{table}.parquet") for table in tables},
+            sources=_count_sources(folder, described, splits),
             rejects=dict(_tally(folder / "rejects.parquet", "reason").most_common()),
             figures=summary.figures | _group_figures(splits, options),
             disagreement=summary.disagreement,
         )
         write_manifest(folder, manifest)
-        save_rules(open_rulebook(workspace.rules), folder)
+        save_rules(rulebook, folder)
+        write_stored(folder / INPUTS, Inputs(pages={name: pages for name, (_, pages) in inputs.items() if pages}))
 
     return cached_stage(workspace, "version", digest(fingerprints), produce)
 
 
-def _split(sources: Sequence[SourceOptions], shards: Sequence[CleanedShard], options: SplitOptions) -> Splits:
-    textbooks = {source.name for source in sources if source.role == "textbook"}
-    corpus = [pair for shard in shards if shard.source not in textbooks for pair in _read_pairs(shard)]
-    textbook = [pair for shard in shards if shard.source in textbooks for pair in _read_pairs(shard)]
-    return split_pairs(corpus, textbook, options)
+def _set_names(sources: Sequence[SourceOptions]) -> dict[str, str]:
+    """The split of each source that is only scored. Sets are never pooled: one alone is called textbook."""
+    textbooks = [source.name for source in sources if source.role == "textbook"]
+    main = min(textbooks, key=lambda name: name != "textbook", default=None)
+    return {
+        source.name: "textbook" if source.name == main else source.name for source in sources if source.role != "corpus"
+    }
+
+
+def _split(sets: Mapping[str, str], shards: Sequence[CleanedShard], options: SplitOptions) -> Splits:
+    corpus: list[Pair] = []
+    scored: dict[str, list[Pair]] = {name: [] for name in sorted(sets.values())}
+    for shard in shards:
+        (scored[sets[shard.source]] if shard.source in sets else corpus).extend(_read_pairs(shard))
+    return split_pairs(corpus, scored, options)
 
 
 def _read_pairs(shard: CleanedShard) -> Iterator[Pair]:
     raw = _by_id(shard.extracted / "records.parquet", "composition", "indication")
-    clean = _by_id(shard.cleaned / "prescriptions.parquet", "effect", "origin")
+    clean = _by_id(shard.cleaned / "prescriptions.parquet", "effect", "origin", "patient")
     for key, (name, symptoms, herbs) in _by_id(shard.cleaned / "pairs.parquet", "name", "symptoms", "herbs").items():
-        effect, origin = clean[key]
+        effect, origin, patient = clean[key]
         anchor = digest(*map(wording, raw[key]))
-        yield Pair(key, shard.source, name, symptoms, tuple(herbs), effect, bool(origin), anchor)
+        yield Pair(key, shard.source, name, symptoms, tuple(herbs), effect, bool(origin), anchor, patient)
 
 
 def _by_id(path: Path, *columns: str) -> dict[str, tuple[str, ...]]:
@@ -91,8 +125,8 @@ def _by_id(path: Path, *columns: str) -> dict[str, tuple[str, ...]]:
     return dict(zip(ids, zip(*values, strict=True), strict=True))
 
 
-def _write_splits(folder: Path, splits: Splits) -> None:
-    for split in schemas.SPLITS:
+def _write_splits(folder: Path, names: Sequence[str], splits: Splits) -> None:
+    for split in names:
         rows = (
             {"id": pair.id, "group_id": group_id, "name": pair.name, "symptoms": pair.symptoms, "herbs": pair.herbs}
             for pair, group_id in splits.rows[split]
@@ -104,7 +138,7 @@ def _write_splits(folder: Path, splits: Splits) -> None:
 
 def _join_shards(folder: Path, shards: Sequence[CleanedShard], splits: Splits) -> None:
     dropped = {pair.id: ("duplicate", pair.symptoms) for pair, _ in splits.duplicates}
-    dropped |= {pair.id: ("textbook_copy", pair.symptoms) for pair in splits.copies}
+    dropped |= {pair.id: (reason, pair.symptoms) for pair, reason in splits.withheld}
 
     def rejects() -> Iterator[pa.Table]:
         for shard in shards:
@@ -118,7 +152,7 @@ def _join_shards(folder: Path, shards: Sequence[CleanedShard], splits: Splits) -
             yield pa.Table.from_pylist(rows, schemas.REJECTS)
 
     write_parts(folder / "rejects.parquet", schemas.REJECTS, rejects())
-    for table in ("records", "prescriptions", "ingredients"):
+    for table in ("records", "prescriptions", "ingredients", "symptoms"):
         name = f"{table}.parquet"
         parts = (read_parquet((shard.extracted if table == "records" else shard.cleaned) / name) for shard in shards)
         write_parts(folder / name, schemas.VERSION_TABLES[table], parts)
@@ -128,15 +162,13 @@ def _tally(path: Path, column: str) -> Counter[str]:
     return Counter(read_parquet(path, [column])[column].to_pylist())
 
 
-def _count_sources(folder: Path, sources: Sequence[SourceOptions], splits: Splits) -> dict[str, SourceCounts]:
+def _count_sources(folder: Path, sources: Mapping[str, SourceCounts], splits: Splits) -> dict[str, SourceCounts]:
     records = _tally(folder / "records.parquet", "source")
     kept = Counter(pair.source for rows in splits.rows.values() for pair, _ in rows)
     usable = kept + Counter(pair.source for pair, _ in splits.duplicates)
     return {
-        source.name: SourceCounts(
-            records=records[source.name], kept=kept[source.name], usable=usable[source.name], terms=source.terms
-        )
-        for source in sources
+        name: about.model_copy(update={"records": records[name], "kept": kept[name], "usable": usable[name]})
+        for name, about in sources.items()
     }
 
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from fangji.warehouse.schemas import SPLITS
 from fangji.warehouse.versions import Version
 
 
@@ -41,12 +40,12 @@ def compare_versions(old: Version, new: Version) -> Difference:
 
 
 def _content(row: PlacedRow) -> tuple[object, ...]:
-    return row.split == "textbook", row.name, row.symptoms, row.herbs
+    return row.split in ("train", "dev", "test") or row.split, row.name, row.symptoms, row.herbs
 
 
 def _rows(version: Version) -> dict[str, PlacedRow]:
     return {
         row["id"]: PlacedRow(split, row["name"], row["symptoms"], tuple(row["herbs"]))
-        for split in SPLITS
+        for split in version.manifest.splits
         for row in version.table(split).to_pylist()
     }

@@ -85,3 +85,12 @@ class NearDuplicates:
             yield mix(herbs(1), self._texts.minhash(next(salts)))
         for _ in range(48):
             yield herbs(3)  # an abridged text shares too few bigrams for the keys above
+
+
+def joined_by(labels: Indices, keys: Sequence[str]) -> Indices:
+    """Groups merge where their rows share a key that is not empty."""
+    first: dict[str, int] = {}
+    partners = [first.setdefault(key, row) if key else row for row, key in enumerate(keys)]
+    links = sparse.coo_array((np.ones(len(keys)), (labels, labels[partners])), (len(keys), len(keys)))
+    joined: Indices = connected_components(links, directed=False)[1][labels]
+    return joined

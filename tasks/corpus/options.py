@@ -23,6 +23,9 @@ class GateOptions(BaseModel):
     min_rows: NonNegativeInt = 1
     min_rows_by_source: dict[str, NonNegativeInt] = {}
     max_drop: Share = 0.1
+    max_changed: Share = 0.1
+    max_edited: Share = 0.5
+    max_suspect: Share = 0.3
     max_failed_pages: Share = 0.1
     min_coverage: Share = 0.9
     max_disagreement: Share = 0.2

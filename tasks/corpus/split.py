@@ -1,12 +1,12 @@
 """Which split each usable prescription joins, or why it joins none."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fangji.plumbing.digest import digest
 from fangji.tasks.corpus.copies import textbook_copies
-from fangji.tasks.corpus.groups import NearDuplicates
+from fangji.tasks.corpus.groups import NearDuplicates, joined_by
 from fangji.tasks.corpus.options import SplitOptions
 from fangji.tasks.corpus.sets import wording
 
@@ -21,33 +21,41 @@ class Pair:
     effect: str
     has_origin: bool
     anchor: str  # a hash of the raw text, which no rule can change
+    patient: str = ""
 
 
 @dataclass
 class Splits:
     rows: dict[str, list[tuple[Pair, str]]] = field(default_factory=lambda: defaultdict(list))  # with group ids
     duplicates: list[tuple[Pair, Pair]] = field(default_factory=list)  # with the row that stands for each
-    copies: list[Pair] = field(default_factory=list)
+    withheld: list[tuple[Pair, str]] = field(default_factory=list)  # they would give a test away; with the reason
 
 
-def split_pairs(corpus: Sequence[Pair], textbook: Sequence[Pair], options: SplitOptions) -> Splits:
+def split_pairs(corpus: Sequence[Pair], sets: Mapping[str, Sequence[Pair]], options: SplitOptions) -> Splits:
+    """`sets` are the rows that are only scored, by the name of their split."""
     splits = Splits()
     # Models may learn from the effect too, so it counts as part of a row's text.
-    copied = textbook_copies([pair.effect + pair.symptoms for pair in corpus], [item.symptoms for item in textbook])
-    splits.copies = [corpus[index] for index in copied]
-    for members in _groups([pair for index, pair in enumerate(corpus) if index not in copied]):
+    texts, reasons = [pair.effect + pair.symptoms for pair in corpus], {}
+    for name, items in sets.items():
+        copied = textbook_copies(texts, [item.symptoms for item in items])
+        reasons |= dict.fromkeys(copied, "textbook_copy" if name == "textbook" else "test_copy")
+        patients = {item.patient for item in items} - {""}
+        reasons |= {index: "test_patient" for index, pair in enumerate(corpus) if pair.patient in patients}
+    splits.withheld = [(corpus[index], reason) for index, reason in sorted(reasons.items())]
+    for members in _groups([pair for index, pair in enumerate(corpus) if index not in reasons]):
         group_id = min(pair.anchor for pair in members)
         kept = _merge_duplicates(members, splits.duplicates)
         for pair in kept:
             if options.split == "random":
-                split = _draw(pair.anchor, options)
+                split = _draw(pair.patient or pair.anchor, options)
             else:
                 split = "train" if len(kept) > options.giant_group else _draw(group_id, options)
             splits.rows[split].append((pair, group_id))
     for rows in splits.rows.values():
         rows.sort(key=lambda row: row[0].id)
-    group_ids = {item.id: min(item.id for item in members) for members in _groups(textbook) for item in members}
-    splits.rows["textbook"] = [(item, group_ids[item.id]) for item in textbook]
+    for name, items in sets.items():
+        group_ids = {item.id: min(item.id for item in members) for members in _groups(items) for item in members}
+        splits.rows[name] = [(item, group_ids[item.id]) for item in items]
     return splits
 
 
@@ -56,7 +64,7 @@ def _groups(pairs: Sequence[Pair]) -> list[list[Pair]]:
         return []
     finder = NearDuplicates([p.name for p in pairs], [p.symptoms for p in pairs], [p.herbs for p in pairs])
     groups: dict[int, list[Pair]] = defaultdict(list)
-    for pair, label in zip(pairs, finder.groups().tolist(), strict=True):
+    for pair, label in zip(pairs, joined_by(finder.groups(), [p.patient for p in pairs]).tolist(), strict=True):
         groups[label].append(pair)
     return list(groups.values())
 

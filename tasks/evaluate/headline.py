@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from fangji.models.registry import MODELS
 from fangji.warehouse.metrics import Metric
-from fangji.warehouse.runs import SCORED_SPLITS
+from fangji.warehouse.schemas import SPLITS
 
 HEADER = ["Split", "Model", "P", "R", "F1", "F1 95% CI", "Unmasked", "Guarded"]
 
@@ -16,8 +16,9 @@ class Scores:
         means_last = sorted(metrics, key=lambda metric: metric.seed is None)
         self._found = {(m.model, m.split, m.metric, m.slice, m.variant): m for m in means_last}
         names = {metric.model for metric in means_last}
+        splits = {metric.split for metric in means_last}
         self.models = [name for name in MODELS if name in names] + sorted(names - set(MODELS))
-        self.splits = [split for split in SCORED_SPLITS if any(metric.split == split for metric in means_last)]
+        self.splits = [split for split in SPLITS if split in splits] + sorted(splits - set(SPLITS))
 
     def get(self, model: str, split: str, metric: str, slice: str = "all", variant: str = "raw") -> Metric | None:
         return self._found.get((model, split, metric, slice, variant))

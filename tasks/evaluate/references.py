@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from fangji.tasks.corpus.sets import wording
 from fangji.tasks.evaluate.seen import seen_in
-from fangji.warehouse.runs import SCORED_SPLITS
 from fangji.warehouse.versions import Version
 
 LENGTHS = {"1": (1, 1), "2-4": (2, 4), "5-8": (5, 8), "9-12": (9, 12), "13+": (13, np.inf)}
@@ -35,7 +34,7 @@ def read_references(version: Version) -> dict[str, References]:
     frequency = frequency_bands(train)
     prescriptions = version.table("prescriptions", ["id", "source"]).to_pydict()
     source_of = dict(zip(prescriptions["id"], prescriptions["source"], strict=True))
-    splits = {split: version.table(split).to_pydict() for split in SCORED_SPLITS}
+    splits = {split: version.table(split).to_pydict() for split in version.manifest.scored}
     seen = iter(seen_in(train, [herbs for rows in splits.values() for herbs in rows["herbs"]]))
     found = {}
     for split, rows in splits.items():

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from fangji.tasks.report.blocks import Block, Chapter, Grid, Text, Tile, Tiles
 from fangji.tasks.report.material import Material
 from fangji.tasks.report.plots import GREEN, RED, plot
-from fangji.warehouse.schemas import SPLITS
 
 COMMONEST_UNRESOLVED = 15
 COVERAGE = {
@@ -23,7 +22,7 @@ def funnel(material: Material) -> Chapter:
     manifest = material.version.manifest
     rejects = material.version.table("rejects", ["stage", "reason", "id"]).to_pylist()
     reasons = Counter((row["stage"], row["reason"]) for row in rejects).most_common()
-    kept = sum(manifest.counts[split] for split in SPLITS)
+    kept = sum(manifest.counts[split] for split in manifest.splits)
     steps = {
         "found": manifest.counts["records"] + sum(not row["id"] for row in rejects),
         "extracted": manifest.counts["records"],
@@ -50,7 +49,7 @@ def funnel(material: Material) -> Chapter:
         for name, counts in manifest.sources.items()
     ]
     blocks: list[Block] = [
-        Tiles([Tile(f"{manifest.counts[split]:,}", f"{split} rows") for split in SPLITS]),
+        Tiles([Tile(f"{manifest.counts[split]:,}", f"{split} rows") for split in manifest.splits]),
         plot("Every page or row that is found is either kept or rejected with a reason.", draw, 2.7, 2),
         Grid("Sources", ["Source", "Terms", "Records", "Usable", "Kept", "Disagreement, %"], sources, labels=2),
     ]

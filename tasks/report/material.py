@@ -37,7 +37,7 @@ class Material:
 
     @property
     def test_splits(self) -> list[str]:
-        return [split for split in self.scores.splits if split != "dev"]
+        return [split for split in self.scores.splits if "dev" not in (split, self.version.manifest.sets.get(split))]
 
 
 def gather(workspace: Workspace, version: Version, run_id: str) -> Material:

@@ -1,10 +1,12 @@
 """Polite requests: robots.txt, the rate limit, retries, and redirects that stay on the site."""
 
+import string
 import threading
+import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from importlib.metadata import version
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from protego import Protego
 from urllib3 import Retry
@@ -13,14 +15,15 @@ from urllib3.exceptions import InvalidHeader
 from fangji.tasks.sources.options import CrawlOptions
 from fangji.tasks.sources.pacing import Pacer
 from fangji.tasks.sources.site import host_of, resolve
-from fangji.tasks.sources.transport import FetchError, Reply, Transport
+from fangji.tasks.sources.transport import FetchError, Reply, Transport, is_internal
 from fangji.warehouse.workspace import Workspace
 
 ROBOT_NAME = "fangji"
 MAX_REDIRECTS = 8
 MAX_TAGS = 500_000  # each takes some 500 bytes once parsed
 _REDIRECTS = (301, 302, 303, 307, 308)
-_MAX_ROBOTS_BYTES = 2**20
+_MAX_ROBOTS_BYTES = 2**20  # the rest is left unread, as RFC 9309 allows
+ROBOTS_SECONDS = 24 * 3600
 
 
 class Client:
@@ -31,6 +34,7 @@ class Client:
         self._transport = Transport(f"{ROBOT_NAME}/{version('fangji')} ({about})", options.concurrency)
         self._options, self._hosts, self._pacer = options, hosts, Pacer(workspace.archive / ".hosts")
         self._robots: dict[str, Protego | FetchError] = {}
+        self._robots_read = time.monotonic()
         self._robots_lock = threading.Lock()
         self._crawl_delay = 0.0
 
@@ -41,6 +45,12 @@ class Client:
             raise FetchError("too_large", f"more than {MAX_TAGS:,} tags")
         return reply if reply.status == 304 and validators else _successful(reply)
 
+    def sitemaps(self, url: str) -> list[str]:
+        """Those that robots.txt names."""
+        with suppress(FetchError):
+            return list(self._robots_of(url).sitemaps)
+        return []
+
     def get_file(self, url: str) -> bytes:
         limit = int(self._options.max_file_mb * 2**20)
         return _successful(self._follow(url, {}, self._options.file_timeout, limit, False)).body
@@ -49,19 +59,33 @@ class Client:
         self._pacer.stop()
         self._transport.close()
 
-    def _follow(self, url: str, headers: Mapping[str, str], seconds: float, max_bytes: int, as_robot: bool) -> Reply:
+    def _follow(
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        seconds: float,
+        max_bytes: int,
+        as_robot: bool,
+        for_robots: bool = False,
+    ) -> Reply:
         for _ in range(MAX_REDIRECTS + 1):
-            if not host_of(url) or (self._hosts is not None and host_of(url) not in self._hosts):
+            allowed = self._hosts is None or host_of(url) in self._hosts or (for_robots and self._may_leave_for(url))
+            if not host_of(url) or not allowed:
                 raise FetchError("off_site_redirect", f"a redirect to {url[:200]}, outside the profile's `hosts`")
             if as_robot and not self._robots_of(url).can_fetch(url, ROBOT_NAME):
                 raise FetchError("disallowed_by_robots", "robots.txt forbids it")
-            reply = self._retry(url, headers, seconds, max_bytes)
+            reply = self._retry(url, headers, seconds, max_bytes, for_robots)
             if reply.status not in _REDIRECTS or "Location" not in reply.headers:
                 return reply
-            url = resolve(url, reply.headers["Location"].encode("latin-1").decode(errors="replace"))
+            url = resolve(url, quote(reply.headers["Location"].encode("latin-1"), safe=string.punctuation))
         raise FetchError("redirect_loop", f"more than {MAX_REDIRECTS} redirects")
 
-    def _retry(self, url: str, headers: Mapping[str, str], seconds: float, max_bytes: int) -> Reply:
+    def _may_leave_for(self, url: str) -> bool:
+        """robots.txt may lie on another host, but a public site never sends us into the user's own network."""
+        hosts = (urlsplit(f"//{host}").hostname or "" for host in self._hosts or ())
+        return any(map(is_internal, hosts)) or not is_internal(urlsplit(url).hostname or "")
+
+    def _retry(self, url: str, headers: Mapping[str, str], seconds: float, max_bytes: int, cut: bool) -> Reply:
         """Retry does the sums, but the loop is ours: every try must wait its turn, and a cut body needs one too."""
         options, host = self._options, urlsplit(url).hostname or ""
         retry = Retry(
@@ -76,7 +100,7 @@ class Client:
                 self._pacer.take_turn(host, interval)
             asked = 0.0
             try:
-                reply = self._transport.get(url, headers, seconds, max_bytes)
+                reply = self._transport.get(url, headers, seconds, max_bytes, cut)
                 if reply.status not in (408, 429) and reply.status < 500:
                     return reply
                 with suppress(InvalidHeader, ValueError, OverflowError):
@@ -93,6 +117,8 @@ class Client:
     def _robots_of(self, url: str) -> Protego:
         origin = f"{urlsplit(url).scheme}://{host_of(url)}"
         with self._robots_lock:
+            if time.monotonic() - self._robots_read > ROBOTS_SECONDS:
+                self._robots, self._robots_read = {}, time.monotonic()
             if origin not in self._robots:
                 try:
                     self._robots[origin] = self._read_robots(resolve(url, "/robots.txt"))
@@ -105,7 +131,7 @@ class Client:
 
     def _read_robots(self, url: str) -> Protego:
         """As RFC 9309 has it: a missing file allows everything, and an unreachable one nothing."""
-        reply = self._follow(url, {}, self._options.timeout, _MAX_ROBOTS_BYTES, False)
+        reply = self._follow(url, {}, self._options.timeout, _MAX_ROBOTS_BYTES, False, for_robots=True)
         robots = Protego.parse(reply.body.decode("utf-8-sig", errors="replace"))
         rate = robots.request_rate(ROBOT_NAME)
         delay = max(robots.crawl_delay(ROBOT_NAME) or 0, rate.seconds / rate.requests if rate and rate.requests else 0)

@@ -11,7 +11,7 @@ from fangji.plumbing.progress import Bar
 from fangji.tasks.sources.client import Client
 from fangji.tasks.sources.options import CrawlOptions
 from fangji.tasks.sources.readings import Readings
-from fangji.tasks.sources.site import Site
+from fangji.tasks.sources.site import Site, is_sitemap
 from fangji.tasks.sources.summary import FetchSummary
 from fangji.tasks.sources.transport import FetchError, Reply
 from fangji.tasks.sources.visits import PageVisit, address_of, settle, validators
@@ -62,6 +62,9 @@ class Crawl:
                 summary.capped, level = "max_pages", dict(sorted(level.items())[:room])
             entries_before = len(self._entries_seen)
             links = self._visit_all(level, summary, bar)
+            if len(self._visits) <= len(self._site.start) and not self._site.is_chained:  # or it would match any page
+                maps = self._site.own(self._client.sitemaps(next(iter(self._site.start.values()))))
+                links |= {path: url for path, url in maps.items() if is_sitemap(path)}
             level = {path: url for path, url in sorted(links.items()) if path not in self._visits}
             barren_depth = 0 if len(self._entries_seen) > entries_before else barren_depth + 1
 
@@ -124,6 +127,8 @@ class Crawl:
         page = visit.page
         if visit.outcome in ("missing", "disallowed") and not page.good:
             return False
+        if is_sitemap(page.path):
+            return bool(page.failure and page.good)
         if self._site.is_list(page.path):
             return bool(page.failure) or not page.good
         return self._site.is_chained and bool(page.failure)

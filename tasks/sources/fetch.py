@@ -12,7 +12,7 @@ from fangji.tasks.sources.crawl import Crawl
 from fangji.tasks.sources.locations import downloaded_file
 from fangji.tasks.sources.options import CrawlOptions, SourceOptions
 from fangji.tasks.sources.profile import profile_of
-from fangji.tasks.sources.readings import open_readings
+from fangji.tasks.sources.readings import mend_readings, open_readings
 from fangji.tasks.sources.site import Site
 from fangji.tasks.sources.summary import FetchSummary
 from fangji.tasks.sources.transport import FetchError
@@ -32,6 +32,7 @@ def fetch_source(workspace: Workspace, source: SourceOptions, crawl: CrawlOption
 def _crawl(workspace: Workspace, source: SourceOptions, options: CrawlOptions) -> FetchSummary:
     profile = profile_of(workspace, source)
     site = Site(profile)
+    mend_readings(workspace, source.name, profile)
     with (
         open_archive(workspace, source.name) as archive,
         open_readings(workspace, source.name, profile) as readings,

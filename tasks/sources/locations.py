@@ -3,6 +3,7 @@
 import glob
 import zipfile
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
@@ -12,6 +13,7 @@ from fangji.plumbing.digest import code_digest, digest, file_digest
 from fangji.plumbing.errors import UserError
 from fangji.tasks.sources.options import SourceOptions
 from fangji.warehouse.archive import download_path
+from fangji.warehouse.checksums import CHECKSUMS
 from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.workspace import Workspace
 
@@ -88,13 +90,25 @@ def _is_pattern(workspace: Workspace, pattern: Path, part: str) -> bool:
 
 def _is_data(file: Path, base: Path) -> bool:
     """Hidden files, Excel's lock files and macOS's resource forks are not."""
-    return file.is_file() and not any(part.startswith((".", "~$", "__MACOSX")) for part in file.relative_to(base).parts)
+    return (
+        file.is_file()
+        and file != base / CHECKSUMS
+        and not any(part.startswith((".", "~$", "__MACOSX")) for part in file.relative_to(base).parts)
+    )
+
+
+def _names_encoding(file: Path) -> str:
+    """Of names that the zip does not mark as UTF-8: macOS writes that all the same, and Chinese Windows GBK."""
+    for encoding in ("utf-8", "gb18030"):
+        with suppress(UnicodeDecodeError), zipfile.ZipFile(file, metadata_encoding=encoding):
+            return encoding
+    return "cp437"
 
 
 def _unpacked(workspace: Workspace, file: Path) -> Path:
     def unpack(folder: Path) -> None:
         try:
-            with zipfile.ZipFile(file) as packed:
+            with zipfile.ZipFile(file, metadata_encoding=_names_encoding(file)) as packed:
                 if sum(member.file_size for member in packed.infolist()) > MAX_UNPACKED_BYTES:
                     raise UserError(f"{file} holds more than 2 GiB: unpack it yourself, and give the folder as `path`.")
                 packed.extractall(folder)

@@ -10,15 +10,16 @@ FieldName = Literal[
     "name", "origin", "composition", "indication", "effect", "contraindications", "preparation", "usage"
 ]
 Column = str | Annotated[int, Field(ge=1)]
+# What is labelled with the first often holds characters that only the second has: 藭, 裏.
+_SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "big5hkscs"}
 
 
-def _text_encoding(name: str) -> str:
+def text_encoding(name: str) -> str:
     try:
         "a".encode(name)
     except LookupError:
         raise ValueError(f"there is no encoding called {name!r}; try utf-8, gb18030 or big5") from None
-    # What is labelled gb2312 or GBK is often GB18030, which holds both.
-    return "gb18030" if codecs.lookup(name).name in ("gb2312", "gbk") else name
+    return _SUPERSETS.get(codecs.lookup(name).name, name)
 
 
 def _web_address(url: str) -> str:
@@ -34,7 +35,7 @@ def _several(columns: Column | tuple[Column, ...]) -> tuple[Column, ...]:
     return columns if isinstance(columns, tuple) else (columns,)
 
 
-Encoding = Annotated[str, AfterValidator(_text_encoding)]
+Encoding = Annotated[str, AfterValidator(text_encoding)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
@@ -76,7 +77,8 @@ class SourceOptions(Options):
     """A site (`profile`, perhaps `url`), or files (`path`, or `url` and `sha256`): pages if there is a `profile`."""
 
     name: str = Field(pattern=r"^\w[\w.-]*$")
-    role: Literal["corpus", "textbook"] = "corpus"
+    role: Literal["corpus", "textbook", "test", "dev"] = "corpus"  # only a corpus is learned from
+    modern: bool = False  # in today's wording, whichever book its formulas come from
     profile: str | None = None
     url: WebAddress | None = None
     path: str | None = Field(default=None, min_length=1)  # a file, a folder or a glob, relative to the workspace

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from fangji.plumbing.atomic import discard
 from fangji.plumbing.digest import code_digest, digest
+from fangji.plumbing.errors import UserError
 from fangji.tasks.sources.labels import Labels
 from fangji.tasks.sources.pages import PageReading, read_page
 from fangji.tasks.sources.profile import Profile
@@ -55,11 +57,23 @@ class Readings:
 
 @contextmanager
 def open_readings(workspace: Workspace, source: str, profile: Profile) -> Iterator[Readings]:
-    folder = cached_stage(workspace, "readings", digest(source, parser_fingerprint(profile)), _create)
-    with closing(Database(folder / "readings.sqlite")) as database:
+    with closing(Database(_file(workspace, source, profile))) as database:
         readings = Readings(database, profile)
         yield readings
         readings.save()
+
+
+def mend_readings(workspace: Workspace, source: str, profile: Profile) -> None:
+    """Start afresh if the file is damaged. Call this once, before any worker opens it."""
+    path = _file(workspace, source, profile)
+    with suppress(UserError), closing(Database(path)) as database:
+        if database.is_sound() and database.run("SELECT name FROM sqlite_master"):
+            return
+    discard(path.parent)
+
+
+def _file(workspace: Workspace, source: str, profile: Profile) -> Path:
+    return cached_stage(workspace, "readings", digest(source, parser_fingerprint(profile)), _create) / "readings.sqlite"
 
 
 def _create(folder: Path) -> None:

@@ -13,15 +13,16 @@ from fangji.tasks.sources.locations import SourceFile, read_saved_page, source_f
 from fangji.tasks.sources.options import SourceOptions
 from fangji.tasks.sources.pages import outcomes_of
 from fangji.tasks.sources.profile import Profile, profile_of
-from fangji.tasks.sources.readings import Readings, open_readings, parser_fingerprint
+from fangji.tasks.sources.readings import Readings, mend_readings, open_readings, parser_fingerprint
 from fangji.tasks.sources.records import Record, Reject, write_extracted
 from fangji.tasks.sources.rows import read_rows
 from fangji.tasks.sources.site import Site
-from fangji.warehouse.archive import Archive, ArchivedPage, Copy, has_archive, open_archive
+from fangji.warehouse.archive import SHORT_HASH, Archive, ArchivedPage, Copy, has_archive, open_archive
 from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.workspace import Workspace
 
 SHARD_SIZE = 2000
+_READING_OPTIONS = {"name", "encoding", "sheet", "columns", "corrections"}
 
 Item = TypeVar("Item")
 
@@ -43,8 +44,9 @@ class Extracted:
 
 def plan_shards(workspace: Workspace, source: SourceOptions) -> list[Shard]:
     if source.profile is None:
-        parts = sorted(_split_rows(workspace, source).iterdir())
+        parts = sorted(_split_rows(workspace, source).glob("[0-9]*"))
         return [Shard(source, number, rows=part) for number, part in enumerate(parts)]
+    mend_readings(workspace, source.name, profile_of(workspace, source))
     if source.is_site:
         paths = _crawled_paths(workspace, source)
     else:
@@ -61,6 +63,22 @@ def extract_shard(workspace: Workspace, shard: Shard) -> Extracted:
     with open_readings(workspace, source.name, profile) as readings:
         extract = _extract_crawled if source.is_site else _extract_saved
         return Extracted(extract(workspace, shard, profile, readings), readings.parsed)
+
+
+def source_kind(workspace: Workspace, source: SourceOptions) -> str:
+    return "site" if source.profile else "table"
+
+
+def source_inputs(workspace: Workspace, source: SourceOptions) -> tuple[str, list[str]]:
+    """A hash of the source's bytes and of how the user has them read, and the hashes of its archived pages."""
+    options = source.model_dump(mode="json", include=_READING_OPTIONS)
+    own_profile = workspace.profiles / f"{source.profile}.toml"
+    how = options, source.profile, own_profile.is_file() and file_digest(own_profile)
+    if not source.is_site:
+        return digest(how, [file_digest(found.file) for found in source_files(workspace, source)]), []
+    with open_archive(workspace, source.name) as archive:
+        pages = sorted(copy.sha256[:SHORT_HASH] for page in archive.pages() for copy in _copies(page))
+    return digest(how, pages), pages
 
 
 def _chunks(items: Iterable[Item], key: Callable[[Item], str]) -> Iterator[list[Item]]:
@@ -89,7 +107,7 @@ def _split_rows(workspace: Workspace, source: SourceOptions) -> Path:
         if not any(folder.iterdir()):
             raise UserError(f"{files[0].file} has no rows under a header: fill it, or remove source {source.name}.")
 
-    options = source.model_dump(mode="json", include={"name", "encoding", "sheet", "columns", "corrections"})
+    options = source.model_dump(mode="json", include=_READING_OPTIONS)
     contents = [(found.path, found.url, file_digest(found.file)) for found in files]
     return cached_stage(workspace, "rows", digest(options, contents, code_digest(__name__)), split)
 

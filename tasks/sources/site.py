@@ -44,6 +44,10 @@ def resolve(base: str, link: str) -> str:
         return ""
 
 
+def is_sitemap(path: str) -> bool:
+    return bool(re.search(r"sitemap[^?]*\.xml$", path, re.IGNORECASE))
+
+
 class Site:
     def __init__(self, profile: Profile) -> None:
         self.start = {path_of(url): url for url in profile.start}
@@ -57,14 +61,18 @@ class Site:
 
     def is_list(self, path: str) -> bool:
         """A page that is there for its links, and is not expected to hold a prescription."""
-        return _matches(self._links.lists, path) or not _matches(self._links.prescriptions, path)
+        return is_sitemap(path) or _matches(self._links.lists, path) or not _matches(self._links.prescriptions, path)
 
     def links(self, reading: PageReading, url: str) -> dict[str, str]:
         """The URLs to follow from the page at `url`, by path."""
         base, wanted = resolve(url, reading.base), (*self._links.prescriptions, *self._links.lists)
-        targets = (resolve(base, link) for link in reading.links if len(link) <= MAX_URL_LENGTH)
-        on_site = ((path_of(target), target) for target in targets if host_of(target) in self.hosts)
-        return {path: target for path, target in on_site if _matches(wanted, path)}
+        found = self.own(resolve(base, link) for link in reading.links if len(link) <= MAX_URL_LENGTH)
+        nested = is_sitemap(path_of(url))
+        return {path: to for path, to in found.items() if _matches(wanted, path) or (nested and is_sitemap(path))}
+
+    def own(self, urls: Iterable[str]) -> dict[str, str]:
+        """Those on this site, by path."""
+        return {path_of(url): url for url in urls if host_of(url) in self.hosts}
 
 
 def _matches(patterns: Iterable[re.Pattern[str]], path: str) -> bool:

@@ -85,14 +85,17 @@ class Transport(HTTPAdapter):
         )
         return pool
 
-    def get(self, url: str, headers: Mapping[str, str], seconds: float, max_bytes: int) -> Reply:
+    def get(self, url: str, headers: Mapping[str, str], seconds: float, max_bytes: int, cut: bool = False) -> Reply:
+        """With `cut`, the start of a long body will do, and so will any 2xx."""
         request = requests.PreparedRequest()
         try:
             request.prepare_method("GET")
             request.prepare_url(url, None)
             request.prepare_headers({**self._headers, **headers})
             with self.send(request, timeout=seconds, **self._environment(*urlsplit(url)[:2])) as response:
-                if response.status_code == 200:
+                if cut and 200 <= response.status_code < 300:
+                    return Reply(url, 200, response.headers, response.raw.read(max_bytes, decode_content=True))
+                if response.status_code in (200, 203):
                     return Reply(url, 200, response.headers, _read(response, max_bytes))
                 if (response.raw.length_remaining or 0) <= _MAX_UNWANTED_BODY:
                     response.raw.read(_MAX_UNWANTED_BODY, decode_content=False)
@@ -122,6 +125,14 @@ def _environment(scheme: str, netloc: str) -> dict[str, Any]:
     with requests.Session() as session:
         settings = dict(session.merge_environment_settings(url, {}, True, None, None))
     return settings | {"proxies": {}} if _is_loopback(urlsplit(url).hostname or "") else settings
+
+
+def is_internal(host: str) -> bool:
+    """Whether the host has an address that the public cannot reach."""
+    try:
+        return not all(ipaddress.ip_address(found[4][0]).is_global for found in socket.getaddrinfo(host, None))
+    except (OSError, ValueError):
+        return True
 
 
 def _is_loopback(host: str) -> bool:

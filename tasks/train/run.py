@@ -7,14 +7,15 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from fangji.models.base import MAX_HERBS, Example, FitContext, Model, ModelOptions
+from fangji.models.base import MAX_HERBS, Device, Example, FitContext, Model, ModelOptions
 from fangji.models.overlap import micro_f1
 from fangji.models.registry import model_class, model_options
 from fangji.plumbing.digest import code_digest, digest
-from fangji.plumbing.errors import UserError
+from fangji.plumbing.errors import DamagedFileError, UserError
 from fangji.plumbing.progress import Bar, progress_bar
 from fangji.tasks.train.options import TrainOptions
 from fangji.warehouse import runs
+from fangji.warehouse.checksums import require_whole
 from fangji.warehouse.runs import CurvePoint, ModelRecord, StoredModel
 from fangji.warehouse.stages import make_once
 from fangji.warehouse.versions import Version, open_version
@@ -31,14 +32,19 @@ def read_examples(version: Version, split: str) -> list[Example]:
     return [Example(row["symptoms"], tuple(row["herbs"]), row["group_id"]) for row in version.table(split).to_pylist()]
 
 
-def load_model(stored: StoredModel) -> Model:
-    return model_class(stored.record.name).load(stored.weights)
+def load_model(stored: StoredModel, device: Device = "auto") -> Model:
+    require_whole(stored.folder)
+    try:
+        return model_class(stored.record.name).load(stored.weights).on(device)
+    except FileNotFoundError:  # in format 1 nothing lists a model's files
+        raise DamagedFileError.of(stored.weights) from None
 
 
 def train_model(
     workspace: Workspace, version_id: str, run_id: str, name: str, seed: int, options: TrainOptions
 ) -> StoredModel:
     version = open_version(workspace, version_id)
+    require_whole(version.folder)
     train, dev = read_examples(version, "train"), read_examples(version, "dev")
     if not train or not dev:
         empty = "dev" if train else "train"
@@ -92,19 +98,28 @@ def train_model(
             record = earlier.record if earlier else fit(folder / runs.WEIGHTS, bar)
             bar.update(0, 1, f"{name}: predicting")
             # From the saved copy, so that what is scored is what is served.
-            predictions = list(_predict(load_model(StoredModel(folder, record)), version))
+            predictions = list(_predict(load_model(StoredModel(folder, record), options.device), version))
         dev_f1 = micro_f1((row.herbs for row in predictions if (row.split, row.variant) == ("dev", "raw")), dev)
-        update = {"version_id": version.id, "stored_at": datetime.now(UTC), "dev_f1": dev_f1}
+        number = 1 + max((model.record.number for model in runs.list_models(workspace)), default=0)
+        update = {
+            "version_id": version.id,
+            "stored_at": datetime.now(UTC),
+            "dev_f1": dev_f1,
+            "number": number,
+            "format": runs.FORMAT,
+        }
         runs.write_results(folder, record.model_copy(update=update), predictions)
 
     latest = _matching(runs.latest_models(workspace, version.id), fingerprint)
-    folder = make_once(latest.folder if latest else runs.model_folder(workspace, run_id, name, seed), produce)
+    folder = make_once(
+        latest.folder if latest else runs.model_folder(workspace, run_id, name, seed), produce, runs.MODEL_FILES
+    )
     shutil.rmtree(checkpoints, ignore_errors=True)
     return runs.read_model(folder)
 
 
 def _matching(models: Sequence[StoredModel], fingerprint: str) -> StoredModel | None:
-    return next((model for model in models if model.record.fingerprint == fingerprint), None)
+    return next((model for model in models if model.record.fingerprint == fingerprint and runs.is_sound(model)), None)
 
 
 def _own_options(name: str, options: TrainOptions) -> ModelOptions:
@@ -112,7 +127,7 @@ def _own_options(name: str, options: TrainOptions) -> ModelOptions:
 
 
 def _predict(model: Model, version: Version) -> Iterator[runs.Prediction]:
-    for split in runs.SCORED_SPLITS:
+    for split in version.manifest.scored:
         ids: Sequence[str]
         ids, texts = version.table(split, ["id", "symptoms"]).to_pydict().values()
         if not ids:

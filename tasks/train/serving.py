@@ -6,16 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from fangji.models.base import Example
+from fangji.models.base import Device, Example
 from fangji.models.overlap import micro_f1
 from fangji.normalization_rules.compositions.loading import load_rules
 from fangji.plumbing.errors import UserError
 from fangji.tasks.corpus.groups import NearDuplicates
 from fangji.tasks.train.run import load_model, read_examples
-from fangji.warehouse.publishing import read_history
-from fangji.warehouse.runs import StoredModel, read_model, serve, serving_model
+from fangji.warehouse.history import read_history
+from fangji.warehouse.runs import StoredModel, is_sound, read_model, serve, serving_model, serving_record
 from fangji.warehouse.versions import Version, open_version
 from fangji.warehouse.workspace import Workspace
+
+LEAST_DEV_ROWS = 20
+LEAST_AT_HOME = 0.8  # of the serving model's F1 on its own dev rows
 
 
 @dataclass(frozen=True)
@@ -25,28 +28,31 @@ class Promotion:
     reason: str
 
 
-def promote(workspace: Workspace, version_id: str, folders: Sequence[Path]) -> Promotion:
+def promote(workspace: Workspace, version_id: str, folders: Sequence[Path], device: Device = "auto") -> Promotion:
     """Offer the best of these models, by dev F1, as the serving model."""
     if not folders:
         raise UserError(f"{workspace.root} has no trained model to serve: run `fangji train`.")
     candidate = max(map(read_model, folders), key=lambda model: model.record.dev_f1)
-    serving = serving_model(workspace)
-    if serving is None:
+    serving = serving_model(workspace) if serving_record(workspace) else None
+    if serving is None or not is_sound(serving):
         wins, reason = True, "it has the best dev F1"
     else:
-        wins, reason = _contest(workspace, open_version(workspace, version_id), candidate, serving)
+        wins, reason = _contest(workspace, open_version(workspace, version_id), candidate, serving, device)
         if not wins:
             return Promotion(serving, False, f"{serving.record.name} still serves: {reason}.")
     serve(workspace, candidate)
     return Promotion(candidate, True, f"{candidate.record.name} now serves: {reason}.")
 
 
-def _contest(workspace: Workspace, version: Version, candidate: StoredModel, serving: StoredModel) -> tuple[bool, str]:
+def _contest(
+    workspace: Workspace, version: Version, candidate: StoredModel, serving: StoredModel, device: Device
+) -> tuple[bool, str]:
     new, old = candidate.record, serving.record
     if new.fingerprint == old.fingerprint:
-        return new.version_id != old.version_id, "it is unchanged"
+        return candidate.folder != serving.folder, "it is unchanged"
+    least = 1 if version.manifest.starter else LEAST_DEV_ROWS
     if old.version_id == version.id:
-        return _verdict(candidate, serving, new.dev_f1, old.dev_f1, version.manifest.counts["dev"])
+        return _verdict(candidate, serving, new.dev_f1, old.dev_f1, version.manifest.counts["dev"], least)
     if old.version_id in read_history(workspace).withdrawn:
         return True, f"{old.name} learned from version {old.version_id}, which was rolled back"
     old_version = open_version(workspace, old.version_id)
@@ -60,10 +66,24 @@ def _contest(workspace: Workspace, version: Version, candidate: StoredModel, ser
     rows = [dev[index] for index in fair]
     outputs = [row.herbs for row in candidate.predictions() if (row.split, row.variant) == ("dev", "raw")]
     new_f1 = micro_f1([outputs[index] for index in fair], rows)
-    return _verdict(candidate, serving, new_f1, _f1_under_current_rules(workspace, serving, rows), len(rows))
+    wins, reason = _verdict(
+        candidate, serving, new_f1, _f1_under_current_rules(workspace, serving, rows, device), len(rows), least
+    )
+    if wins and (own_dev := read_examples(old_version, "dev")):
+        at_home, was = (_f1_under_current_rules(workspace, model, own_dev, device) for model in (candidate, serving))
+        if at_home < LEAST_AT_HOME * was:
+            return (
+                False,
+                f"on its own {len(own_dev)} dev rows it has F1 {was:.1%}, and the new {new.name} only {at_home:.1%}",
+            )
+    return wins, reason
 
 
-def _verdict(candidate: StoredModel, serving: StoredModel, new_f1: float, old_f1: float, rows: int) -> tuple[bool, str]:
+def _verdict(
+    candidate: StoredModel, serving: StoredModel, new_f1: float, old_f1: float, rows: int, least: int
+) -> tuple[bool, str]:
+    if rows < least:
+        return False, f"{rows} dev rows are too few to tell which is better, and {least} are needed"
     return new_f1 >= old_f1, (
         f"on {rows} dev rows that neither trained on, F1 is {new_f1:.1%} for the new {candidate.record.name} "
         f"and {old_f1:.1%} for the earlier {serving.record.name}"
@@ -79,7 +99,9 @@ def unlearned_rows(version: Version, earlier: Version) -> list[int]:
     return [int(index) for index in np.flatnonzero(~np.isin(groups[:count], groups[count:]))]
 
 
-def _f1_under_current_rules(workspace: Workspace, stored: StoredModel, rows: Sequence[Example]) -> float:
+def _f1_under_current_rules(
+    workspace: Workspace, stored: StoredModel, rows: Sequence[Example], device: Device
+) -> float:
     """An herb that was renamed since the model learned it is no mistake."""
     rules = load_rules(workspace.rules)
 
@@ -87,5 +109,5 @@ def _f1_under_current_rules(workspace: Workspace, stored: StoredModel, rows: Seq
         resolution = None if herb in rules.herbs else rules.resolve(herb)
         return resolution.herbs if resolution else [herb]
 
-    outputs = load_model(stored).predict([row.tokens for row in rows])
+    outputs = load_model(stored, device).predict([row.tokens for row in rows])
     return micro_f1(([name for herb in herbs for name in renamed(herb)] for herbs in outputs), rows)

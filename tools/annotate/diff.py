@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from fangji.normalization_rules.records.rules import RecordRules, load_record_ru
 from fangji.normalization_rules.rule_tables import RuleRow
 from fangji.normalization_rules.rulebook import Rulebook, open_rulebook
 from fangji.tasks.clean.coverage import shares, tally_mentions
-from fangji.tasks.clean.fields import Prescription, read_records
+from fangji.tasks.clean.fields import RAW_COLUMNS, Prescription, read_records
 from fangji.tasks.clean.formulas import Entry, build_index, named_entries, survey_records
 from fangji.tasks.clean.options import CleanOptions
 from fangji.tasks.clean.record import clean_record
@@ -92,7 +92,7 @@ def preview_decision(workspace: Workspace, decision: Decision, options: CleanOpt
     trial, (rule,) = try_rules(workspace.rules, plan_decisions(workspace, [decision]))
     names = version.table("ingredients", ["prescription_id", "name", "herb"])
     names = names.filter((pc.field("name") == decision.name) & pc.field("herb").is_null())
-    table = version.table("records", [column.name for column in fields(Prescription) if column.name != "route"])
+    table = version.table("records", RAW_COLUMNS)
     holds = pc.field("id").isin(pc.unique(names["prescription_id"]))
     parts = [table.filter(holds), table.filter(~holds & pc.match_substring(pc.field("composition"), decision.name))]
     records = [Prescription(**row) for part in parts for row in part.slice(0, TRIED).to_pylist()]
@@ -181,7 +181,12 @@ def _stored(version: Version, records: Sequence[Prescription], reasons: dict[str
     ids = pa.array([record.id for record in records], pa.string())
     rows = {row["id"]: row for row in version.table("prescriptions").filter(pc.field("id").isin(ids)).to_pylist()}
     ingredients: defaultdict[str, list[Ingredient]] = defaultdict(list)
-    for row in version.table("ingredients").filter(pc.field("prescription_id").isin(ids)).to_pylist():
+    for row in (
+        version.table("ingredients")
+        .drop_columns(["grams", "share", "convention"])
+        .filter(pc.field("prescription_id").isin(ids))
+        .to_pylist()
+    ):
         ingredients[row.pop("prescription_id")].append(Ingredient(**row))
     for key in ids.to_pylist():
         yield Outcome(Prescription(**rows[key]), Composition(tuple(ingredients[key])), reasons.get(key, ""))

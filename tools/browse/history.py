@@ -78,4 +78,4 @@ def read_trend(workspace: Workspace, wanted: str = "") -> Trend | None:
     for row in sorted(table.to_pylist(), key=lambda row: row["seed"] is None):  # a mean comes last, and so stays
         evaluation = by_run.setdefault(row["run_id"], Evaluation(row["created_at"], row["dataset_version"], {}))
         evaluation.scores[row["model"]] = row["value"]
-    return Trend(measures, measure, sorted(by_run.values(), key=lambda one: one.when)[-TREND_RUNS:])
+    return Trend(measures, measure, [by_run[run] for run in dict.fromkeys(table["run_id"].to_pylist())][-TREND_RUNS:])

@@ -7,7 +7,6 @@ import pyarrow.compute as pc
 from fangji.normalization_rules.compositions.ingredients import Ingredient
 from fangji.tasks.clean.fields import Prescription
 from fangji.tools.browse.search import open_catalogue
-from fangji.warehouse.schemas import SPLITS
 from fangji.warehouse.versions import Version
 
 
@@ -36,7 +35,7 @@ def open_record(version: Version, key: str) -> Dossier | None:
     fate = found[0].pop("fate")
     raw = catalogue.records.filter(this).to_pylist()[0]
     ingredients = catalogue.ingredients.filter(pc.field("prescription_id") == key).drop_columns("prescription_id")
-    pair = version.table(fate).filter(this).to_pylist()[0] if fate in SPLITS else {}
+    pair = version.table(fate).filter(this).to_pylist()[0] if fate in version.manifest.splits else {}
     return Dossier(
         Prescription(**raw),
         Prescription(**found[0]),

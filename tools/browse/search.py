@@ -79,7 +79,7 @@ def open_catalogue(folder: Path) -> Catalogue:
     version = read_version(folder)
     prescriptions, rejects = version.table("prescriptions"), version.table("rejects")
     fates = dict(zip(rejects["id"].to_pylist(), rejects["reason"].to_pylist(), strict=True))
-    fates |= {key: split for split in SPLITS for key in version.table(split, ["id"])["id"].to_pylist()}
+    fates |= {key: split for split in version.manifest.splits for key in version.table(split, ["id"])["id"].to_pylist()}
     column = pa.array([fates.get(key, "") for key in prescriptions["id"].to_pylist()], pa.string())
     names = prescriptions["name"].take(pc.index_in(rejects["id"], prescriptions["id"])).fill_null("")
     return Catalogue(

@@ -20,6 +20,7 @@ from fangji.tools.suggest.details import describe
 from fangji.tools.suggest.evidence import EvidenceIndex
 from fangji.tools.suggest.relevance import load_relevance
 from fangji.tools.suggest.suggestion import EXTERNAL_CAUTION, STARTER_NOTICE, Suggestion
+from fangji.warehouse.history import read_history
 from fangji.warehouse.runs import StoredModel, latest_models, list_models, serving_model
 from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.versions import Version, current_version, open_version
@@ -53,7 +54,7 @@ class Suggester:
         self.safety = load_safety(self.workspace.rules)
         learned = open_version(self.workspace, self.stored.record.version_id)
         self.notices = (PRACTITIONER_NOTICE, *([STARTER_NOTICE] if learned.manifest.starter else []))
-        self._model = load_model(self.stored)
+        self._model = load_model(self.stored, "cpu")  # one text at a time gains nothing from a GPU
         self._calibration = self._load_calibration(learned)
         self._relevance = load_relevance(self.workspace, learned)
         self._evidence = EvidenceIndex(self.workspace, current_version(self.workspace), self.safety)
@@ -144,10 +145,10 @@ class Suggester:
         return Calibration.model_validate_json((folder / "calibration.json").read_bytes())
 
     def _state(self) -> list[object]:
-        workspace = self.workspace
+        workspace, history = self.workspace, read_history(self.workspace)
         watched = [*workspace.rules.glob("[!.]*"), *(workspace.runs.glob("[!.]*") if self._asked_for else [])]
         changed = sorted((str(path), path.stat().st_mtime_ns) for path in watched if path.exists())
-        return [workspace.serving.resolve(), workspace.current.resolve(), changed]
+        return [history.serving, history.current, changed]
 
 
 def _choose(workspace: Workspace, name: str | None) -> StoredModel:

@@ -7,7 +7,7 @@ from fastapi.responses import FileResponse
 
 from fangji.plumbing.messages import Message
 from fangji.tools.browse.history import past_runs, read_trend
-from fangji.warehouse.publishing import read_history
+from fangji.warehouse.history import read_history
 from fangji.warehouse.runs import list_runs, report_path, serving_model
 from fangji.warehouse.versions import current_version, has_current, list_versions
 from fangji.web.chart import draw
