@@ -1,7 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 WORKSPACE ?= workspace
-BIN = $(VENV)/bin
+BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+# On Linux, PyPI's torch brings gigabytes of CUDA. With no GPU and no index of your own, the CPU build comes first.
+CPU_TORCH = if [ "$$(uname)" = Linux ] && ! command -v nvidia-smi > /dev/null && ! $(BIN)/pip config list | grep -q index; \
+	then $(BIN)/pip install -q -c constraints.txt --retries 1 --index-url https://download.pytorch.org/whl/cpu torch || true; fi
 TYPED = build/typed
 
 .PHONY: run test lint corpus
@@ -28,10 +31,12 @@ corpus: $(VENV)/.installed
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
+	@$(CPU_TORCH)
 	$(BIN)/pip install -q -c constraints.txt -e .
 	touch $@
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
+	@$(CPU_TORCH)
 	$(BIN)/pip install -q -c constraints.txt -e ".[dev,dask]"
 	touch $(VENV)/.installed $@

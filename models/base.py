@@ -12,6 +12,7 @@ MAX_HERBS = 20
 
 Tokens = Sequence[str]  # the characters of a symptom text (a str will do), or a benchmark's symptom ids
 Ranking = list[tuple[str, float]]  # herbs with their scores, best first
+Device = Literal["auto", "cpu", "cuda"]
 StopReason = Literal["complete", "early stop", "time budget", "max epochs"]
 
 

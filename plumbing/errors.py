@@ -10,7 +10,7 @@ _CURES = {
     "run.json": "delete it, which only takes that run out of `fangji status`",
     "build.json": "delete it, which only loses that run's gate results",
     "cache": "run the command again, which makes it anew",
-    "versions": "run `fangji run`, which makes it again if its sources are unchanged",
+    "versions": "run `fangji run`, which makes the current version again; an old one can be deleted",
     "held": "run `fangji build`, which makes it again",
     "models": "run `fangji run`, which trains that model again",
     "runs": "run `fangji train`, which trains that model again",

@@ -1,13 +1,26 @@
+import random
 from datetime import UTC, datetime
 
 import pytest
+from typer.testing import CliRunner
 
+from fangji.cli import app
+from fangji.normalization_rules.checks import require_sound_rules
 from fangji.plumbing.atomic import creating_folder
+from fangji.plumbing.tables import write_table
+from fangji.settings import load_settings
+from fangji.tasks.clean.formulas import index_formulas
+from fangji.tasks.clean.shard import clean_shard
+from fangji.tasks.corpus.assemble import CleanedShard, assemble_version
+from fangji.tasks.corpus.gates import check_version
+from fangji.tasks.sources.shards import extract_shard, plan_shards
 from fangji.warehouse import runs, schemas
+from fangji.warehouse.builds import BuildRecord, write_build
 from fangji.warehouse.parquet import write_rows
-from fangji.warehouse.publishing import publish
+from fangji.warehouse.publishing import hold, publish
+from fangji.warehouse.runs import recording
 from fangji.warehouse.store import write_manifest
-from fangji.warehouse.versions import Manifest, SourceCounts, Version, content_id
+from fangji.warehouse.versions import Manifest, SourceCounts, Version, content_id, read_version
 from fangji.warehouse.workspace import Workspace
 
 
@@ -82,3 +95,67 @@ def store_model(store):
         return folder
 
     return make
+
+
+HERBS = "人参 白术 茯苓 甘草 当归 川芎 白芍 黄芪 陈皮 半夏 柴胡 黄芩 桂枝 麻黄 防风 荆芥 黄连 知母 麦冬 五味子"
+SIGNS = "头痛 发热 恶寒 咳嗽 呕吐 泄泻 腹胀 心悸 盗汗 口渴 眩晕 耳鸣 失眠 便秘 水肿 胁痛 咽干 腰酸"
+
+
+@pytest.fixture(scope="session")
+def made_up():
+    """Rows of a name, a composition and an indication."""
+
+    def draw_rows(count, seed=0):
+        draw = random.Random(seed)
+        return [
+            (
+                f"验方{seed or ''}{number}汤",
+                "，".join(f"{herb}2钱" for herb in draw.sample(HERBS.split(), 6)),
+                "，".join(draw.sample(SIGNS.split(), 5)),
+            )
+            for number in range(count)
+        ]
+
+    return draw_rows
+
+
+@pytest.fixture(scope="session")
+def assemble():
+    """The stages of a build up to its candidate, with no Prefect."""
+
+    def run(workspace):
+        settings, rules, parts = load_settings(workspace), require_sound_rules(workspace.rules), []
+        shards = [shard for source in settings.sources for shard in plan_shards(workspace, source)]
+        extracted = [extract_shard(workspace, shard).folder for shard in shards]
+        formulas = index_formulas(workspace, rules, extracted)
+        for shard, folder in zip(shards, extracted, strict=True):
+            cleaned = clean_shard(workspace, rules, folder, formulas, settings.clean, shard.source.role != "corpus")
+            parts.append(CleanedShard(shard.source.name, folder, cleaned))
+        return read_version(assemble_version(workspace, rules, settings.sources, parts, settings.splits, False))
+
+    return run
+
+
+@pytest.fixture
+def build(store, assemble):
+    """Writes these tables as the sources, if any are given, and builds. Gives the gates that held the version."""
+
+    def run(**tables):
+        for name, rows in tables.items():
+            write_table(store.root / f"{name}.csv", ["方名", "组成", "主治"], rows)
+        if tables:
+            store.settings.write_text("".join(f'[[sources]]\nname = "{n}"\npath = "{n}.csv"\n' for n in tables))
+        with recording(store, "build") as record:
+            candidate = assemble(store)
+            gates = check_version(store, candidate, load_settings(store).gates, store.rules)
+            write_build(store, record.id, BuildRecord(candidate=candidate.id, gates=gates))
+            failed = {gate.gate: gate for gate in gates if not gate.passed}
+            (hold if failed else publish)(store, candidate)
+        return failed
+
+    return run
+
+
+@pytest.fixture
+def command(store):
+    return lambda *words: CliRunner().invoke(app, [*words, "-w", str(store.root)], catch_exceptions=False).output

@@ -18,8 +18,8 @@ from fangji.tasks.sources.shards import extract_shard, plan_shards
 from fangji.tasks.train.run import load_model
 from fangji.warehouse.builds import read_build
 from fangji.warehouse.companions import companion_store
+from fangji.warehouse.history import read_history
 from fangji.warehouse.metrics import read_metrics
-from fangji.warehouse.publishing import read_history
 from fangji.warehouse.ratings import read_ratings
 from fangji.warehouse.runs import list_models, list_runs, serving_model
 from fangji.warehouse.versions import content_id, current_version
@@ -33,7 +33,7 @@ def old(tmp_path):
 
 def test_the_corpus_is_whole(old):
     version = current_version(old)
-    assert content_id(version.folder) == version.id
+    assert content_id(version.folder, version.manifest.tables) == version.id
     assert version.manifest.counts["records"] == 27
     assert {table: version.table(table).num_rows for table in version.manifest.counts} == version.manifest.counts
 

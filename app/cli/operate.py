@@ -191,7 +191,7 @@ def prune_command(
     keep: Annotated[int, typer.Option(min=1, help="How many of the latest versions stay, with their models.")] = 3,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would go.")] = False,
 ) -> None:
-    """Delete old versions, models, pages and cache. All that a kept version or the serving model needs stays."""
+    """Delete old versions, models, pages and cache. What a kept version or model needs stays."""
     from rich.filesize import decimal
 
     from fangji.warehouse.lock import exclusive
@@ -211,5 +211,5 @@ def prune_command(
         if not dry_run:
             prune(place, plan)
     out.print(
-        f"{'Would remove' if dry_run else 'Removed'} {len(paths)} items, {decimal(size)}, and {len(pages)} copies of pages."
+        f"{'Would remove' if dry_run else 'Removed'} {len(paths)} items, {decimal(size)}, and {len(pages)} old pages."
     )

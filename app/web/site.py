@@ -1,5 +1,6 @@
 """The application: its routes, its guards and its errors."""
 
+import mimetypes
 from http import HTTPStatus
 from importlib.metadata import version
 from pathlib import Path
@@ -33,6 +34,8 @@ def create_site(workspace: Workspace, access: Access) -> FastAPI:
     site.state.access, site.state.tools = access, Tools(workspace)
     site.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY)
     site.middleware("http")(guard)
+    for suffix, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
+        mimetypes.add_type(kind, suffix)  # Windows takes them from its registry, where they are often wrong
     site.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     site.include_router(api.routes)
     for page in (suggest, rules, corpus, rate, hypertension, triage, runs, visitor):

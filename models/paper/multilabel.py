@@ -44,7 +44,7 @@ class MultiLabel(PaperModel[MultiLabelNetwork]):
         return MultiLabelNetwork(*sizes)
 
     def loss(self, pairs: Sequence[EncodedPair]) -> Tensor:
-        logits = self.network([pair.tokens for pair in pairs])
+        logits = self.network([pair.tokens for pair in pairs]).float()  # in bfloat16, scores would tie
         herbs = torch.as_tensor(pad([pair.herbs for pair in pairs], -1, len(self.herbs)), device=logits.device)
         scores = logits if self.options.margin_on == "logits" else logits.sigmoid()
         return nn.functional.multilabel_margin_loss(scores, herbs)
@@ -55,7 +55,7 @@ class MultiLabel(PaperModel[MultiLabelNetwork]):
     def rank(self, inputs: Sequence[Tokens], k: int) -> list[Ranking]:
         def likeliest(texts: list[Ids]) -> list[Ranking]:
             # Sorted before the sigmoid, which rounds many scores to exactly 1.
-            logits, herbs = self.network(texts).topk(min(k, len(self.herbs)))
+            logits, herbs = self.network(texts).float().topk(min(k, len(self.herbs)))
             rows = zip(herbs.tolist(), logits.sigmoid().tolist(), strict=True)
             return [list(zip(self.herbs.decode(ids), scores, strict=True)) for ids, scores in rows]
 

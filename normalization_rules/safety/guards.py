@@ -127,7 +127,11 @@ class Safety:
         return self._mark(self._toxic, herb, processing, TOXICITIES)
 
     def pregnancy(self, herb: str, processing: str = "") -> Mark | None:
-        return self._mark(self._pregnancy, herb, processing, ADVICE)
+        """With no processing named, any form may be meant, and so the strictest counts."""
+        rows = (entry for name in self._known_as(herb) for entry in self._pregnancy.get(name, ()))
+        forms = [processing] if processing else ["", *(form for entry in rows for form in entry.processings)]
+        marks = filter(None, (self._mark(self._pregnancy, herb, form, ADVICE) for form in forms))
+        return max(marks, key=lambda mark: ADVICE.index(mark.level), default=None)
 
     def meant_processing(self, herb: str) -> str:
         """How an herb is processed when a label does not say, if it is taken only so: 川乌 means 制川乌."""

@@ -15,7 +15,7 @@ from fangji.models.registry import MODELS
 from fangji.normalization_rules.compositions.composition import parse_composition
 from fangji.normalization_rules.compositions.rules import Rules
 from fangji.plumbing.documents import read_text, validated
-from fangji.plumbing.errors import UserError
+from fangji.plumbing.errors import DamagedFileError, UserError
 from fangji.plumbing.tables import header_key, read_table
 from fangji.tasks.evaluate.outputs import Outputs
 from fangji.tasks.evaluate.references import References
@@ -123,8 +123,8 @@ def _read_rows(path: Path) -> Iterator[tuple[str, object]]:
     elif suffix == ".parquet":
         try:
             rows = read_parquet(path).to_pylist()
-        except pa.ArrowException as error:
-            raise UserError(f"{path} cannot be read as Parquet ({error}): write it again.") from None
+        except (pa.ArrowException, DamagedFileError):
+            raise UserError(f"{path} cannot be read as Parquet: write it again.") from None
         yield from ((f"row {number}", row) for number, row in enumerate(rows, 1))
     else:
         table = read_table(path, COLUMNS)

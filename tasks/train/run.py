@@ -10,12 +10,13 @@ from pathlib import Path
 from fangji.models.base import MAX_HERBS, Device, Example, FitContext, Model, ModelOptions
 from fangji.models.overlap import micro_f1
 from fangji.models.registry import model_class, model_options
+from fangji.plumbing.atomic import discard
 from fangji.plumbing.digest import code_digest, digest
 from fangji.plumbing.errors import DamagedFileError, UserError
 from fangji.plumbing.progress import Bar, progress_bar
 from fangji.tasks.train.options import TrainOptions
 from fangji.warehouse import runs
-from fangji.warehouse.checksums import require_whole
+from fangji.warehouse.checksums import is_readable, require_whole
 from fangji.warehouse.runs import CurvePoint, ModelRecord, StoredModel
 from fangji.warehouse.stages import make_once
 from fangji.warehouse.versions import Version, open_version
@@ -110,7 +111,11 @@ def train_model(
         }
         runs.write_results(folder, record.model_copy(update=update), predictions)
 
-    latest = _matching(runs.latest_models(workspace, version.id), fingerprint)
+    for earlier in workspace.runs.glob(f"[!.]*/{runs.model_folder(workspace, run_id, name, seed).name}"):
+        if not is_readable(earlier / runs.MODEL_FILES[0]):  # with no record, nothing can use it again
+            discard(earlier)
+    same = [model for model in runs.latest_models(workspace, version.id) if model.record.fingerprint == fingerprint]
+    latest = same[0] if same else None
     folder = make_once(
         latest.folder if latest else runs.model_folder(workspace, run_id, name, seed), produce, runs.MODEL_FILES
     )

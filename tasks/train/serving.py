@@ -83,7 +83,10 @@ def _verdict(
     candidate: StoredModel, serving: StoredModel, new_f1: float, old_f1: float, rows: int, least: int
 ) -> tuple[bool, str]:
     if rows < least:
-        return False, f"{rows} dev rows are too few to tell which is better, and {least} are needed"
+        return (
+            False,
+            f"{rows} dev rows are too few to tell (`fangji accept --model {candidate.record.name}` overrules this)",
+        )
     return new_f1 >= old_f1, (
         f"on {rows} dev rows that neither trained on, F1 is {new_f1:.1%} for the new {candidate.record.name} "
         f"and {old_f1:.1%} for the earlier {serving.record.name}"

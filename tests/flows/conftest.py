@@ -1,4 +1,3 @@
-import random
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,17 +10,6 @@ from fangji.cli import app
 from fangji.flows.runtime.server import prefect_server
 from fangji.warehouse.runs import list_runs
 from fangji.warehouse.workspace import Workspace
-
-HERBS = "人参 白术 茯苓 甘草 当归 川芎 白芍 黄芪 陈皮 半夏 柴胡 黄芩 桂枝 麻黄 防风 荆芥 黄连 知母 麦冬 五味子".split()  # noqa: SIM905
-SIGNS = "头痛 发热 恶寒 咳嗽 呕吐 泄泻 腹胀 心悸 盗汗 口渴 眩晕 耳鸣 失眠 便秘 水肿 胁痛 咽干 腰酸".split()  # noqa: SIM905
-
-
-def made_up(count):
-    draw = random.Random(0)
-    return [
-        (f"验方{number}汤", "，".join(f"{herb}2钱" for herb in draw.sample(HERBS, 6)), "，".join(draw.sample(SIGNS, 5)))
-        for number in range(count)
-    ]
 
 
 @pytest.fixture(scope="session")
@@ -63,8 +51,8 @@ def task_runs(prefect_api, workspace, wait_for):
 class Site:
     """A knowledge base in zysj's markup that a test can edit or break, and a webhook that records its calls."""
 
-    def __init__(self):
-        self.rows, self.requests, self.posts = made_up(80), 0, []
+    def __init__(self, rows):
+        self.rows, self.requests, self.posts = rows, 0, []
         self.rewrite = lambda page: page
 
     def page(self, path):
@@ -81,8 +69,8 @@ class Site:
 
 
 @pytest.fixture
-def site():
-    state = Site()
+def site(made_up):
+    state = Site(made_up(80))
 
     class Handler(BaseHTTPRequestHandler):
         def log_message(self, *_):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict, Field
 
 from fangji.normalization_rules.records.rules import RecordRules
-from fangji.warehouse.schemas import SPLITS, TEXT_FIELDS
+from fangji.warehouse.schemas import TEXT_FIELDS
 from fangji.warehouse.versions import Version, read_version
 
 PAGE = 25
@@ -113,7 +113,7 @@ def search_corpus(version: Version, rules: RecordRules, query: Query) -> Page[Hi
         table = table.filter(test)
     # 桂枝汤 before 柴胡桂枝汤, and a row that was kept before its duplicates.
     keys = {"length": pc.utf8_length(table["name"])} if name else {}
-    keys["rejected"] = pc.invert(pc.is_in(table["fate"], pa.array(SPLITS)))
+    keys["rejected"] = pc.invert(pc.is_in(table["fate"], pa.array(version.manifest.splits)))
     order = pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys])
     return _page(table.select(list(Hit.__annotations__)).take(order), query.page, Hit)
 

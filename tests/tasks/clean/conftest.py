@@ -28,7 +28,7 @@ def shard(tmp_path):
         folder = tmp_path / "extracted" / digest(source, records)
         place = {"source": source, "url": "", "path": "table.csv"}
         rows = [
-            dict.fromkeys(schemas.TEXT_FIELDS, "") | place | {"id": f"{source}{n}", "position": n} | record
+            dict.fromkeys(schemas.RECORD_FIELDS, "") | place | {"id": f"{source}{n}", "position": n} | record
             for n, record in enumerate(records)
         ]
         write_rows(folder / "records.parquet", schemas.RECORDS, rows)

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from fangji.normalization_rules.rulebook import open_rulebook
 from fangji.tasks.clean.disagreement import Witness, compare_sources
 from fangji.tasks.clean.formulas import index_formulas
 from fangji.tasks.clean.options import CleanOptions
@@ -19,8 +20,11 @@ def record(name, composition, origin="《圣惠》卷一", **fields):
 def build(tmp_path):
     def run(*shards):
         workspace = Workspace(tmp_path)
-        formulas = index_formulas(workspace, list(shards))
-        return [clean_shard(workspace, shard, formulas, CleanOptions(), False) for shard in shards]
+        formulas = index_formulas(workspace, open_rulebook(workspace.rules), list(shards))
+        return [
+            clean_shard(workspace, open_rulebook(workspace.rules), shard, formulas, CleanOptions(), False)
+            for shard in shards
+        ]
 
     return run
 

@@ -28,7 +28,7 @@ def unrelated_pairs(count, seed=0):
 
 
 def placed(pairs, **options):
-    splits = split_pairs(pairs, [], SplitOptions(**options))
+    splits = split_pairs(pairs, {}, SplitOptions(**options))
     return {row.id: (split, group) for split, rows in splits.rows.items() for row, group in rows}
 
 
@@ -57,7 +57,7 @@ def test_one_herb_for_two_complaints_is_two_prescriptions():
 
 def test_exact_duplicates_merge_into_the_row_that_names_its_book():
     cited = pair("和中散", "脾胃虚弱、饮食不进、四肢倦怠", "陈皮 人参 白术 茯苓 甘草", has_origin=True)
-    assert split_pairs([BASE, cited], [], SplitOptions()).duplicates == [(BASE, cited)]
+    assert split_pairs([BASE, cited], {}, SplitOptions()).duplicates == [(BASE, cited)]
 
 
 def test_splits_are_90_5_5_and_new_rows_or_new_labels_move_no_old_row():

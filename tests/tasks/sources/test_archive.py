@@ -10,7 +10,8 @@ from contextlib import closing
 import pytest
 
 from fangji.plumbing.errors import UserError
-from fangji.warehouse.archive import open_archive, prune_archives
+from fangji.warehouse.archive import open_archive
+from fangji.warehouse.pruning import plan_pruning, prune
 
 CRAWL = """
 import sys, pathlib
@@ -63,7 +64,15 @@ def test_every_body_stays_until_pruned_and_good_copies_stay_after(site, crawl, e
     with open_archive(workspace, "site") as archive:
         assert archive.body(first.sha256) == site.formula("方0").encode()
     assert first.url == site.origin + site.path(0)
-    assert prune_archives(workspace) == 1
+    (kept := workspace.versions / "a").mkdir(parents=True)
+    workspace.history.write_text('{"format": 2, "current": "a"}')
+    assert not plan_pruning(workspace, 1).copies  # nothing says which pages that version needs
+    (kept / "inputs.json").write_text(f'{{"format": 2, "pages": {{"site": ["{first.sha256[:16]}"]}}}}')
+    assert not plan_pruning(workspace, 1).copies
+    (kept / "inputs.json").write_text('{"format": 2, "pages": {}}')
+    plan = plan_pruning(workspace, 1)
+    assert list(plan.copies["site"].values()) == [site.path(0)]
+    prune(workspace, plan)
     with open_archive(workspace, "site") as archive:
         assert archive.body(list(archive.pages())[1].good.sha256) == site.formula("方1").encode()
     assert extracted(site.source).column("name")[:2] == ["新方", "方1"]

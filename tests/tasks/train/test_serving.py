@@ -1,5 +1,6 @@
 import pytest
 
+from fangji.tasks.train import serving
 from fangji.tasks.train.options import TrainOptions
 from fangji.tasks.train.run import train_model
 from fangji.tasks.train.serving import promote
@@ -8,6 +9,12 @@ from fangji.warehouse.runs import serving_model
 from fangji.warehouse.workspace import Workspace
 
 FOUR_GENTLEMEN = "面色萎白 人参 白术 茯苓 甘草"
+
+
+@pytest.fixture(autouse=True)
+def one_row_tells(monkeypatch):
+    monkeypatch.setattr(serving, "LEAST_DEV_ROWS", 1)
+    monkeypatch.setattr(serving, "LEAST_AT_HOME", 0)
 
 
 @pytest.fixture
@@ -30,7 +37,8 @@ def test_the_first_to_serve_is_the_best_on_dev_and_survives_a_move(store, store_
 
 
 @pytest.mark.parametrize(("dev_f1", "winner"), [(0.29, "old"), (0.3, "new"), (0.31, "new")])
-def test_a_candidate_must_be_no_worse(store, store_version, store_model, dev_f1, winner):
+def test_a_candidate_must_be_no_worse(store, store_version, store_model, dev_f1, winner, monkeypatch):
+    monkeypatch.setattr(serving, "is_sound", lambda model: True)  # these have no weights
     version = store_version(dev=[FOUR_GENTLEMEN])
     promote(store, version.id, [store_model(version, "old", dev_f1=0.3)])
     promotion = promote(store, version.id, [store_model(version, "new", dev_f1=dev_f1)])
@@ -71,3 +79,18 @@ def test_a_model_of_a_withdrawn_version_gives_way(store, store_version, store_mo
     retrain("咽痛 桔梗", ["失音 桔梗"])
     roll_back(store)
     assert promote(store, good.id, [store_model(good, "popular", dev=["大黄"])]).changed
+
+
+def test_a_few_dev_rows_decide_nothing_but_a_person_can(store, retrain, command, monkeypatch):
+    monkeypatch.undo()
+    first = retrain("咽痛 桔梗", ["失音 桔梗"])
+    assert "too few to tell" in retrain("便秘 大黄", ["大便不通 大黄"]).reason
+    command("accept", "--model", "popular")
+    assert serving_model(store).record.version_id != first.serving.record.version_id
+
+
+def test_a_model_that_fails_the_serving_models_own_dev_rows_does_not_serve(retrain, monkeypatch):
+    monkeypatch.undo()
+    retrain("咽痛 桔梗", ["失音 桔梗"])
+    promotion = retrain("便秘 大黄", [f"请登录{number} 大黄" for number in range(30)])
+    assert not promotion.changed and "on its own 1 dev rows" in promotion.reason
