@@ -43,6 +43,9 @@ def build(job: Job) -> None:
     with mapping_on(job.cluster, job.cores):
         plans = wrappers.plan.map(workspace, job.sources, wait_for=job.upstream)
         shards = [shard for plan in gather("plan", plans) for shard in plan]
+    for shard in shards:
+        if shard.columns and not shard.number:
+            say(f"{shard.source.name}: {shard.columns}")
     with mapping_on(job.cluster, job.cores, len(shards)):
         extracting = [future for plan in plans for future in wrappers.extract.map(workspace, plan)]
         extracted = gather("extract", extracting)

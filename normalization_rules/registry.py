@@ -32,8 +32,9 @@ COMPOUNDS = TableSpec(
     qualifiers=SCOPE, required=("herbs",), reach="name",
 )
 FORMULAS = TableSpec(
-    "formulas", COMPOSITIONS, "What a formula holds", ("name", "herbs", "origin", "kind", *SCOPE),
-    qualifiers=("origin", *SCOPE), required=("herbs",), choices={"kind": ("pinned", "standard")}, reach="text",
+    "formulas", COMPOSITIONS, "What a formula holds", ("name", "herbs", "origin", "kind", "from_year", *SCOPE),
+    qualifiers=("origin", "from_year", *SCOPE), numbers=("from_year",), required=("herbs",),
+    choices={"kind": ("pinned", "standard")}, reach="text",
 )
 AFFIXES = TableSpec(
     "affixes", COMPOSITIONS, "What may come off a name", ("affix", "position", "kind", "processing"),
@@ -54,7 +55,10 @@ FAMILIES = TableSpec(
     "families", COMPOSITIONS, "The herbs that a word may take out", ("word", "herbs"), required=("herbs",), reach="name"
 )
 
-BOOKS = TableSpec("books", RECORDS, "A book's full title", ("abbreviation", "title"), required=("title",), reach="text")
+BOOKS = TableSpec(
+    "books", COMPOSITIONS, "A book's full title, and its date", ("abbreviation", "title", "author", "dynasty", "year"),
+    required=("title",), numbers=("year",), reach="everything",
+)
 BOILERPLATE = TableSpec(
     "boilerplate", RECORDS, "Text that says nothing of a patient", ("text", "drop"), required=("drop",),
     choices={"drop": ("field", "bracket", "rest", "sentence", "text", "clause", "nothing")}, reach="text",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -15,6 +16,50 @@ BUILTIN = Path(__file__).parent / "tables"
 CREDITS = ("source", "note", "labelled_by")
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 UNWRITTEN = "this edit"  # the place of a row that is only being tried
+
+_SCOPE_LIKE = re.compile("only|book|[仅僅限书書]", re.IGNORECASE)
+_CHINESE_HEADERS = {
+    "alias": "别名 別名 异名 原名 写法",
+    "herb": "药名 藥名 正名 标准名 標準名 药物 藥物 中药",
+    "herbs": "药物 藥物 组成 組成",
+    "processing": "炮制 炮製",
+    "only_source": "仅限来源 僅限來源",
+    "only_book": "仅限书 仅限书名 僅限書名",
+    "source": "来源 來源 依据 依據",
+    "note": "备注 備註 说明 說明",
+    "labelled_by": "标注者 标注人 標註者",
+    "name": "方名 名称 名稱",
+    "origin": "出处 出處",
+    "word": "词 词语 合称",
+    "words": "说法 词语",
+    "text": "文字 文本",
+    "reason": "原因 理由",
+    "character": "字 异体字",
+    "standard": "正字 标准字",
+    "abbreviation": "简称 簡稱",
+    "title": "书名 書名",
+    "author": "作者",
+    "dynasty": "朝代",
+    "year": "年份 年代",
+    "pinyin": "拼音",
+    "latin": "拉丁名",
+    "english": "英文名",
+    "role": "类别 類別",
+    "kind": "种类 类型",
+    "toxicity": "毒性",
+    "advice": "建议",
+    "min_g": "最小剂量",
+    "max_g": "最大剂量",
+    "finding": "症状 标准症状",
+    "disease": "病名 疾病",
+    "pattern": "证型 证候",
+    "principle": "治法",
+    "formula": "方剂 主方",
+    "condition": "情况 病症",
+    "id": "编号",
+    "field": "字段",
+    "value": "值 内容",
+}
 
 Key = tuple[str, ...]
 Fold = Callable[[str], str]
@@ -42,6 +87,7 @@ class TableSpec:
     qualifiers: tuple[str, ...] = ()  # the columns that say, with the first, what a row is about
     required: tuple[str, ...] = ()  # never empty, as the first column never is
     choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)  # what a filled cell may hold
+    numbers: tuple[str, ...] = ()  # whole numbers, where they are filled
     folded: bool = True  # whether all spellings of a key are one key
     # The records that a row can change: those that hold its name or its text, the one with its id, or any.
     reach: Literal["name", "text", "record", "nothing", "everything"] = "everything"
@@ -57,6 +103,11 @@ class TableSpec:
     @property
     def builtin_file(self) -> Path:
         return BUILTIN / f"{self.name}.csv"
+
+    @property
+    def synonyms(self) -> dict[str, str]:
+        """Chinese headers, and the columns that they stand for."""
+        return {word: column for column in reversed(self.header) for word in _CHINESE_HEADERS.get(column, "").split()}
 
     def is_file(self, path: Path) -> bool:
         return path.stem.lower() == self.name and path.suffix.lower() in SUFFIXES
@@ -140,7 +191,7 @@ def new_row(spec: TableSpec, overlay: Path, cells: Mapping[str, str]) -> RuleRow
 
 
 def read_rows(spec: TableSpec, path: Path, builtin: bool = False) -> list[RuleRow]:
-    table = read_table(path, spec.header)
+    table = read_table(path, spec.header, synonyms={} if builtin else spec.synonyms)
     if not table.header:
         return []
     absent = [column for column in spec.columns if column not in table.header]
@@ -149,8 +200,11 @@ def read_rows(spec: TableSpec, path: Path, builtin: bool = False) -> list[RuleRo
         if column in (spec.key[0], *spec.required):
             raise UserError(f"{path} has no column {column}: {cure}.")
     # A misspelt only_book would otherwise make its rule hold everywhere.
-    for column in table.header if absent else ():
-        if column not in spec.header and any(row.cells[column] for row in table.rows):
+    for column in set(table.header) - set(spec.header):
+        alike = get_close_matches(column.lower(), absent, 1, 0.7) or (
+            "only_book" in absent and _SCOPE_LIKE.search(column)
+        )
+        if alike and any(row.cells[column] for row in table.rows):
             raise UserError(f"{path} has an unknown column {column}: {cure}.")
     blank = dict.fromkeys(spec.header, "")
     return [_checked(spec, RuleRow(spec.name, path, row.number, blank | row.cells, builtin)) for row in table.rows]
@@ -165,6 +219,9 @@ def _checked(spec: TableSpec, row: RuleRow) -> RuleRow:
         if meant is None:
             raise UserError(f"{_place(row)} has the {column} “{row[column]}”: write one of {', '.join(allowed)}.")
         row.cells[column] = meant
+    for column in spec.numbers:
+        if not re.fullmatch(r"(-?\d{1,4})?", row[column]):
+            raise UserError(f"{_place(row)} has the {column} “{row[column]}”: write a whole number.")
     return row
 
 

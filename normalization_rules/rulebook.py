@@ -77,14 +77,23 @@ def open_rulebook(source: RuleSource = None) -> Rulebook:
     if isinstance(source, Rulebook):
         return source
     paths = sorted(path for path in Path(source).glob("[!.~]*") if path.is_file()) if source else []
-    return _read_files(tuple((path, table, file_digest(path)) for path in paths if (table := _meant_for(path.name))))
+    paths = [path for path in paths if path.name.lower() not in ("thumbs.db", "desktop.ini")]
+    return _read_files(tuple((path, _meant_for(path.name), file_digest(path)) for path in paths))
 
 
 @lru_cache(maxsize=4)
-def _read_files(files: tuple[tuple[Path, str, str], ...]) -> Rulebook:
+def _read_files(files: tuple[tuple[Path, str | None, str], ...]) -> Rulebook:
     own: list[RuleRow] = []
     unreadable = []
     for path, table, _ in files:
+        if table is None:  # it may hold any rule, so it stops every engine that knows herbs
+            unreadable.append(
+                (
+                    "herbs",
+                    f"{path} is not read: name it after a table, or move it out of this folder.",
+                )
+            )
+            continue
         try:
             if not TABLES[table].is_file(path):
                 raise UserError(f"{path} is not read: save it as {table}.csv, or move it out of this folder.")

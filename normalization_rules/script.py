@@ -1,5 +1,6 @@
 """Traditional, variant, full-width and private-use characters, brought to one spelling."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -19,11 +20,36 @@ _PUNCTUATION = {
 }
 
 
+_DEBRIS = re.compile(r"&#?\w{2,8};|_x00[0-9A-F]{2}_|</?(?:br|p|div|span|b|strong)\s*/?>|[\u2f00-\u2fd5]")
+
+
 @cache
-def _converter() -> Any:
+def _converter(direction: str = "t2s") -> Any:
     import opencc
 
-    return opencc.OpenCC("t2s")
+    return opencc.OpenCC(direction)
+
+
+def without_debris(text: str) -> str:
+    """What exports leave behind: HTML's entities and tags, Excel's _x000D_, and a PDF's radicals."""
+    return _DEBRIS.sub(_meant, text.replace("&amp;", "&"))
+
+
+def _meant(found: re.Match[str]) -> str:
+    debris = found[0]
+    if debris[0] == "<":
+        return "\n" if debris.strip("</> ") in ("br", "p", "div") else ""
+    if debris[0] == "_":
+        return chr(int(debris[2:6], 16)).replace("\r", "\n")
+    return html.unescape(debris).replace("\xa0", " ") if debris[0] == "&" else unicodedata.normalize("NFKC", debris)
+
+
+def _simple(character: str) -> str:
+    """Japanese forms too, but never one that is also everyday Chinese: 芸 is no 藝."""
+    simple: str = _converter().convert(character)
+    if simple == character and not character.encode("gb2312", "ignore") and not character.encode("big5", "ignore"):
+        simple = _converter().convert(_converter("jp2t").convert(character))
+    return simple
 
 
 class _Folding(dict[int, str]):
@@ -46,7 +72,7 @@ class _Folding(dict[int, str]):
         plain = unicodedata.normalize("NFKC", character).lower()
         if len(plain) != 1 or category == "No":
             return character
-        simple: str = _converter().convert(plain) if category == "Lo" else plain
+        simple = _simple(plain) if category == "Lo" else plain
         return simple if len(simple) == 1 else plain
 
 
@@ -74,7 +100,7 @@ class Script:
 
     def simplify(self, text: str) -> str:
         """Running text in Simplified characters. OpenCC reads the context (乾坤, 乾薑); the table overrules it."""
-        text = re.sub("[\0\ud800-\udfff]", "\ufffd", text)
+        text = re.sub("[\0\ud800-\udfff]", "\ufffd", without_debris(text))
         simple: str = _converter().convert(text)
         if self._single.keys().isdisjoint(text + simple):
             return simple

@@ -5,10 +5,12 @@ import io
 import re
 import unicodedata
 import zipfile
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from fangji.plumbing.atomic import replacing
 from fangji.plumbing.documents import read_text
@@ -39,21 +41,31 @@ def header_key(text: str) -> str:
     return re.sub(r"[\s_\-\[\]【】:*\u200b\ufeff]", "", unicodedata.normalize("NFKC", text)).casefold()
 
 
-def read_table(path: Path, known: Collection[str] = (), encoding: str = "utf-8", sheet: str | None = None) -> Table:
+def read_table(
+    path: Path,
+    known: Collection[str] = (),
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    synonyms: Mapping[str, str] | None = None,
+    repeatable: Collection[str] = (),
+) -> Table:
     """The rows under the header, stripped, without empty rows or repeats of the header.
 
     The header is the early row with the most `known` names, which come back in their `known` spelling.
     The caller checks that the columns it needs are there.
     """
-    grid = read_grid(path, known, encoding, sheet)
+    grid = read_grid(path, [*known, *(synonyms or {})], encoding, sheet)
     spellings = {header_key(name): name for name in known}
-    _, start = _find_header(grid, spellings)
+    others = {header_key(word): name for word, name in (synonyms or {}).items()}
+    _, start = _find_header(grid, spellings | others)
     if not grid or not any(grid[start]):
         return Table(path, (), [])
     header: list[str] = []
     for column, cell in enumerate(grid[start], 1):
         name = spellings.get(header_key(cell), cell)
-        if name in header and name in known:
+        if (meant := others.get(header_key(cell))) and meant not in (*header, *map(header_key, grid[start])):
+            name = meant
+        if name in header and name in known and name not in repeatable:
             raise UserError(f"{path}, row {start + 1}, has two columns called {name}: remove or rename one.")
         header.append(name if name and name not in header else f"{name} (column {column})".strip())
     rows = []
@@ -106,21 +118,39 @@ def _read_sheet(path: Path, keys: Collection[str], sheet: str | None) -> Grid:
 
     try:
         book = openpyxl.load_workbook(path, data_only=True)
-    except (OSError, zipfile.BadZipFile, KeyError) as error:
+    except (OSError, zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:
         raise UserError(f"{path} cannot be opened as a workbook ({error}): save it again as .xlsx.") from None
     if sheet is not None and sheet not in book.sheetnames:
         raise UserError(f"{path} has no sheet called {sheet}: choose one of {', '.join(book.sheetnames)}.")
-    grids = {
-        page.title: [["" if cell is None else str(cell).strip() for cell in cells] for cells in page.values]
-        for page in book.worksheets
-        if sheet in (None, page.title)
-    }
+    grids = {page.title: _cells_of(page) for page in book.worksheets if sheet in (None, page.title)}
     fits = {title: _find_header(grid, keys)[0] for title, grid in grids.items()}
     best = max(fits, key=fits.__getitem__)
     alike = [title for title, fit in fits.items() if fit[0] == fits[best][0] > 0]
     if len(alike) > 1:
         raise UserError(f"{path} has such a table on several sheets ({', '.join(alike)}): keep or name one sheet.")
+    _require_values(path, book[best])
     return grids[best]
+
+
+def _cells_of(page: Any) -> Grid:
+    """A cell that is merged over rows is repeated in each."""
+    grid = [["" if cell is None else str(cell).strip() for cell in cells] for cells in page.values]
+    for merged in page.merged_cells.ranges:
+        for cells in grid[merged.min_row : merged.max_row]:
+            cells[merged.min_col - 1] = grid[merged.min_row - 1][merged.min_col - 1]
+    return grid
+
+
+def _require_values(path: Path, page: Any) -> None:
+    """A program that writes a formula leaves its value out, and the cell would read as empty."""
+    import openpyxl
+
+    with closing(openpyxl.load_workbook(path, read_only=True)) as formulas:
+        for cell in (cell for cells in formulas[page.title].iter_rows() for cell in cells if cell.data_type == "f"):
+            if (saved := page[cell.coordinate]).value is None and saved.data_type == "n":
+                raise UserError(
+                    f"{path}, cell {cell.coordinate}, is a formula with no value: save it from a spreadsheet."
+                )
 
 
 def _find_header(grid: Grid, keys: Collection[str]) -> tuple[tuple[int, int], int]:
@@ -136,27 +166,31 @@ def _find_header(grid: Grid, keys: Collection[str]) -> tuple[tuple[int, int], in
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write xlsx, TSV or CSV, by suffix. A spreadsheet opens it rightly, and runs no cell as a formula."""
-    with replacing(path) as partial:
-        if path.suffix.lower() == ".xlsx":
-            _write_sheet(partial, [header, *rows])
-            return
-        with partial.open("w", encoding="utf-8-sig", newline="") as file:
-            writer = csv.writer(file, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
-            writer.writerows([_guarded(cell) for cell in cells] for cells in [header, *rows])
+    if path.suffix.lower() == ".xlsx":
+        write_workbook(path, {"Sheet": chain([header], rows)})
+        return
+    with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
+        writer.writerows([_guarded(cell) for cell in cells] for cells in chain([header], rows))
 
 
-def _write_sheet(path: Path, rows: list[Sequence[object]]) -> None:
+def write_workbook(path: Path, sheets: Mapping[str, Iterable[Sequence[object]]]) -> None:
+    """A row at a time, with every text kept as text."""
     import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
-    book = openpyxl.Workbook()
-    for number, cells in enumerate(rows, 1):
-        for column, value in enumerate(cells, 1):
-            if isinstance(value, str):
-                book.active.cell(number, column, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value)).data_type = "s"
-            else:
-                book.active.cell(number, column, value)
-    book.save(path)
+    def as_text(value: str) -> object:
+        cell = WriteOnlyCell(page, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
+        cell.data_type = "s"
+        return cell
+
+    book = openpyxl.Workbook(write_only=True)
+    for title, rows in sheets.items():
+        page = book.create_sheet(title)
+        for cells in rows:
+            page.append([as_text(value) if isinstance(value, str) else value for value in cells])
+    with replacing(path) as partial:
+        book.save(partial)
 
 
 def _guarded(cell: object) -> object:

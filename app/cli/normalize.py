@@ -14,11 +14,13 @@ commands = typer.Typer()
 
 @commands.command()
 def normalize(
-    file: Annotated[Path, typer.Argument(help="A CSV, TSV or xlsx table with a column of herbs.")],
+    file: Annotated[Path, typer.Argument(help="A CSV, TSV, xlsx, JSON or Parquet table of prescriptions.")],
     folder: Annotated[
         Path | None, typer.Option("--out", "-o", help="The folder for the results. Default: FILE-normalized.")
     ] = None,
-    column: Annotated[list[str] | None, typer.Option(help="The header over the herbs. Repeat it for several.")] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(help="The header over the herbs, or numbers such as 3-18.")
+    ] = None,
     by: Annotated[str | None, typer.Option(help="With one herb a row: the header over the prescription's id.")] = None,
     encoding: Annotated[str, typer.Option(help="Of a CSV. Chinese Windows often saves gb18030.")] = "utf-8",
     sheet: Annotated[str | None, typer.Option(help="Of a workbook.")] = None,
@@ -32,11 +34,12 @@ def normalize(
     rules = load_rules(opened.rules if opened else None)
     folder = folder or file.with_name(f"{file.stem}-normalized")
     result = normalize_table(file, folder, rules, column or (), by, encoding, sheet)
-    print(f"{result.prescriptions} prescriptions with {result.herbs} herbs, from {', '.join(result.columns)}.")
+    print(
+        f"{result.prescriptions} prescriptions with {result.herbs} herbs; {result.resolved:.1%} of the names resolve."
+    )
+    print(f"Columns: {result.columns}")
     for path in result.files:
         print(path)
     if result.unresolved:
         names = "、".join(name for name, _ in result.unresolved.most_common(SHOWN))
         err.print(f"{len(result.unresolved)} names are unresolved, and not in the matrix or the counts: {names}")
-    if not by and result.prescriptions > 1 and not result.pairs:
-        err.print("No row has two herbs. If a prescription spans several rows, name its id column with --by.")

@@ -8,7 +8,9 @@ from fangji.normalization_rules.compositions.entries import Entry, EntryReader
 from fangji.normalization_rules.compositions.formula_index import FormulaIndex, standard_spelling
 from fangji.normalization_rules.compositions.ingredients import Composition, Ingredient, Reference
 from fangji.normalization_rules.compositions.names import Names, join_processing
+from fangji.normalization_rules.compositions.parts import find_list
 from fangji.normalization_rules.compositions.rules import Rules, builtin_rules
+from fangji.normalization_rules.compositions.typing_habits import JOINER, retyped
 from fangji.normalization_rules.compositions.words import formula_name
 from fangji.normalization_rules.registry import rule_id
 from fangji.normalization_rules.rule_tables import RuleRow
@@ -55,6 +57,7 @@ def parse_composition(
             "give each prescription on its own."
         )
     rules = rules or builtin_rules()
+    text = retyped(text, rules.lexer(source, book))
     return rules.plain_lists(source, book).parse(text) or parse_fully(text, rules, source, book, formulas, name)
 
 
@@ -67,8 +70,11 @@ def parse_fully(
 
 def _parse(text: str, context: _Context) -> Composition:
     lexer = context.rules.lexer(context.source, context.book)
-    reading = EntryReader(text, lexer)
+    parts = find_list(text, lexer)
+    reading = EntryReader(parts.listed, lexer)
     entries = reading.entries
+    if _is_spelled_out(entries, context):
+        parts.aside.insert(0, entries.pop(0).raw)
     found: list[Ingredient] = []
     references: list[Reference] = []
     other_rules = reading.ignored_by
@@ -87,7 +93,20 @@ def _parse(text: str, context: _Context) -> Composition:
             _append(entry, found, context.rules, lexer.names)
     if renumber:
         found = [item._replace(position=position) for position, item in enumerate(found)]
-    return Composition(tuple(found), tuple(reading.ignored), tuple(references), tuple(other_rules))
+    if JOINER in text:
+        found = [
+            item._replace(raw=item.raw.replace(JOINER, " "), name=item.name.replace(JOINER, " ")) for item in found
+        ]
+    return Composition(tuple(found), (*reading.ignored, *parts.aside), tuple(references), tuple(other_rules))
+
+
+def _is_spelled_out(entries: list[Entry], context: _Context) -> bool:
+    """逍遥散 柴胡10g 当归10g…: a formula with no dose, whose own herbs follow, is a heading."""
+    if len(entries) < 3 or not entries[0].formula or entries[0].dose or any(entry.action != "add" for entry in entries):
+        return False
+    base = set(_expand(entries[0], context)[1].herbs)
+    listed = {herb for entry in entries if entry.resolution for herb in entry.resolution.herbs}
+    return bool(base) and 2 * len(base & listed) > len(base)
 
 
 def _append(entry: Entry, found: list[Ingredient], rules: Rules, names: Names) -> None:
@@ -140,6 +159,8 @@ def _changes_in_notes(entry: Entry, reference: Reference, context: _Context) -> 
 
 def _expand(entry: Entry, context: _Context) -> tuple[Reference, Composition]:
     name = formula_name(entry.text, context.names)
+    if context.names.resolve(name):  # the 桂枝 of 桂枝去芍药汤
+        name += "汤"
     for note in entry.notes:
         if note.identity in context.names.tables.formulas and name not in context.names.tables.formulas:
             name = note.identity
@@ -160,7 +181,7 @@ def _expand(entry: Entry, context: _Context) -> tuple[Reference, Composition]:
 def _choose(name: str, cited: bool, context: _Context) -> tuple[Reference, Composition]:
     """A pinned rule, then the same book, then the standard composition; the first that has the name decides."""
     rules = context.rules
-    rows = context.names.tables.formulas.get(name, ())
+    rows = rules.of_its_time(context.names.tables.formulas.get(name, ()), context.book)
     of_book = [row for row in rows if context.book and rules.title(row["origin"]) == rules.title(context.book)]
     pinned = [row for row in rows if row["kind"] != "standard"]
     own = name == context.within[0]

@@ -7,6 +7,7 @@ from fangji.normalization_rules.compositions import phrases
 from fangji.normalization_rules.compositions.doses import EQUAL_PARTS, WrittenDose
 from fangji.normalization_rules.compositions.names import Resolution
 from fangji.normalization_rules.compositions.notes import Note, read_note
+from fangji.normalization_rules.compositions.parts import is_weighed_from
 from fangji.normalization_rules.compositions.tokens import PIECE, Lexer, Token
 from fangji.normalization_rules.compositions.words import Kind
 from fangji.normalization_rules.registry import rule_id
@@ -16,6 +17,9 @@ _NAME, _FORMULA, _DOSE, _NOTE, _OPERATOR = Kind.NAME, Kind.FORMULA, Kind.DOSE, K
 _WEIGHING_OUT = [Kind.INSTRUCTION, _OPERATOR, _NAME, _DOSE]
 _STOPS = frozenset("。｡\n")
 _COLONS = frozenset(":：")
+_OPTIONAL = re.compile(
+    "加(?![散汤丸])|去(?![滓渣])|[一1又][方本]"
+)  # what follows is for some patients, or of another edition
 _EXPORTED_LIST = re.compile(r"\s*\[([^\[\]]*)\]\s*")  # ['黄芪', '当归']
 
 
@@ -51,7 +55,8 @@ class EntryReader:
         read = lexer.read
         if listed := _EXPORTED_LIST.fullmatch(text):
             text = listed[1]
-        for separator, piece in PIECE.findall(text):
+        self._pieces = PIECE.findall(text)
+        for self._place, (separator, piece) in enumerate(self._pieces):  # noqa: B020
             if piece and (tokens := read(piece)):
                 self._piece(separator, piece, tokens)
         if self.ignored_by:
@@ -72,6 +77,8 @@ class EntryReader:
             if kind is _NAME or kind is _FORMULA:
                 if self._aside and token.resolution is None:
                     self.ignored[-1] += token.raw
+                elif self._is_cut_off(token):
+                    self._note(separator, token.raw, Note(token.text))
                 else:
                     self._name(separator, token)
             elif kind is _DOSE and token.dose and self.entries:
@@ -122,6 +129,8 @@ class EntryReader:
         known = bool(drug) and drug[0].resolution is not None
         weighed = known and any(token.kind is _DOSE for token in drug) and drug[0].text != "水"
         resumes = colon or (stop and known and drug is tokens) or (weighed and self._aside is not Kind.USAGE)
+        if known and drug is tokens and not (self._aside is Kind.USAGE and _OPTIONAL.search(self.ignored[-1])):
+            resumes = resumes or is_weighed_from(self._pieces, self._place, self._lexer)
         if resumes and not (colon and self._aside is Kind.USAGE and self.entries):
             self._aside = None if colon or drug is tokens else self._aside
             self._sharing_from = len(self.entries)
@@ -132,6 +141,11 @@ class EntryReader:
         elif stop:
             self._aside = Kind.INSTRUCTION
         return False
+
+    def _is_cut_off(self, token: Token) -> bool:
+        """In 去皮、脐 the second part is no drug."""
+        last = self.entries[-1] if self.entries and token.resolution is None else None
+        return bool(last and last.notes and "去" in last.notes[-1].text and phrases.CUT_PART.fullmatch(token.text))
 
     def _leads(self, separator: str, bracket: Token, name: Token) -> bool:
         """（炙）甘草 and 《局方》四物汤 have the bracket first."""

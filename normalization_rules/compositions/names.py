@@ -1,11 +1,13 @@
 """A written name to its herb: by a table's row, or by taking affixes off one. Never by likeness."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from fangji.normalization_rules.compositions.phrases import PRODUCT
 from fangji.normalization_rules.registry import rule_id
 from fangji.normalization_rules.rule_tables import Fold, RuleRow, split_list
 
@@ -114,9 +116,47 @@ class Names:
     def _resolve(self, name: str) -> Resolution | None:
         if name in self.tables.herbs or name in self.tables.words:
             return self._listed(name, ())
+        if name[:2].isalpha() and max(name) < "\u0250" and len(name) > 3 and name not in self.tables.ignored:
+            return self._foreign.get(_plain_letters(name))
         if len(name) > LONGEST_NAME or name in self.tables.ignored or name in self.tables.formulas:
             return None
-        return self._stripped(name, ())
+        return None if self.formula_behind(name) else self._stripped(name, ())
+
+    def formula_behind(self, product: str) -> str:
+        """小柴胡颗粒 is made of 小柴胡汤, but 桂枝颗粒 of 桂枝."""
+        stem = PRODUCT.sub("", product)
+        if stem == product or stem in self.tables.herbs or stem in self.tables.words:
+            return ""
+        return next((stem + end for end in ("", *"汤散丸饮") if stem + end in self.tables.formulas), "")
+
+    @cached_property
+    def _foreign(self) -> dict[str, Resolution | None]:
+        """Pinyin and Latin names. One that two herbs share names neither, unless only one of them is official."""
+        from pypinyin import lazy_pinyin
+
+        official = [name for name, row in self.tables.herbs.items() if row["latin"]]
+        prefixes = [
+            affix for affix in ("炙", "炒", "生", "制", "煅", "焦", "法", "姜") if affix in self.tables.prefixes
+        ]
+        tiers = [
+            official,
+            list(self.tables.herbs),
+            list(self.tables.words),
+            [affix + name for affix in prefixes for name in official],
+        ]
+        found: dict[str, Resolution | None] = {}
+        for tier in tiers:
+            meant: dict[str, Resolution | None] = {}
+            for name in (name for name in tier if len(name) > 1 and name[0] >= "\u0250"):
+                cells = self.tables.herbs[name].cells if name in self.tables.herbs else {}
+                latin, resolution = cells.get("latin", "").split(), self.resolve(name)
+                orders = ("".join(latin[start:] + latin[:start]) for start in range(len(latin)))
+                for key in map(_plain_letters, [cells.get("pinyin") or "".join(lazy_pinyin(name)), *orders]):
+                    other = meant.setdefault(key, resolution)
+                    if not (other and resolution and other.herbs == resolution.herbs):
+                        meant[key] = None
+            found = meant | found
+        return found
 
     def _listed(self, name: str, through: tuple[RuleRow, ...]) -> Resolution | None:
         herb, word = self.tables.herbs.get(name), self.tables.words.get(name)
@@ -157,6 +197,10 @@ class Names:
                 yield name[:-size], affix
             if affix := self.tables.prefixes.get(name[:size]):
                 yield name[size:], affix
+
+
+def _plain_letters(name: str) -> str:
+    return re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKD", name).lower()).replace("v", "u")
 
 
 def targets(row: RuleRow) -> list[str]:

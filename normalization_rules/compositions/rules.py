@@ -1,6 +1,8 @@
 """The parser's tables in force, and a lexer for each source and book."""
 
+from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
+from math import inf
 
 from fangji.normalization_rules.compositions.formula_index import standard_spelling
 from fangji.normalization_rules.compositions.names import Herb, Names, NameTables, Resolution
@@ -32,6 +34,11 @@ class Rules:
             for row in rows
             if row["only_source"] or row["only_book"]
         }
+        self._years = {
+            self.title(row["title"]): int(row["year"])
+            for row in self.current["books"].values()
+            if row["year"].lstrip("-").isdecimal()
+        }
         self._lexers: dict[frozenset[tuple[str, str]], Lexer] = {}
         self.lexer = lru_cache(1 << 14)(self._lexer)
         self._plain_lists = cache(lambda lexer: PlainLists(lexer, self.herbs))
@@ -56,6 +63,12 @@ class Rules:
 
     def title(self, book: str) -> str:
         return self.fold(book).strip("()")
+
+    def of_its_time(self, formulas: Sequence[RuleRow], book: str) -> list[RuleRow]:
+        """The rows that began last before the book was written. A book with no date counts as today's."""
+        year = self._years.get(self.title(book), inf)
+        began = {row: int(row["from_year"] or 0) for row in formulas if int(row["from_year"] or 0) <= year}
+        return [row for row in began if began[row] == max(began.values())]
 
     def scope_of(self, row: RuleRow) -> tuple[str, str]:
         return self.fold(row.cells.get("only_source", "")), self.title(row.cells.get("only_book", ""))

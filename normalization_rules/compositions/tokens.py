@@ -81,6 +81,13 @@ class Lexer:
         """A bracket within a name holds an editor's variant, 茅（芦）根, or a character's parts, 鸡（月坒）胵."""
         for place in range(len(tokens) - 2, -1, -1):
             head, bracket, *rest = tokens[place : place + 3]
+            if (
+                not (rest and rest[0].kind is Kind.NAME)
+                and (head.kind is Kind.NAME or not place)
+                and (other := self._other_drug(head, bracket))
+            ):
+                tokens[place : place + 2] = [other]
+                continue
             if head.kind is not Kind.NAME or bracket.note is None or len(bracket.text) > 4 or bracket.note.processing:
                 continue
             tail = rest[0] if rest and rest[0].kind is Kind.NAME else _NO_TAIL
@@ -99,6 +106,20 @@ class Lexer:
             tokens[place : place + (2 if tail is _NO_TAIL else 3)] = [Token(Kind.NAME, raw, text, found)]
         return tuple(tokens)
 
+    def _other_drug(self, first: Token, second: Token) -> Token | None:
+        """木通（关）, （关）木通 and 木通（关木通） are 关木通."""
+        name, bracket = (first, second) if first.kind is Kind.NAME else (second, first)
+        if name.kind is not Kind.NAME or bracket.raw[0] not in OPENERS or not bracket.note or bracket.note.processing:
+            return None
+        word = bracket.text.removesuffix("产")
+        spellings = [word] if name.text in word else [word + name.text, name.text + word] if len(word) <= 2 else []
+        for spelling in filter(self.names.listed, spellings):
+            if (meant := self.names.resolve(spelling)) and not (
+                name.resolution and name.resolution.herbs == meant.herbs
+            ):
+                return Token(Kind.NAME, first.raw + second.raw, spelling, meant)
+        return None
+
     def _read_bracket(self, raw: str, aligned: str) -> Token:
         text = aligned[1:-1].replace(GAP, "").strip()
         return Token(Kind.NOTE, raw, text, note=read_note(text))
@@ -109,6 +130,10 @@ class Lexer:
             return (Token(Kind.DOSE, raw, aligned, None, dose),)
         if aligned[:1] in "上右" and phrases.COUNTED.match(aligned) and "各" not in aligned:
             return (Token(Kind.INSTRUCTION, raw, aligned),)
+        if phrases.SCHEDULE.match(aligned):
+            return (Token(Kind.USAGE, raw, aligned),)
+        if phrases.HANDLING.fullmatch(aligned):
+            return (Token(Kind.NOTE, raw, aligned, note=read_note(aligned)),)
         if GAP not in aligned and (plain := _PLAIN.fullmatch(aligned)):
             name, each, wording = plain.groups("")
             dose = read_dose(wording) if wording else None
@@ -158,7 +183,7 @@ class Lexer:
         return numeral if named else digit[0]
 
     def _parts(self, text: str) -> Iterator[tuple[Kind, str]]:
-        if text in self.names.tables.ignored or self.names.resolve(text):
+        if text in self.names.tables.ignored or self.names.resolve(text) or text in self.names.tables.formulas:
             yield from read_words(text, self.names)
             return
         pairs = _BARE_DOSE.findall(text)  # 黄芪30当归10
@@ -169,10 +194,19 @@ class Lexer:
         while found := DOSE.search(text, search):
             search = self._end_of_name(text, start, found)
             if not search:
-                yield from self._words(text[start : found.start()])
+                words = list(self._words(text[start : found.start()]))
+                yield from words
                 yield Kind.DOSE, found[0]
                 start = search = found.end()
+                if words and self._is_usual(text[start : start + 1], words[-1][1], text[start + 1 :]):
+                    yield Kind.NOTE, text[start]
+                    start = search = start + 1
         yield from self._words(text[start:])
+
+    def _is_usual(self, verb: str, before: str, rest: str) -> bool:
+        """In 附子一枚炮干姜三两, the 炮 is 附子's, since 炮附子 has a name of its own."""
+        follows = any(self.names.listed(rest[:size]) for size in (2, 3, 4) if len(rest) >= size)
+        return verb in ("炮", "炙", "洗", "熬") and follows and (verb in "洗熬" or self.names.listed(verb + before))
 
     def _is_weighed(self, name: str, dose: str) -> bool:
         return self.names.resolve(name) is not None and read_dose(dose) is not None

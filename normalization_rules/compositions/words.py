@@ -1,5 +1,6 @@
 """A stretch of text with no dose, bracket or separator in it, as names, joining words and preparation."""
 
+import re
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -46,7 +47,12 @@ def read_words(text: str, names: Names, depth: int = 0) -> list[Word]:
         return [Word(Kind.FORMULA, text)]
     if phrases.SEASON.fullmatch(text):
         return [Word(Kind.SEASON, text)]
-    if words := _framed(text, names, depth) or _changed_formula(text, names, depth) or _two_formulas(text, names):
+    if (
+        words := _named_variant(text, names, depth)
+        or _framed(text, names, depth)
+        or _changed_formula(text, names, depth)
+        or _two_formulas(text, names)
+    ):
         return words
     if phrases.USAGE.match(text):
         return [Word(Kind.USAGE, text)]
@@ -60,8 +66,13 @@ def read_words(text: str, names: Names, depth: int = 0) -> list[Word]:
         return words
     if words := _prepared_name(text, names):
         return words
+    if _is_product(text, names):
+        return [Word(Kind.FORMULA, text)]
     note = [Word(Kind.NOTE, text)] if _is_preparation(text) else []
-    if note and phrases.MEDIUM.match(text):
+    is_drug = (
+        names.listed(text[:2]) and not phrases.IS_MEDIUM.fullmatch(text[:2]) and text[2:3] in ("酒", "醋")
+    )  # 姜黄醋浸
+    if note and phrases.MEDIUM.match(text) and not is_drug:
         return note
     return _run_together(text, names, depth) or note or _unknown(text, names, depth)
 
@@ -72,7 +83,7 @@ def formula_name(text: str, names: Names) -> str:
     name = (text[lead.end() :] if lead else "") or text
     if phrases.FORMULA_ENDING.search(bare := phrases.FORMULA_TAIL.sub("", name)):
         name = bare
-    name = standard_spelling(name)
+    name = standard_spelling(names.formula_behind(name) or name)
     short_for = names.tables.formulas.get(name + "汤", ())
     if short_for and short_for[0]["kind"] == "pinned" and name not in names.tables.formulas and not names.resolve(name):
         return name + "汤"
@@ -88,6 +99,28 @@ def _framed(text: str, names: Names, depth: int) -> list[Word]:
         return []
     words = Word(Kind.IGNORED, found["lead"]), Word(Kind.NAME, found["name"]), Word(Kind.IGNORED, found["tail"])
     return [word for word in words if word.text]
+
+
+def _named_variant(text: str, names: Names, depth: int) -> list[Word]:
+    """桂枝去芍药汤 is 桂枝汤去芍药. If a part of such a name is unknown, so is the whole."""
+    found = re.fullmatch("(.{2,}?)([去加])([^汤]{2,})(汤)", text)
+    if not found or phrases.FORMULA_ENDING.search(found[1]) or phrases.NOT_A_NAME.match(found[3][-1]):
+        return []
+    changes = read_words(found[3], names, depth + 1)
+    known = (kind is Kind.OPERATOR or names.resolve(word) or word in names.tables.families for kind, word in changes)
+    if found[1] + "汤" in names.tables.formulas and all(known):
+        return [Word(Kind.FORMULA, found[1]), Word(Kind.OPERATOR, found[2]), *changes, Word(Kind.IGNORED, found[4])]
+    return [] if _is_prose(text) or phrases.USAGE.match(text) else [Word(Kind.FORMULA, text)]
+
+
+def _is_product(text: str, names: Names) -> bool:
+    """A name that ends as a formula's or a product's does is never the herbs inside it."""
+    if phrases.PRODUCT.search(text):
+        return len(text) > 3
+    ends_in_herb = any(names.listed(text[start:]) for start in range(len(text) - 1))
+    return bool(phrases.SURE_FORMULA.fullmatch(text)) and not (
+        ends_in_herb or phrases.NOT_A_NAME.search(text[-3:]) or _is_prose(text) or _is_preparation(text) or "去" in text
+    )
 
 
 def _two_formulas(text: str, names: Names) -> list[Word]:

@@ -44,6 +44,10 @@ class Wording:
                 (effects if self._is_effect(sentence) else indications).append(sentence)
         return _joined(effects), tidy(self._inner.sub("", _joined(indications)))
 
+    def marks_indication(self, text: str) -> bool:
+        """Whether a text says whom it is for: 治…, 用于…, …主之."""
+        return any(map(self._opening.match, _CLAUSES.split(text))) or "主之" in text
+
     def _leads_up(self, before: list[str], marked: str) -> bool:
         """Whether all that stands before a marker is the effect, which it is not in 头痛。又治牙痛."""
         if marked.lstrip().startswith(("又", "亦", "兼", "并", "及", "也", "现", "临床")):

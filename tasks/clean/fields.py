@@ -106,7 +106,10 @@ def plain_text(text: str, rules: RecordRules) -> str:
 def _effect_and_indication(record: Prescription, rules: RecordRules) -> tuple[str, str]:
     mixed, indication = rules.wording.separate(rules.boilerplate.strip_indication(plain_text(record.indication, rules)))
     hidden = _EFFECT_IN_ORIGIN.split(plain_text(record.origin, rules))[1:] if "功" in record.origin else []
-    effects = dict.fromkeys(filter(None, [plain_text(record.effect, rules), mixed, *hidden]))
+    effect = plain_text(record.effect, rules)
+    if not record.indication and rules.wording.marks_indication(effect):
+        effect, indication = rules.wording.separate(rules.boilerplate.strip_indication(effect))
+    effects = dict.fromkeys(filter(None, [effect, mixed, *hidden]))
     return tidy("。".join(effects)), indication
 
 

@@ -17,7 +17,7 @@ from fangji.warehouse.checksums import CHECKSUMS
 from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.workspace import Workspace
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
 PAGE_SUFFIXES = (".html", ".htm", ".shtml", ".xhtml")
 MAX_PAGE_BYTES = 64 * 2**20
 MAX_UNPACKED_BYTES = 2**31

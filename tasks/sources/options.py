@@ -7,8 +7,9 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 FieldName = Literal[
-    "name", "origin", "composition", "indication", "effect", "contraindications", "preparation", "usage"
-]
+    "name", "origin", "composition", "indication", "effect", "contraindications", "preparation", "usage",
+    "pattern", "disease", "principle", "patient", "visit", "book", "locator",
+]  # fmt: skip
 Column = str | Annotated[int, Field(ge=1)]
 # What is labelled with the first often holds characters that only the second has: 藭, 裏.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "big5hkscs"}
@@ -86,6 +87,7 @@ class SourceOptions(Options):
     encoding: Encoding | None = None  # default: the profile's, or UTF-8
     sheet: str | None = None
     columns: dict[FieldName, Column | tuple[Column, ...]] = {}  # by header; by number, from 1, if there is none
+    by: str | None = None  # with one herb a row, the header over the prescription's id; "row" if each row is whole
     corrections: Corrections = Corrections()
     terms: str = ""
     rate: float | None = Field(default=None, ge=0)  # these three take the place of the ones in CrawlOptions

@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from fangji.normalization_rules.compositions.versions import split_versions
+from fangji.normalization_rules.script import without_debris
 from fangji.plumbing.digest import digest
 from fangji.tasks.sources.labels import Entry
 from fangji.warehouse.parquet import write_rows
@@ -18,11 +20,37 @@ class Record:
     path: str
     position: int
     entry: Entry
+    anchor: tuple[object, ...] = ()  # what its id comes from within the path, if not from its position
+
+    def versions(self) -> list["Record"]:
+        """One for each version in its composition. The first keeps the id."""
+        versions = split_versions(without_debris(self.entry.get("composition", "")))
+        if len(versions) == 1:
+            return [self]
+        entries = [self.entry | {"composition": text} | ({"origin": book} if book else {}) for book, text in versions]
+        for field in ("indication", "effect", "preparation", "usage", "contraindications"):
+            own = split_versions(without_debris(self.entry.get(field, "")), of_herbs=False)
+            by_book = dict(own) if all(book for book, _ in own) else {}
+            for number, (entry, (book, _)) in enumerate(zip(entries, versions, strict=True)):
+                if book and by_book:
+                    entry[field] = by_book.get(book, "")
+                elif len(own) == len(versions):
+                    entry[field] = own[number][1]
+        anchor = self.anchor or (self.position,)
+        return [
+            replace(self, entry=entry, anchor=(*anchor, number) if number else anchor)
+            for number, entry in enumerate(entries)
+        ]
 
     def row(self, source: str, empty: Collection[str] = ()) -> dict[str, object]:
         place = {"source": source, "url": self.url, "path": self.path, "position": self.position}
         texts: dict[str, object] = {field: text for field, text in self.entry.items() if text not in empty}
-        return {"id": digest(source, self.path, self.position), **place, **dict.fromkeys(RECORD_FIELDS, ""), **texts}
+        return {
+            "id": digest(source, self.path, *(self.anchor or [self.position])),
+            **place,
+            **dict.fromkeys(RECORD_FIELDS, ""),
+            **texts,
+        }
 
 
 @dataclass(frozen=True)
@@ -44,7 +72,7 @@ def _within_limits(outcome: Record | Reject) -> Record | Reject:
 
 def write_extracted(folder: Path, source: str, empty: Collection[str], outcomes: Iterable[Record | Reject]) -> None:
     outcomes = list(map(_within_limits, outcomes))
-    records = (outcome.row(source, empty) for outcome in outcomes if isinstance(outcome, Record))
+    records = (one.row(source, empty) for found in outcomes if isinstance(found, Record) for one in found.versions())
     rejects = ({"source": source, "id": "", **vars(outcome)} for outcome in outcomes if isinstance(outcome, Reject))
     write_rows(folder / "records.parquet", RECORDS, records)
     write_rows(folder / "rejects.parquet", REJECTS, rejects)

@@ -7,22 +7,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from fangji.normalization_rules.compositions.rules import builtin_rules
 from fangji.plumbing.digest import code_digest, digest, file_digest
 from fangji.plumbing.errors import UserError
 from fangji.tasks.sources.locations import SourceFile, read_saved_page, source_files
 from fangji.tasks.sources.options import SourceOptions
 from fangji.tasks.sources.pages import outcomes_of
+from fangji.tasks.sources.patients import patient_key, without_identifier
 from fangji.tasks.sources.profile import Profile, profile_of
 from fangji.tasks.sources.readings import Readings, mend_readings, open_readings, parser_fingerprint
 from fangji.tasks.sources.records import Record, Reject, write_extracted
-from fangji.tasks.sources.rows import read_rows
+from fangji.tasks.sources.rows import outcomes_in, read_prescriptions
 from fangji.tasks.sources.site import Site
 from fangji.warehouse.archive import SHORT_HASH, Archive, ArchivedPage, Copy, has_archive, open_archive
 from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.workspace import Workspace
 
 SHARD_SIZE = 2000
-_READING_OPTIONS = {"name", "encoding", "sheet", "columns", "corrections"}
+_COLUMNS = "columns.txt"
+_READING_OPTIONS = {"name", "encoding", "sheet", "columns", "corrections", "by"}
 
 Item = TypeVar("Item")
 
@@ -34,6 +37,7 @@ class Shard:
     first: str = ""  # the paths of its first and last page
     last: str = ""
     rows: Path | None = None  # in their place, the folder of a file's rows
+    columns: str = ""  # which column became which field
 
 
 @dataclass(frozen=True)
@@ -44,8 +48,9 @@ class Extracted:
 
 def plan_shards(workspace: Workspace, source: SourceOptions) -> list[Shard]:
     if source.profile is None:
-        parts = sorted(_split_rows(workspace, source).glob("[0-9]*"))
-        return [Shard(source, number, rows=part) for number, part in enumerate(parts)]
+        folder = _split_rows(workspace, source)
+        parts, columns = sorted(folder.glob("[0-9]*")), (folder / _COLUMNS).read_text("utf-8")
+        return [Shard(source, number, rows=part, columns=columns) for number, part in enumerate(parts)]
     mend_readings(workspace, source.name, profile_of(workspace, source))
     if source.is_site:
         paths = _crawled_paths(workspace, source)
@@ -101,15 +106,25 @@ def _split_rows(workspace: Workspace, source: SourceOptions) -> Path:
         raise UserError(f"Source {source.name} has a `shift` and {len(files)} files: make that file its own source.")
 
     def split(folder: Path) -> None:
-        outcomes = (outcome for found in files for outcome in read_rows(found, source))
-        for number, chunk in enumerate(_chunks(outcomes, _place)):
+        described: dict[str, None] = {}
+
+        def outcomes() -> Iterator[Record | Reject]:
+            for found in files:
+                reading = read_prescriptions(found.file, source, builtin_rules())
+                described[reading.describe() if reading.columns else ""] = None
+                key = patient_key(workspace) if "patient" in reading.columns.values() else b""
+                yield from (without_identifier(outcome, key) for outcome in outcomes_in(reading, found))
+
+        for number, chunk in enumerate(_chunks(outcomes(), _place)):
             write_extracted(folder / f"{number:06}", source.name, source.corrections.empty, chunk)
         if not any(folder.iterdir()):
             raise UserError(f"{files[0].file} has no rows under a header: fill it, or remove source {source.name}.")
+        (folder / _COLUMNS).write_text("\n".join(list(filter(None, described))[:3]), encoding="utf-8")
 
     options = source.model_dump(mode="json", include=_READING_OPTIONS)
     contents = [(found.path, found.url, file_digest(found.file)) for found in files]
-    return cached_stage(workspace, "rows", digest(options, contents, code_digest(__name__)), split)
+    key = workspace.patient_key.exists() and file_digest(workspace.patient_key)
+    return cached_stage(workspace, "rows", digest(options, contents, key, code_digest(__name__)), split)
 
 
 def _place(outcome: Record | Reject) -> str:
@@ -128,6 +143,10 @@ def _stage(
     workspace: Workspace, source: SourceOptions, profile: Profile, contents: object, outcomes: Iterable[Record | Reject]
 ) -> Path:
     empty = source.corrections.empty
+    outcomes = (
+        without_identifier(one, patient_key(workspace)) if isinstance(one, Record) and "patient" in one.entry else one
+        for one in outcomes
+    )
     fingerprint = digest(source.name, empty, parser_fingerprint(profile), contents, code_digest(__name__))
     return cached_stage(workspace, "extract", fingerprint, lambda to: write_extracted(to, source.name, empty, outcomes))
 

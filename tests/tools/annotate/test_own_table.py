@@ -48,8 +48,9 @@ def test_a_row_for_each_herb(normalize):
     ("text", "message"),
     [
         ("", "is empty"),
-        ("甲,乙\n1,云苓\n", "name their column with --column"),
-        ("处方,组成\n四物汤,当归\n", "处方 or 组成"),
+        ("甲,乙\n1,云苓\n", "name it with --column"),
+        ("药物\n当归\n川芎\n白芍\n", "--by"),
+        ("组成,备注\n头痛,当归\n发热,川芎\n", "seem to be in column 备注"),
         ("处方,standard_herbs\n当归,当归\n", "already has a column"),
     ],
 )
