@@ -14,21 +14,6 @@ from fangji.tasks.sources.table_files import DOSE_LABELS, PROCESSING_LABELS, UNI
 
 EACH_ROW = "row"  # as the value of `by`
 ID_LABELS = "处方编号 處方編號 处方号 处方ID 方剂编号 方号 方號 prescription_id 医案编号 病例编号 病例 编号 編號 id"
-    "处方编号",
-    "處方編號",
-    "处方号",
-    "处方ID",
-    "方剂编号",
-    "方号",
-    "方號",
-    "prescription_id",
-    "医案编号",
-    "病例编号",
-    "病例",
-    "编号",
-    "編號",
-    "id",
-]
 NUMBERED = [f"{word}{number}" for word in HERB_LABELS.split() for number in (1, 2)]
 SAMPLE = 200
 LEAST_RESOLVED = 0.2

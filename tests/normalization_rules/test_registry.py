@@ -70,7 +70,7 @@ def test_a_fault_stops_only_those_who_read_its_table(tmp_path):
     ("table", "text", "changed"),
     [
         ("withheld", "herb,reason\n甘草,other\n", {"safety", "hypertension"}),
-        ("books", "abbreviation,title\n某书,某某书\n", {"records"}),
+        ("potent", "herb\n甘草\n", {"records"}),
         ("aliases", "alias,herb\n某草,茯苓\n", {"compositions", "records", "safety", "hypertension"}),
         ("document_types", "label\nMemo\n", {"triage"}),
     ],

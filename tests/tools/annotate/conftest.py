@@ -2,13 +2,7 @@ import shutil
 
 import pytest
 
-from fangji.settings import load_settings
-from fangji.tasks.clean.formulas import index_formulas
-from fangji.tasks.clean.shard import clean_shard
-from fangji.tasks.corpus.assemble import CleanedShard, assemble_version
-from fangji.tasks.sources.shards import extract_shard, plan_shards
 from fangji.warehouse.publishing import publish
-from fangji.warehouse.versions import read_version
 from fangji.warehouse.workspace import Workspace
 
 TABLE = """方名,组成,主治,出处
@@ -22,19 +16,8 @@ TABLE = """方名,组成,主治,出处
 
 
 @pytest.fixture(scope="session")
-def rebuild():
-    def run(workspace):
-        settings = load_settings(workspace)
-        (source,) = settings.sources
-        folders = [extract_shard(workspace, shard).folder for shard in plan_shards(workspace, source)]
-        formulas = index_formulas(workspace, folders)
-        shards = [
-            CleanedShard(source.name, folder, clean_shard(workspace, folder, formulas, settings.clean, False))
-            for folder in folders
-        ]
-        return publish(workspace, read_version(assemble_version(workspace, [source], shards, settings.splits, False)))
-
-    return run
+def rebuild(assemble):
+    return lambda workspace: publish(workspace, assemble(workspace))
 
 
 @pytest.fixture(scope="session")
