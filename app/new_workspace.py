@@ -27,11 +27,15 @@ def public_sources() -> str:
     return (HERE / "public_sources.toml").read_text("utf-8")
 
 
-def corpus_sources(data: Path, site: str | None) -> str:
+def corpus_sources(data: Path, site: str | None, full: bool = False) -> str:
     """The reference corpus in a local folder. With `site`, its first set is crawled from there instead."""
     if not (data / "prescriptions").is_dir():
         raise UserError(f"{data} has no prescriptions folder: docs/reference.md lists the files that --data needs.")
     text = (HERE / "corpus_sources.toml").read_text("utf-8")
+    if full and not ((data / "books").is_dir() and (data / "modern").is_dir()):
+        raise UserError(f"{data} lacks the books or the modern folder: docs/reference.md lists what --full needs.")
+    if full:
+        text += "\n" + (HERE / "full_sources.toml").read_text("utf-8")
     if site:
         crawled = f'profile = "zhongyaofangji"\nurl = {json.dumps(site)}'
         if urlsplit(site).hostname in ("127.0.0.1", "localhost", "::1"):

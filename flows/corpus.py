@@ -47,7 +47,7 @@ def build(job: Job) -> None:
         if shard.columns and not shard.number:
             say(f"{shard.source.name}: {shard.columns}")
     with mapping_on(job.cluster, job.cores, len(shards)):
-        extracting = [future for plan in plans for future in wrappers.extract.map(workspace, plan)]
+        extracting = [future for plan in plans for future in wrappers.extract.map(workspace, plan, unmapped(rules))]
         extracted = gather("extract", extracting)
         folders = [result.folder for result in extracted]
         formulas = wrappers.index(workspace, rules, folders, wait_for=[checking, *extracting])

@@ -93,8 +93,8 @@ def fetch(crawl: CrawlOptions) -> Task[[Workspace, SourceOptions, GateOptions], 
 
 
 @unit("extract", "extract {shard.source.name}, shard {shard.number}")
-def extract(workspace: Workspace, shard: Shard) -> Extracted:
-    return show_as_cached(run_in_process(track_reuse, extract_shard, workspace, shard))
+def extract(workspace: Workspace, shard: Shard, rules: Rulebook) -> Extracted:
+    return show_as_cached(run_in_process(track_reuse, extract_shard, workspace, shard, rules))
 
 
 @unit("clean", "clean {shard.source.name}, shard {shard.number}")

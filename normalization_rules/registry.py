@@ -13,6 +13,7 @@ WITHHELD_FOR = ("mercury", "arsenic", "lead", "aristolochic-acid", "banned-anima
 COMPOSITIONS = TableGroup("compositions", "fangji.normalization_rules.compositions.loading:load_rules")
 RECORDS = TableGroup("records", "fangji.normalization_rules.records.rules:load_record_rules", needs=(COMPOSITIONS,))
 SAFETY = TableGroup("safety", "fangji.normalization_rules.safety.guards:load_safety", needs=(COMPOSITIONS,))
+TRANSCRIPTIONS = TableGroup("transcriptions", "fangji.normalization_rules.records.repairs:load_repairs")
 HYPERTENSION = TableGroup(
     "hypertension", "fangji.companions.hypertension.knowledge:load_knowledge", needs=(SAFETY,), stops_build=False
 )
@@ -79,6 +80,15 @@ CORRECTIONS = TableSpec(
     reach="record",
 )
 
+MEASURES = TableSpec(
+    "measures", RECORDS, "What a unit weighed in a period", ("unit", "from_year", "beside", "grams", "convention"),
+    qualifiers=("from_year", "beside"), required=("from_year", "convention"), numbers=("from_year",),
+)
+REPAIRS = TableSpec(
+    "repairs", TRANSCRIPTIONS, "Damage in one transcription of a book", ("damaged", "repaired", "where", "transcription"),
+    qualifiers=("where", "transcription"), required=("repaired", "where", "transcription"), folded=False,
+    choices={"where": ("text", "list")},
+)
 WITHHELD = TableSpec(
     "withheld", SAFETY, "A drug that is never suggested", ("herb", "processing", "reason"),
     qualifiers=("processing",), required=("reason",), choices={"reason": WITHHELD_FOR},

@@ -126,7 +126,7 @@ def assemble():
     def run(workspace):
         settings, rules, parts = load_settings(workspace), require_sound_rules(workspace.rules), []
         shards = [shard for source in settings.sources for shard in plan_shards(workspace, source)]
-        extracted = [extract_shard(workspace, shard).folder for shard in shards]
+        extracted = [extract_shard(workspace, shard, rules).folder for shard in shards]
         formulas = index_formulas(workspace, rules, extracted)
         for shard, folder in zip(shards, extracted, strict=True):
             cleaned = clean_shard(workspace, rules, folder, formulas, settings.clean, shard.source.role != "corpus")

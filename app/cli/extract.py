@@ -12,14 +12,14 @@ commands = typer.Typer()
 
 @commands.command()
 def extract(
-    files: Annotated[list[Path], typer.Argument(help="Saved pages, or folders of them.")],
+    files: Annotated[list[Path], typer.Argument(help="Saved pages or books, or folders of them.")],
     profile: Annotated[
-        str, typer.Option(help="zysj, zhongyaofangji, cloudtcm, table, one of the workspace's, or a .toml file.")
+        str, typer.Option(help="Such as zysj, table, kanripo, jicheng, plain-book or case-book; or a .toml file.")
     ],
     encoding: Annotated[str | None, typer.Option(help="The pages' encoding, if it is not the profile's.")] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Print the prescriptions on saved pages as they are written there, one JSON line each."""
+    """Print the prescriptions on saved pages or in books as they are written there, one JSON line each."""
     from fangji.tasks.sources.records import Reject
     from fangji.tasks.sources.saved import extract_files
 

@@ -28,14 +28,15 @@ def init(
     public: Annotated[bool, typer.Option("--public", help="List the downloadable public sets as its sources.")] = False,
     data: Annotated[Path | None, typer.Option(help="Read the reference corpus from this folder.")] = None,
     site: Annotated[str | None, typer.Option(help="With --data: crawl the first set from this URL instead.")] = None,
+    full: Annotated[bool, typer.Option("--full", help="With --data: add its books and modern tables.")] = False,
 ) -> None:
     """Make a new workspace, by default on the starter site."""
     from fangji.new_workspace import corpus_sources, create_workspace, public_sources
 
-    if (public and data) or (site and not data):
-        raise UserError("Give either --public, or --data with or without --site.")
+    if (public and data) or ((site or full) and not data):
+        raise UserError("Give either --public, or --data with or without --site and --full.")
     workspace = Workspace(folder.resolve())
-    create_workspace(workspace, corpus_sources(data, site) if data else public_sources() if public else "")
+    create_workspace(workspace, corpus_sources(data, site, full) if data else public_sources() if public else "")
     if public:
         from fangji.settings import load_settings
 

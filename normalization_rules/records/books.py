@@ -18,6 +18,13 @@ class Books:
     def __init__(self, rulebook: Rulebook, simplify: Callable[[str], str]) -> None:
         by_short = {simplify(row["abbreviation"]).strip("《》"): row for row in rulebook.in_force(BOOKS, simplify)}
         self._titles = {short: simplify(row["title"]).strip("《》") for short, row in by_short.items()}
+        dated = (
+            row for row in sorted(by_short.values(), key=lambda row: not row.builtin) if row["year"] or row["dynasty"]
+        )
+        self._dates = {
+            simplify(row["title"]).strip("《》"): (row["dynasty"], int(row["year"]) if row["year"] else None)
+            for row in dated
+        }
         for short, title in self._titles.items():
             if (full := self._titles.get(title, title)) != title:
                 raise UserError(f"{by_short[short].where}: {title} is itself short for {full}; write {full}.")
@@ -25,7 +32,11 @@ class Books:
     def title(self, cited: str) -> str:
         """圣惠 → 太平圣惠方. A dynasty before the title and a part after it (准绳·类方) come off."""
         book = re.split("[·•・]", _DYNASTY.sub("", cited.strip("《》 ")))[0]
-        return self._titles.get(book, book)
+        return self._titles.get(book) or self._titles.get(book.removesuffix("方"), book)
+
+    def date(self, title: str) -> tuple[str, int | None]:
+        """The dynasty and the year, where the catalogue has them."""
+        return self._dates.get(title, ("", None))
 
     def origin(self, citation: str) -> str:
         """The earliest book of a citation chain. One that names no book (齐强方) stays as it is."""

@@ -13,8 +13,18 @@ from fangji.normalization_rules.records.boilerplate import Boilerplate, any_of
 from fangji.normalization_rules.records.books import Books
 from fangji.normalization_rules.records.corrections import Correction, read_corrections
 from fangji.normalization_rules.records.indications import Wording
+from fangji.normalization_rules.records.measures import Measures
 from fangji.normalization_rules.records.routes import Routes
-from fangji.normalization_rules.registry import BOILERPLATE, CORRECTIONS, DOSES, POTENT, RECORDS, ROUTES, WORDING
+from fangji.normalization_rules.registry import (
+    BOILERPLATE,
+    CORRECTIONS,
+    DOSES,
+    MEASURES,
+    POTENT,
+    RECORDS,
+    ROUTES,
+    WORDING,
+)
 from fangji.normalization_rules.rule_tables import raise_faults
 from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
 from fangji.plumbing.digest import digest
@@ -63,6 +73,7 @@ class RecordRules:
     boilerplate: Boilerplate
     wording: Wording
     routes: Routes
+    measures: Measures
     potent: frozenset[str]
     daily_grams: dict[str, float]  # the top of the Pharmacopoeia's range
     corrections: dict[str, Correction]
@@ -96,6 +107,7 @@ def _load(rulebook: Rulebook) -> RecordRules:
         boilerplate=Boilerplate(rulebook.in_force(BOILERPLATE, simplify), simplify),
         wording=wording,
         routes=Routes(rulebook.in_force(ROUTES, simplify), simplify),
+        measures=Measures(rulebook.in_force(MEASURES)),
         potent=frozenset(potent),
         daily_grams=daily_grams,
         corrections=read_corrections(rulebook.in_force(CORRECTIONS, simplify)),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from statistics import median
 
+from fangji.normalization_rules.compositions.doses import read_dose
 from fangji.normalization_rules.compositions.ingredients import Composition
 from fangji.normalization_rules.records.rules import Mention, RecordRules
 from fangji.tasks.clean.fields import Prescription
@@ -16,6 +17,7 @@ _DIRECTION = re.compile(
     r"^(?:每[服次日剂天]\s*[\d一二三半服]|每服|水[煎煮\d一二三]|[以用加]水[\d一二三四五六七八九煎]|[上右](?:药|为|件|[\d一二三四五六七八九十]+味)|口服|外用)"
     r"|[煎温顿分冲送调]服|[送调]下$|去[滓渣]|为[细粗]末|[煎煮][至取]|炼蜜|糊为?丸|^一?日服?[\d一二三两][~～\-\d]*[次剂服]|^一次[\d一二三半]"
 )
+_COUNTED = re.compile("[上右]件?药?([一二三四五六七八九十廿壹贰叁参肆伍陆柒捌玖拾]+)[味物]")
 _LEFT_OUT = re.compile(r"[去减代无][^加]{0,6}$")
 
 
@@ -38,6 +40,28 @@ def misplaced_text(indication: str, rules: RecordRules) -> str:
     letters = re.sub(r"[\W\d_两钱分克各半枚升斤g]+|（[^（）]*）", "", indication[:200])
     named = sum(mention.end - mention.start for mention in rules.finder.longest(letters))
     return "herbs_as_symptoms" if len(letters) >= 4 and named >= 0.75 * len(letters) else ""
+
+
+def counted_herbs(prescription: Prescription) -> int | None:
+    """What a book's closing line says: 右五味."""
+    found = _COUNTED.match(prescription.preparation) if prescription.book else None
+    dose = read_dose(found[1].replace("参", "三") + "枚") if found else None
+    return int(dose.amount) if dose and dose.amount else None
+
+
+def written_counts(composition: Composition) -> range:
+    """The counts that a book may give this list: with or without its liquids, and with 赤白芍 as one or two."""
+    entries = {(item.raw, item.via_formula or item.name): item.role for item in composition.ingredients}
+    own = [item for item in composition.ingredients if not item.via_formula]
+    return range(sum(role != "vehicle" for role in entries.values()), max(len(own), len(entries)) + 1)
+
+
+def miscount(prescription: Prescription, composition: Composition) -> str:
+    """Books do miscount by one, but a list that is shorter than its count may have lost anything."""
+    if (count := counted_herbs(prescription)) is None:
+        return ""
+    written = written_counts(composition)
+    return "list_cut_short" if count > written[-1] else "count_disagrees" if count < written[0] - 1 else ""
 
 
 def promised_herbs(prescription: Prescription, composition: Composition, rules: RecordRules) -> list[str]:
@@ -72,13 +96,13 @@ def implausible_doses(prescription: Prescription, composition: Composition, rule
             continue
         elif item.unit in ("g", "两", "钱", "分", "斤") and amount >= DOSE_RATIO * usual.get(item.unit, amount) > 0:
             yield f"{item.raw}: {amount / usual[item.unit]:.0f} times the median dose beside it"
-        elif item.unit == "g" and _is_decoction(prescription):
+        elif item.unit == "g" and is_decoction(prescription):
             most = rules.daily_grams.get(item.herb or "", amount)
             if amount > DAILY_RATIO * most:
                 yield f"{item.raw}: {amount / most:.0f} times the Pharmacopoeia's daily {most:g} g, in one decoction"
 
 
-def _is_decoction(prescription: Prescription) -> bool:
+def is_decoction(prescription: Prescription) -> bool:
     in_bulk = prescription.preparation or "每" in prescription.usage
     return prescription.name.endswith("汤") and not in_bulk
 

@@ -71,7 +71,8 @@ def clean_heading(record: Prescription, rules: RecordRules) -> tuple[str, str]:
     name, citation = plain_text(record.name, rules), _EFFECT_IN_ORIGIN.split(plain_text(record.origin, rules))[0]
     if (book := _BOOK_IN_NAME.search(name)) and (rest := (name[: book.start()] + name[book.end() :]).strip()):
         name, citation = rest, citation or book[1] or book[2]
-    return _PILL.sub("丸", _SERIAL_NUMBER.sub("", name.strip("。 "))), rules.books.origin(citation)
+    name = _PILL.sub("丸", _SERIAL_NUMBER.sub("", name.strip("。 "))).replace("黄耆", "黄芪")
+    return name, rules.books.origin(citation or plain_text(record.book, rules))
 
 
 def clean_fields(record: Prescription, rules: RecordRules) -> Prescription:
@@ -82,8 +83,13 @@ def clean_fields(record: Prescription, rules: RecordRules) -> Prescription:
     if not route:
         composition = rules.names.script.align(record.composition)
         route = rules.routes.hinted({"name": name, "indication": indication, "composition": composition})
+    book = rules.books.title(plain_text(record.book, rules))
+    dynasty, year = dated if (dated := rules.books.date(origin))[0] else rules.books.date(book)
     return replace(
         record,
+        book=book,
+        dynasty=dynasty,
+        year=year,
         name=name,
         origin=origin,
         indication=indication,

@@ -6,7 +6,7 @@ from fangji.normalization_rules.compositions.composition import LONGEST_COMPOSIT
 from fangji.normalization_rules.compositions.formula_index import FormulaIndex
 from fangji.normalization_rules.compositions.ingredients import Composition
 from fangji.normalization_rules.records.rules import RecordRules
-from fangji.tasks.clean.content import drugs_only_in_method, misplaced_text
+from fangji.tasks.clean.content import drugs_only_in_method, miscount, misplaced_text
 from fangji.tasks.clean.fields import Prescription, clean_fields, corrected, correction_of, plain_text
 from fangji.tasks.clean.options import CleanOptions
 from fangji.tasks.clean.symptoms import symptoms_of
@@ -59,6 +59,8 @@ def clean_record(
         rejection = Rejection("no_composition", prescription.composition or prescription.name)
     elif not textbook and (reason := _fault_of(composition, options)):
         rejection = Rejection(reason, prescription.composition)
+    elif reason := miscount(prescription, composition):
+        rejection = Rejection(reason, f"{prescription.composition} {prescription.preparation[:8]}")
     elif not herbs:
         rejection = Rejection("no_herbs", prescription.composition)
     elif not any(character.isalpha() for character in symptoms):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from fangji.normalization_rules.records.measures import Weight
 from fangji.normalization_rules.records.rules import RecordRules, load_record_rules
 from fangji.normalization_rules.rulebook import Rulebook
 from fangji.plumbing.digest import digest
@@ -54,7 +55,7 @@ def _write(folder: Path, records: Sequence[CleanedRecord], rules: RecordRules) -
         if record.rejection
     )
     write_rows(folder / "prescriptions.parquet", schemas.PRESCRIPTIONS, (vars(r.prescription) for r in records))
-    write_parquet(folder / "ingredients.parquet", _ingredients(records))
+    write_parquet(folder / "ingredients.parquet", _ingredients(records, rules))
     write_rows(folder / "pairs.parquet", schemas.PAIRS, pairs)
     write_rows(folder / "rejects.parquet", schemas.REJECTS, rejects)
     write_rows(folder / "findings.parquet", schemas.FINDINGS, (row for r in records for row in _findings(r, rules)))
@@ -65,12 +66,18 @@ def _write(folder: Path, records: Sequence[CleanedRecord], rules: RecordRules) -
     (folder / COUNTS).write_text(json.dumps(counts), encoding="utf-8")
 
 
-def _ingredients(records: Sequence[CleanedRecord]) -> pa.Table:
+def _ingredients(records: Sequence[CleanedRecord], rules: RecordRules) -> pa.Table:
     items = [item for record in records for item in record.composition.ingredients]
     ids = [record.prescription.id for record in records for _ in record.composition.ingredients]
     columns = [list(map(attrgetter(column), items)) for column in schemas.INGREDIENTS.names[1:-3]]
-    columns += [[None] * len(ids)] * 3
+    weights = [weight for record in records for weight in _weights(record, rules)]
+    columns += [list(map(attrgetter(column), weights)) for column in Weight._fields]
     return pa.table([ids, *columns], schema=schemas.INGREDIENTS)
+
+
+def _weights(record: CleanedRecord, rules: RecordRules) -> list[Weight]:
+    years = record.prescription.year, rules.books.date(record.prescription.book)[1]
+    return rules.measures.weigh(record.composition.ingredients, [year for year in years if year is not None])
 
 
 def _findings(record: CleanedRecord, rules: RecordRules) -> Iterator[Row]:

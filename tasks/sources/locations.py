@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 from fangji.plumbing.digest import code_digest, digest, file_digest
 from fangji.plumbing.errors import UserError
 from fangji.tasks.sources.options import SourceOptions
+from fangji.tasks.sources.profile import Profile, profile_of
 from fangji.warehouse.archive import download_path
 from fangji.warehouse.checksums import CHECKSUMS
 from fangji.warehouse.stages import cached_stage
@@ -50,7 +51,7 @@ def source_files(workspace: Workspace, source: SourceOptions) -> list[SourceFile
     if location.is_file():
         return [SourceFile(location, location.name, source.url or location.name)]
 
-    suffixes = PAGE_SUFFIXES if source.profile else TABLE_SUFFIXES
+    suffixes = suffixes_of(profile_of(workspace, source)) if source.profile else TABLE_SUFFIXES
     if location.is_dir():
         base, files = location, files_under(location, suffixes)
     else:
@@ -65,6 +66,10 @@ def source_files(workspace: Workspace, source: SourceOptions) -> list[SourceFile
         raise UserError(f"Source {source.name} has no file{kinds} at {location}: check its `path`.")
     paths = sorted(file.relative_to(base).as_posix() for file in files)
     return [SourceFile(base / path, path, f"{source.url}#{path}" if source.url else path) for path in paths]
+
+
+def suffixes_of(profile: Profile) -> tuple[str, ...]:
+    return (".txt",) if profile.book else (".jsonl",) if profile.passages else PAGE_SUFFIXES
 
 
 def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:

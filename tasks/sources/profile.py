@@ -1,4 +1,4 @@
-"""A site's profile: where to start, which links to follow, and where a page keeps its prescriptions."""
+"""A profile: which links of a site to follow and where a page keeps its prescriptions, or how a book is marked up."""
 
 import re
 from pathlib import Path
@@ -81,6 +81,34 @@ class Json(Options):
 Layout = Blocks | Paragraphs | Tables | Json
 
 
+class BookLayout(Options):
+    """A text file's markup. Patterns for the wording are matched against Simplified text, with ( ) as brackets."""
+
+    kind: Literal["formulary", "case-book"] = "formulary"
+    transcription: str = ""  # the rows of repairs.csv that name it apply
+    title: re.Pattern[str] | None = None  # its group is the title; else the file's name is
+    title_file: str = ""  # beside the text, if the title stands there
+    skip_files: tuple[str, ...] = ()
+    skip: re.Pattern[str] | None = None  # lines that are not text
+    drop: re.Pattern[str] | None = None  # markup within a line
+    page: re.Pattern[str] | None = None  # its group is the number of the page that begins
+    chapter: re.Pattern[str] | None = None
+    heading: re.Pattern[str] | None = None
+    bold: re.Pattern[str] | None = None
+    lost: re.Pattern[str] | None = None  # stands for a character that the transcriber lacked
+    two_column_notes: bool = False  # (a/b) reads a, then b
+    full_line: int = Field(default=0, ge=0)  # a line of this many characters runs on; 0 if none does
+    indented: bool = False  # a change of indentation ends a paragraph
+    commentary: re.Pattern[str] | None = None  # opens a later reader's paragraph
+
+
+class Passages(Options):
+    """Rows of JSON Lines with numbered passages of the form 症见…治宜…方用…."""
+
+    text: str  # the key that holds them
+    pattern: str = ""  # the key of the pattern's name
+
+
 class Links(Options):
     selector: Selector = "a[href]"
     lists: Patterns = ()  # both match a link's whole path, with its query
@@ -96,7 +124,13 @@ class Profile(Options):
     ignore: Selector | None = None  # adverts and the like
     page_fields: dict[FieldName, Selector] = Field(default_factory=dict)  # for prescriptions that lack them
     labels: dict[FieldName, Annotated[tuple[str, ...], _Listed]] = Field(default_factory=dict)
-    records: tuple[Annotated[Layout, Field(discriminator="layout")], ...] = Field(min_length=1)
+    records: tuple[Annotated[Layout, Field(discriminator="layout")], ...] = ()
+    book: BookLayout | None = None  # this or `passages`, in place of `records`, reads text files
+    passages: Passages | None = None
+
+    @property
+    def reads_text(self) -> bool:
+        return bool(self.book or self.passages)
 
     @model_validator(mode="before")
     @classmethod
@@ -107,6 +141,8 @@ class Profile(Options):
 
     @model_validator(mode="after")
     def _is_one_site(self) -> Self:
+        if bool(self.records) + bool(self.book) + bool(self.passages) != 1:
+            raise ValueError("give one of [[records]] for pages, [book] for a book, and [passages]")
         if len({urlsplit(url).netloc for url in self.start}) > 1:
             raise ValueError("the `start` URLs are on several hosts: make one profile for each site")
         if any("/" in host for host in self.hosts):
@@ -131,6 +167,8 @@ def load_profile(name: str, workspace: Workspace | None = None) -> Profile:
 def profile_of(workspace: Workspace | None, source: SourceOptions) -> Profile:
     """The source's profile, with what the source says laid over it."""
     profile = load_profile(source.profile or "", workspace)
+    if profile.reads_text and source.is_site:
+        raise UserError(f"Source {source.name} has a book's profile: give its files as `path`.")
     changes: dict[str, object] = {
         "encoding": source.encoding or profile.encoding,
         "labels": profile.labels | source.labels,

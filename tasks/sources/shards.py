@@ -2,14 +2,18 @@
 
 import shutil
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
 
 from fangji.normalization_rules.compositions.rules import builtin_rules
+from fangji.normalization_rules.registry import COMPOSITIONS, TRANSCRIPTIONS
+from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
 from fangji.plumbing.digest import code_digest, digest, file_digest
 from fangji.plumbing.errors import UserError
+from fangji.tasks.sources.books.reader import read_book
 from fangji.tasks.sources.locations import SourceFile, read_saved_page, source_files
 from fangji.tasks.sources.options import SourceOptions
 from fangji.tasks.sources.pages import outcomes_of
@@ -24,6 +28,7 @@ from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.workspace import Workspace
 
 SHARD_SIZE = 2000
+VOLUME_BYTES = 2**20
 _COLUMNS = "columns.txt"
 _READING_OPTIONS = {"name", "encoding", "sheet", "columns", "corrections", "by"}
 
@@ -37,6 +42,7 @@ class Shard:
     first: str = ""  # the paths of its first and last page
     last: str = ""
     rows: Path | None = None  # in their place, the folder of a file's rows
+    files: tuple[SourceFile, ...] = ()  # or those of a book
     columns: str = ""  # which column became which field
 
 
@@ -51,7 +57,10 @@ def plan_shards(workspace: Workspace, source: SourceOptions) -> list[Shard]:
         folder = _split_rows(workspace, source)
         parts, columns = sorted(folder.glob("[0-9]*")), (folder / _COLUMNS).read_text("utf-8")
         return [Shard(source, number, rows=part, columns=columns) for number, part in enumerate(parts)]
-    mend_readings(workspace, source.name, profile_of(workspace, source))
+    if (profile := profile_of(workspace, source)).reads_text:
+        volumes = _volumes(source_files(workspace, source))
+        return [Shard(source, number, files=tuple(files)) for number, files in enumerate(volumes)]
+    mend_readings(workspace, source.name, profile)
     if source.is_site:
         paths = _crawled_paths(workspace, source)
     else:
@@ -59,19 +68,33 @@ def plan_shards(workspace: Workspace, source: SourceOptions) -> list[Shard]:
     return [Shard(source, number, chunk[0], chunk[-1]) for number, chunk in enumerate(_chunks(paths, str))]
 
 
-def extract_shard(workspace: Workspace, shard: Shard) -> Extracted:
+def extract_shard(workspace: Workspace, shard: Shard, rules: RuleSource = None) -> Extracted:
     if (rows := shard.rows) is not None:
         content = digest([file_digest(file) for file in sorted(rows.iterdir())])
         folder = cached_stage(workspace, "extract", content, lambda to: shutil.copytree(rows, to, dirs_exist_ok=True))
         return Extracted(folder, 0)
     source, profile = shard.source, profile_of(workspace, shard.source)
+    if shard.files:
+        hashed = [
+            (
+                found.path,
+                found.url,
+                file_digest(found.file),
+                [file_digest(index) for index in found.file.parent.glob("index.txt")],
+            )
+            for found in shard.files
+        ]
+        contents = hashed, open_rulebook(rules).fingerprint(TRANSCRIPTIONS), Rulebook().fingerprint(COMPOSITIONS)
+        outcomes = (outcome for found in shard.files for outcome in read_book(found, profile, rules))
+        return Extracted(_stage(workspace, source, profile, contents, outcomes), 0)
     with open_readings(workspace, source.name, profile) as readings:
         extract = _extract_crawled if source.is_site else _extract_saved
         return Extracted(extract(workspace, shard, profile, readings), readings.parsed)
 
 
 def source_kind(workspace: Workspace, source: SourceOptions) -> str:
-    return "site" if source.profile else "table"
+    profile = profile_of(workspace, source) if source.profile else None
+    return profile.book.kind if profile and profile.book else "site" if profile and profile.records else "table"
 
 
 def source_inputs(workspace: Workspace, source: SourceOptions) -> tuple[str, list[str]]:
@@ -84,6 +107,19 @@ def source_inputs(workspace: Workspace, source: SourceOptions) -> tuple[str, lis
     with open_archive(workspace, source.name) as archive:
         pages = sorted(copy.sha256[:SHORT_HASH] for page in archive.pages() for copy in _copies(page))
     return digest(how, pages), pages
+
+
+def _volumes(files: Sequence[SourceFile]) -> Iterator[list[SourceFile]]:
+    """Files of one folder, of about VOLUME_BYTES together."""
+    for _, together in groupby(files, key=lambda found: found.file.parent):
+        volume: list[SourceFile] = []
+        for found in together:
+            volume.append(found)
+            if sum(one.file.stat().st_size for one in volume) >= VOLUME_BYTES:
+                yield volume
+                volume = []
+        if volume:
+            yield volume
 
 
 def _chunks(items: Iterable[Item], key: Callable[[Item], str]) -> Iterator[list[Item]]:
@@ -144,7 +180,9 @@ def _stage(
 ) -> Path:
     empty = source.corrections.empty
     outcomes = (
-        without_identifier(one, patient_key(workspace)) if isinstance(one, Record) and "patient" in one.entry else one
+        without_identifier(one, patient_key(workspace))
+        if isinstance(one, Record) and "patient" in one.entry and not profile.book
+        else one
         for one in outcomes
     )
     fingerprint = digest(source.name, empty, parser_fingerprint(profile), contents, code_digest(__name__))
