@@ -85,7 +85,7 @@ MEASURES = TableSpec(
     qualifiers=("from_year", "beside"), required=("from_year", "convention"), numbers=("from_year",),
 )
 REPAIRS = TableSpec(
-    "repairs", TRANSCRIPTIONS, "Damage in one transcription of a book", ("damaged", "repaired", "where", "transcription"),
+    "repairs", TRANSCRIPTIONS, "Damage in one transcription", ("damaged", "repaired", "where", "transcription"),
     qualifiers=("where", "transcription"), required=("repaired", "where", "transcription"), folded=False,
     choices={"where": ("text", "list")},
 )

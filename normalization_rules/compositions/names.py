@@ -116,7 +116,7 @@ class Names:
     def _resolve(self, name: str) -> Resolution | None:
         if name in self.tables.herbs or name in self.tables.words:
             return self._listed(name, ())
-        if name[:2].isalpha() and max(name) < "\u0250" and len(name) > 3 and name not in self.tables.ignored:
+        if name.isalpha() and max(name) < "\u0250" and len(name) > 3 and name not in self.tables.ignored:
             return self._foreign.get(_plain_letters(name))
         if len(name) > LONGEST_NAME or name in self.tables.ignored or name in self.tables.formulas:
             return None

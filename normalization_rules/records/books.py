@@ -32,7 +32,7 @@ class Books:
     def title(self, cited: str) -> str:
         """圣惠 → 太平圣惠方. A dynasty before the title and a part after it (准绳·类方) come off."""
         book = re.split("[·•・]", _DYNASTY.sub("", cited.strip("《》 ")))[0]
-        return self._titles.get(book) or self._titles.get(book.removesuffix("方"), book)
+        return self._titles.get(book) or self._titles.get(book.lower().removesuffix("方"), book)
 
     def date(self, title: str) -> tuple[str, int | None]:
         """The dynasty and the year, where the catalogue has them."""

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,9 +27,9 @@ class Summary:
     disagreement: dict[str, float]
 
 
-def summarize(cleaned: list[Path], extracted: list[Path]) -> Summary:
+def summarize(cleaned: list[Path], extracted: list[Path], modern: Collection[str] = ()) -> Summary:
     """Counted over all records, rejected ones too. The two lists are in step."""
-    witnesses = (row for pair in zip(cleaned, extracted, strict=True) for row in _witnesses(*pair))
+    witnesses = (row for pair in zip(cleaned, extracted, strict=True) for row in _witnesses(*pair, modern))
     contradictions, disagreement = compare_sources(witnesses)
     findings = [pa.Table.from_pylist([vars(finding) for finding in contradictions], schemas.FINDINGS)]
     findings += [read_parquet(folder / "findings.parquet") for folder in cleaned]
@@ -69,10 +69,17 @@ def _unresolved(cleaned: list[Path]) -> pa.Table:
     return pa.Table.from_pylist(rows, schemas.UNRESOLVED)
 
 
-def _witnesses(cleaned: Path, extracted: Path) -> Iterator[Witness]:
+def _witnesses(cleaned: Path, extracted: Path, modern: Collection[str]) -> Iterator[Witness]:
+    """Books, and works in today's wording, give a formula indications of their own, which is no fault."""
+    if read_parquet(extracted / "records.parquet", ["book"])["book"][:1].to_pylist() not in ([], [""]):
+        return
     herbs = dict(zip(*read_parquet(cleaned / "pairs.parquet", ["id", "herbs"]).to_pydict().values(), strict=True))
     places = read_parquet(extracted / "records.parquet", ["path", "position"]).to_pylist()
     rows = read_parquet(cleaned / "prescriptions.parquet", ["id", "source", "name", "indication"]).to_pylist()
     for row, place in zip(rows, places, strict=True):
-        key = digest(row["name"], sorted(herbs[row["id"]])) if row["name"] and row["id"] in herbs else ""
+        key = (
+            digest(row["name"], sorted(herbs[row["id"]]))
+            if row["name"] and row["id"] in herbs and row["source"] not in modern
+            else ""
+        )
         yield Witness(**row, **place, key=key)

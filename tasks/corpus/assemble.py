@@ -72,7 +72,11 @@ def assemble_version(
         splits = _split(sets, shards, options)
         _write_splits(folder, [*schemas.SPLITS, *own], splits)
         _join_shards(folder, shards, splits)
-        summary = summarize([shard.cleaned for shard in shards], [shard.extracted for shard in shards])
+        summary = summarize(
+            [shard.cleaned for shard in shards],
+            [shard.extracted for shard in shards],
+            [s.name for s in sources if s.modern],
+        )
         write_parquet(folder / "unresolved.parquet", summary.unresolved)
         write_parquet(folder / "findings.parquet", summary.findings)
         manifest = Manifest(

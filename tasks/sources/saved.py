@@ -24,9 +24,9 @@ def extract_files(
     options = {"name": "saved", "path": ".", "profile": located, "encoding": encoding}
     profile = profile_of(workspace, validated(SourceOptions, options, "fangji extract"))
     labels = Labels(profile.labels)
-    for path, file in [(path, file) for path in paths for file in _files_at(path, suffixes_of(profile))]:
+    for named, file in [(path, file) for path in paths for file in _files_at(path, suffixes_of(profile))]:
         if profile.reads_text:
-            found = SourceFile(file, file.relative_to(path.parent).as_posix(), str(file))
+            found = SourceFile(file, file.relative_to(named.parent).as_posix(), str(file))
             outcomes = read_book(found, profile, workspace.rules if workspace else None)
             yield from (one if isinstance(one, Reject) else one.row(Path(profile_name).stem) for one in outcomes)
             continue

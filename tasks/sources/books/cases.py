@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from fangji.normalization_rules.compositions.composition import parse_composition
 from fangji.normalization_rules.compositions.rules import builtin_rules
@@ -36,7 +37,7 @@ class Visit:
 
 def visits(text: RunningText, lists: Sequence[HerbList], layout: BookLayout, case_name: str) -> Iterator[Visit]:
     """`case_name` keeps this book's patients apart from another's."""
-    changes = [found for found in _CHANGED.finditer(text.folded)]
+    changes = list(_CHANGED.finditer(text.folded))
     listed = [
         found
         for found in lists
@@ -83,7 +84,7 @@ def _read_visit(text: RunningText, start: int, end: int, layout: BookLayout) -> 
     cuts = [start, *(found.end() for found in _PARAGRAPH.finditer(text.folded, start, end)), end]
     written = folded = ""
     is_later = is_new = is_aside = False
-    for number, (first, last) in enumerate(zip(cuts, cuts[1:], strict=False)):
+    for number, (first, last) in enumerate(pairwise(cuts)):
         raw, line = (re.sub("[\n\x01]", "", whole[first:last]) for whole in (text.written, text.folded))
         if (start and not number) or not line.strip():
             continue

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 from fangji.normalization_rules.compositions.rules import builtin_rules
 from fangji.tasks.sources.books.lists import CLOSING, HerbList
@@ -12,19 +13,23 @@ from fangji.tasks.sources.labels import Entry
 
 LONGEST_LEAD = 600
 LONGEST_PREPARATION = 400
-_ENDING = "(?:饮子|[汤散丸圆丹膏饮煎酒粥锭])"
-_NAME = rf"(?![治疗又论右上每宜用以服如若])[^\W\d治疗]{{1,9}}?{_ENDING}"
+_ENDING = "(?:饮子|[汤散丸圆丹膏饮煎酒粥羹锭])"
+_NAME = rf"(?![治疗又论右上每宜用以服如若]|方用|此|改用)[^\W\d治疗]{{1,9}}?{_ENDING}"
 _CITED = r"(?:\([^()]{1,20}\))"
-_OPENING_NAME = re.compile(rf"{_CITED}?[\x02\x03(]?({_NAME})方?[\x04)]?(?=$|[\s(,。:治疗主]|(?<=\x04))")
+_OPENING_NAME = re.compile(
+    rf"{_CITED}?[\x02\x03(]?({_NAME})方?[\x04)]?(?=$|[\s(,。:治疗主除消调补温理祛散化和顺止清养安]|(?<=\x04))"
+)
 _LAST_NAME = re.compile(
-    rf"(?:^|[,。\s\x03]|宜服?|[可急当]服|[用与])({_NAME})(?:主之)?方?[。:\x04\s]*{_CITED}?[。\x04\s]*$"
+    rf"(?:^|[,。\s\x03]|方用|改用|宜服?|[可急当]服|[用与])({_NAME})(?:主之)?方?[。:\x04\s]*{_CITED}?[。\x04\s]*$"
 )
 _UNPUNCTUATED_END = re.compile(rf"{_ENDING}(?:主之)?(?=方?{_CITED}?$)")
 _AGAIN = re.compile(rf"[\x02\x03(]?[又一别]一?方?[\x04)。,:\s]*{_CITED}?[。\s]*$")
 _OPENER = re.compile(
     rf"{_CITED}?[\x02\x03]?(?:[又一]方?|此方|一论|[^\W治疗]{{2,4}}(?=疗))?[\x04\s,]*(?:[专主兼并通]?治|疗|主(?!之))|人有|有人|一论"
 )
-_NEXT = re.compile(rf"(?<=[。)\s])(?:又方|{_CITED}?又?[治疗]|又(?=[^\W]{{2,9}}方。)|{_NAME}[,]?(?=[治主疗]))")
+_NEXT = re.compile(
+    rf"(?<=[。)\s])(?:又方|{_CITED}?又?[治疗]|[^\W]{{2,3}}氏?疗(?!之)|又(?=[^\W]{{2,9}}方。)|{_NAME}[,]?(?=[治主疗]))"
+)
 _PARAGRAPH = re.compile(r"\n|(?=\x03)(?<!\))|(?<=。)\x01(?=又方|一?[治疗论]|人有)")
 _LEAD_IN = re.compile(r"^[\s,。:、]*(?:[又一]方|此方|一论|又(?=[治疗主]))?[\s,。:、]*")
 _LEAD_OUT = re.compile(r"[,。]?(?:[并皆悉]*[宜可]服?[此之用]?|[并皆悉]*[主治]之|用此|此方主之|神效|立效)*方?[\s,。:]*$")
@@ -79,7 +84,7 @@ def _paragraphs(text: RunningText, start: int, end: int) -> list[_Span]:
     cuts = [start, *(found.end() for found in _PARAGRAPH.finditer(text.folded, start, end)), end]
     spans = (
         _Span(*(re.sub("[\n\x01]", "", whole[first:last]) for whole in (text.written, text.folded)))
-        for first, last in zip(cuts, cuts[1:], strict=False)
+        for first, last in pairwise(cuts)
     )
     return [
         span[len(span.folded) - len(span.folded.lstrip("。, ")) :] for span in spans if span.folded.strip("。, \x04")
@@ -131,6 +136,8 @@ def _read_lead(lead: Sequence[_Span]) -> tuple[str, str, str]:
         elif part.folded.startswith(HEADING) and not _OPENER.match(part.folded):
             continue
         body += part
+    if second := re.search(rf"([^\W]{{2}}{_ENDING}){_CITED}?\s+(?=治)", body.folded[4:]):  # the first had no list
+        name, body = body.written[second.start(1) + 4 : second.end(1) + 4], body[second.end(1) + 4 :]
     origin = ""
     for note in reversed(list(re.finditer(r"\(\(?([^()]*)\)?\)", body.folded))):
         if note[1].startswith("出") or "《" in body.written[slice(*note.span())] or _is_book(note[1]):
@@ -139,7 +146,7 @@ def _read_lead(lead: Sequence[_Span]) -> tuple[str, str, str]:
             body = body.without(*note.span())
     if len(lead) and _AGAIN.match(body.folded):
         return name, origin, ""
-    if (cited := re.match(r"([^\W治疗]{2,5})(?=疗)", body.folded)) and _is_book(cited[1]):
+    if (cited := re.match(r"([^\W治疗]{2,5})(?=[治疗])", body.folded)) and _is_book(cited[1]):
         origin, body = body.written[: cited.end()], body[cited.end() :]
     if found := _LAST_NAME.search(body.folded, max(len(body.folded) - 40, 0)):
         if found.start(1) or not name:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ahocorasick_rs import AhoCorasick
 
 from fangji.normalization_rules.compositions import phrases
-from fangji.normalization_rules.compositions.doses import DOSE, read_dose
+from fangji.normalization_rules.compositions.doses import read_dose
 from fangji.normalization_rules.compositions.names import Names
 from fangji.normalization_rules.compositions.rules import Rules, builtin_rules
 from fangji.normalization_rules.compositions.words import Kind
@@ -19,7 +19,8 @@ from fangji.tasks.sources.books.text import BREAK, LOST, WRAP, RunningText, unma
 _NUMBER = "一二三四五六七八九十廿壹贰叁参肆伍陆柒捌玖拾两"
 # 右五味, 上为末: the line that closes a list.
 CLOSING = re.compile(
-    rf"[上右]\x01?(?:[{_NUMBER}]+\x01?[味物件]|件|[ 　]?[㕮]?咀|为|同[为研捣杵]|药|细[末锉切研]|[粗并先共各用以将除捣锉研杵切剉和]|末|水[{_NUMBER}煎]|作[{_NUMBER}])"
+    rf"[上右]\x01?(?:[{_NUMBER}]+\x01?[味物件]|件|[ 　]?[㕮]?咀|为|同[为研捣杵]|药|"
+    rf"细[末锉切研]|[粗并先共各用以将除捣锉研杵切剉和]|末|水[{_NUMBER}煎盏钟]|[姜酒加]|等分|作[{_NUMBER}])"
 )
 _DIRECTION = (
     rf"[以用]?[清白长流]*水[{_NUMBER}]+[大中小]?[钟盅盏碗杯升斗]|[清水酒]煎|水[姜酒]+煎|每服|[共各俱同]?[为研][细粗]?末[,。\s每]|[炼和]蜜[为丸和]|煎服"
@@ -27,12 +28,15 @@ _DIRECTION = (
 )
 _SEPARATOR = r"\s\x01、,。.;:"
 _TOKEN = re.compile(
-    rf"(?P<note>\([^()\x02\x03]{{0,150}}\))|(?P<closing>(?<![以已向在之头瓦])(?:{CLOSING.pattern})|(?<![^{_SEPARATOR})])(?:{_DIRECTION}))"
+    rf"(?P<note>\((?:[^()\x02\x03]|\([^()\s]{{1,6}}\)){{0,150}}+\))|(?P<closing>(?<![以已向在之头瓦])(?:{CLOSING.pattern})|(?<![^{_SEPARATOR})])(?:{_DIRECTION}))"
     rf"|(?P<stray>\((?:(?![上右][{_NUMBER}件为])[^()\s\x01-\x04]){{0,40}}|\))|(?P<mark>\x02[^\n]*|\x03[^\x04\n]*\x04?)"
     rf"|(?P<word>[^{_SEPARATOR}()\x02-\x04](?:(?<![汤散丸丹膏饮煎酒圆子]方)(?![上右](?:[{_NUMBER}]+[味物]|件|为|[㕮]?咀))[^{_SEPARATOR}()\x02-\x04])*)"
 )
 _WEIGHT = re.compile(f"[{_NUMBER}半百][两钱分斤升合枚个斗铢]|等分")
-_NO_NAME = re.compile("^[治疗主又论曰云按若如此宜加去每忌服]|[之也矣者乎服方痛症证病效愈]$|[曰云治]")
+_NO_NAME = re.compile(
+    "^[治疗主又论曰云按若如此宜加去每忌服]|[之也矣者乎服方痛症证病效愈]$|[曰云治]|^[煎煮同]+[至取]|水[盏钟]|[盏钟]半"
+)
+_PROSE = re.compile("[服调治主之也送而则不以至用水其于无有病痛]")
 LONGEST_UNKNOWN = 6
 
 
@@ -102,7 +106,7 @@ def _tokens(text: RunningText, repaired: Mapping[str, str]) -> Iterator[_Token]:
 
 
 def _is_halves(left: str, gap: str, right: str, repaired: Mapping[str, str]) -> bool:
-    if gap not in (WRAP, BREAK, " ") or len(right) > 12:
+    if gap not in (WRAP, BREAK, " ") or len(left + right) > 10:
         return False
     if _kind(left) is Is.HERB is _kind(right) and min(len(left), len(right)) > 1:
         return False
@@ -140,7 +144,13 @@ def _kind(word: str) -> Is:
         return Is.HERB
     if read_dose(word.removeprefix("各")):
         return Is.DETAIL
-    if _any_name().find_matches_as_indexes(word) or (len(word) < 7 and (DOSE.search(word) or _names().resolve(word))):
+    if len(word) < 9 and not _NO_NAME.search(word) and _names().resolve(word):
+        return Is.HERB
+    may_be_herb = len(word) > 2 and not _PROSE.search(word)
+    if may_be_herb and (
+        any(start < 3 for _, start, _ in _any_name().find_matches_as_indexes(word))
+        or (len(word) < 9 and _WEIGHT.search(word))
+    ):
         tokens = builtin_rules().lexer("", "").read(word)
         weighed = any(token.dose for token in tokens)
         kinds = {
