@@ -8,11 +8,21 @@ from fangji.normalization_rules.rule_tables import RuleRow, TableGroup, TableSpe
 SCOPE = ("only_source", "only_book")
 EXCLUDE = "exclude"
 CORRECTABLE = ("name", "origin", "composition", "indication", "effect", "contraindications", "preparation", "usage")
-WITHHELD_FOR = ("mercury", "arsenic", "lead", "aristolochic-acid", "banned-animal", "not-oral", "other")
+WITHHELD_FOR = ("mercury", "arsenic", "lead", "aristolochic-acid", "banned-animal", "not-oral", "controlled", "other")
 
 COMPOSITIONS = TableGroup("compositions", "fangji.normalization_rules.compositions.loading:load_rules")
-RECORDS = TableGroup("records", "fangji.normalization_rules.records.rules:load_record_rules", needs=(COMPOSITIONS,))
-SAFETY = TableGroup("safety", "fangji.normalization_rules.safety.guards:load_safety", needs=(COMPOSITIONS,))
+SYMPTOMS = TableGroup("symptoms", "fangji.normalization_rules.symptoms.findings:load_findings")
+RECORDS = TableGroup(
+    "records", "fangji.normalization_rules.records.rules:load_record_rules", needs=(COMPOSITIONS, SYMPTOMS)
+)
+PATIENTS = TableGroup("patients", "fangji.normalization_rules.safety.patient:load_patient_reader")
+SAFETY = TableGroup("safety", "fangji.normalization_rules.safety.guards:load_safety", needs=(COMPOSITIONS, PATIENTS))
+PRACTICE = TableGroup(
+    "practice",
+    "fangji.normalization_rules.symptoms.patterns:load_patterns",
+    needs=(COMPOSITIONS, SYMPTOMS),
+    stops_build=False,
+)
 TRANSCRIPTIONS = TableGroup("transcriptions", "fangji.normalization_rules.records.repairs:load_repairs")
 HYPERTENSION = TableGroup(
     "hypertension", "fangji.companions.hypertension.knowledge:load_knowledge", needs=(SAFETY,), stops_build=False
@@ -80,6 +90,20 @@ CORRECTIONS = TableSpec(
     reach="record",
 )
 
+FINDINGS = TableSpec(
+    "symptoms", SYMPTOMS, "A standard finding and its wordings", ("finding", "words", "kind", "implies", "opposes"),
+    qualifiers=("words",), choices={"kind": ("symptom", "tongue", "pulse", "disease", "pattern", "circumstance")},
+    reach="wording",
+)
+SYMPTOM_WORDS = TableSpec(
+    "symptom_words", SYMPTOMS, "A word that denies a finding, or says nothing", ("word", "kind"), required=("kind",),
+    choices={"kind": ("denies", "denies-all", "resolved", "filler", "joins")},
+)
+PATTERNS = TableSpec(
+    "patterns", PRACTICE, "A disease's pattern and its formula",
+    ("disease", "pattern", "signs", "against", "principle", "formula", "grams", "changes"),
+    qualifiers=("pattern", "formula"), required=("pattern", "signs", "formula", "grams"),
+)
 MEASURES = TableSpec(
     "measures", RECORDS, "What a unit weighed in a period", ("unit", "from_year", "beside", "grams", "convention"),
     qualifiers=("from_year", "beside"), required=("from_year", "convention"), numbers=("from_year",),
@@ -96,6 +120,15 @@ WITHHELD = TableSpec(
 WITHHELD_WORDS = TableSpec(
     "withheld_words", SAFETY, "A word that marks a withheld drug", ("word", "reason"),
     required=("reason",), choices={"reason": WITHHELD_FOR},
+)
+PATIENT_WORDS = TableSpec(
+    "patient_words", PATIENTS, "A wording that tells something about the patient", ("means", "kind", "words"),
+    qualifiers=("kind", "words"), required=("kind", "words"),
+    choices={"kind": ("state", "condition", "medicine", "emergency", "red-flag", "sign", "context")},
+)
+CONTRAINDICATIONS = TableSpec(
+    "contraindications", SAFETY, "Herbs against a condition or a medicine", ("condition", "herbs", "action"),
+    qualifiers=("herbs",), required=("herbs", "action"), choices={"action": ("warn", "withhold")},
 )
 INCOMPATIBLE = TableSpec(
     "incompatible", SAFETY, "Two herbs or families that never go together", ("first", "second", "kind"),

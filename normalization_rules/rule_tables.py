@@ -90,7 +90,7 @@ class TableSpec:
     numbers: tuple[str, ...] = ()  # whole numbers, where they are filled
     folded: bool = True  # whether all spellings of a key are one key
     # The records that a row can change: those that hold its name or its text, the one with its id, or any.
-    reach: Literal["name", "text", "record", "nothing", "everything"] = "everything"
+    reach: Literal["name", "text", "wording", "record", "nothing", "everything"] = "everything"
 
     @property
     def key(self) -> tuple[str, ...]:

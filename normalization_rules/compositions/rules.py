@@ -8,7 +8,7 @@ from fangji.normalization_rules.compositions.formula_index import standard_spell
 from fangji.normalization_rules.compositions.names import Herb, Names, NameTables, Resolution
 from fangji.normalization_rules.compositions.plain_lists import PlainLists
 from fangji.normalization_rules.compositions.tokens import Lexer
-from fangji.normalization_rules.registry import COMPOSITIONS, SCOPE, TABLES, rule_id, tables_of
+from fangji.normalization_rules.registry import CHARACTERS, COMPOSITIONS, SCOPE, TABLES, rule_id, tables_of
 from fangji.normalization_rules.rule_tables import Key, RuleRow, key_of
 from fangji.normalization_rules.rulebook import Rulebook
 from fangji.normalization_rules.script import Script
@@ -121,6 +121,11 @@ class Rules:
             ignored,
             formulas,
         )
+
+
+@cache
+def builtin_script() -> Script:
+    return Script({row["character"]: row["standard"] for row in Rulebook().rows(CHARACTERS)})
 
 
 @cache

@@ -27,6 +27,7 @@ from fangji.normalization_rules.registry import (
 )
 from fangji.normalization_rules.rule_tables import raise_faults
 from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
+from fangji.normalization_rules.symptoms.findings import Findings, load_findings
 from fangji.plumbing.digest import digest
 from fangji.plumbing.errors import UserError
 
@@ -69,6 +70,7 @@ class HerbFinder:
 @dataclass(frozen=True, eq=False)
 class RecordRules:
     names: Rules
+    findings: Findings
     books: Books
     boilerplate: Boilerplate
     wording: Wording
@@ -103,6 +105,7 @@ def _load(rulebook: Rulebook) -> RecordRules:
     wording = Wording(rulebook.in_force(WORDING, simplify), simplify)
     return RecordRules(
         names=names,
+        findings=load_findings(rulebook),
         books=books,
         boilerplate=Boilerplate(rulebook.in_force(BOILERPLATE, simplify), simplify),
         wording=wording,

@@ -21,6 +21,7 @@ REASONS = {
     "aristolochic-acid": Message("holds aristolochic acid, which harms the kidneys and causes cancer"),
     "banned-animal": Message("is a banned animal product"),
     "not-oral": Message("is not for taking by mouth"),
+    "controlled": Message("is a controlled poison or narcotic in this form"),
     "other": Message("is on this workspace's list of withheld drugs"),
 }
 TOXICITIES, ADVICE = TOXIC.choices["toxicity"], PREGNANCY.choices["advice"]

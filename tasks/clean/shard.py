@@ -59,7 +59,7 @@ def _write(folder: Path, records: Sequence[CleanedRecord], rules: RecordRules) -
     write_rows(folder / "pairs.parquet", schemas.PAIRS, pairs)
     write_rows(folder / "rejects.parquet", schemas.REJECTS, rejects)
     write_rows(folder / "findings.parquet", schemas.FINDINGS, (row for r in records for row in _findings(r, rules)))
-    write_rows(folder / "symptoms.parquet", schemas.SYMPTOMS, [])
+    write_rows(folder / "symptoms.parquet", schemas.SYMPTOMS, (row for r in records for row in _symptoms(r, rules)))
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for record in records:
         counts[record.prescription.source].update(tally(record.composition))
@@ -73,6 +73,14 @@ def _ingredients(records: Sequence[CleanedRecord], rules: RecordRules) -> pa.Tab
     weights = [weight for record in records for weight in _weights(record, rules)]
     columns += [list(map(attrgetter(column), weights)) for column in Weight._fields]
     return pa.table([ids, *columns], schema=schemas.INGREDIENTS)
+
+
+def _symptoms(record: CleanedRecord, rules: RecordRules) -> Iterator[Row]:
+    """A phrase that no rule knows has no finding, and joins the annotators' queue."""
+    key, text = record.prescription.id, record.prescription.indication
+    found, unknown = rules.findings.read_all(text)
+    yield from ({"prescription_id": key, **finding._asdict()} for finding in found)
+    yield from ({"prescription_id": key, "words": phrase, "denied": False} for phrase in unknown)
 
 
 def _weights(record: CleanedRecord, rules: RecordRules) -> list[Weight]:

@@ -1,0 +1,2 @@
+def load_patient_reader(source: object = None) -> None:
+    pass

@@ -1,0 +1,147 @@
+"""Classical, clinical and everyday wording, as standard findings."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from ahocorasick_rs import AhoCorasick, MatchKind
+
+from fangji.normalization_rules.compositions.rules import builtin_script
+from fangji.normalization_rules.registry import FINDINGS, SYMPTOM_WORDS, SYMPTOMS
+from fangji.normalization_rules.rule_tables import RuleFault, raise_faults, split_list
+from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
+from fangji.normalization_rules.symptoms.wordings import wordings
+
+_HEADS = "脉苔舌"  # one of these governs a run of qualities: 脉弦细数
+_PHRASE = re.compile(r"[^\W\d_a-zA-Z]+")
+SHORTEST_UNKNOWN, LONGEST_UNKNOWN = 2, 8
+
+
+class Finding(NamedTuple):
+    finding: str
+    denied: bool
+    words: str  # as the text has them
+
+
+class Findings:
+    def __init__(self, rulebook: Rulebook) -> None:
+        self._script = script = builtin_script()
+        small: defaultdict[str, list[str]] = defaultdict(list)
+        for row in rulebook.in_force(SYMPTOM_WORDS, script.fold):
+            small[row["kind"]].append(script.fold(row["word"]))
+        self._filler, self._joins = _any(small["filler"]), re.compile(f"(?:{_any(small['joins']).pattern}|[、 ])*")
+        self._denies = re.compile(f"(?:(?P<all>{_any(small['denies-all']).pattern})|{_any(small['denies']).pattern})$")
+        self._resolved = _any(small["resolved"])
+        self.kinds: dict[str, str] = {}
+        self.implies: defaultdict[str, set[str]] = defaultdict(set)
+        self.opposes: defaultdict[str, set[str]] = defaultdict(set)
+        self.words: defaultdict[str, list[str]] = defaultdict(list)
+        self._meanings: dict[str, list[str]] = {}
+        rows, own = rulebook.rows(FINDINGS), set()
+        for row in rows:
+            name = row["finding"]
+            self.kinds[name] = row["kind"] or self.kinds.get(name, "symptom")
+            self.implies[name].update(split_list(row["implies"]))
+            for other in split_list(row["opposes"]):
+                self.opposes[name].add(other)
+                self.opposes[other].add(name)
+            written = wordings(row) if name in self.words else [name, *wordings(row)]
+            self.words[name] += written
+            for word in filter(None, map(self._bare, written)):
+                if not row.builtin and word not in own:  # a workspace's wording overrules the built-in one
+                    self._meanings[word] = []
+                    own.add(word)
+                if name not in self._meanings.setdefault(word, []):
+                    self._meanings[word].append(name)
+        raise_faults(
+            RuleFault(row.where, f"{other} is no finding; correct it, or give it a row of its own.")
+            for row in rows
+            for other in split_list(f"{row['implies']}、{row['opposes']}")
+            if other not in self.kinds
+        )
+        self._keys = list(self._meanings)
+        self._finder = AhoCorasick(self._keys, MatchKind.LeftmostLongest)
+
+    def read(self, text: str) -> list[Finding]:
+        return self.read_all(text)[0]
+
+    def read_all(self, text: str) -> tuple[list[Finding], list[str]]:
+        """The findings in the text's order, each once, and the short phrases that hold none.
+
+        A finding that is both denied and present is present.
+        """
+        found: dict[str, Finding] = {}
+        covered = bytearray(len(text))
+        for finding, start, end in self._spans(text):
+            covered[start:end] = b"\1" * (end - start)
+            if finding.finding not in found or (found[finding.finding].denied and not finding.denied):
+                found[finding.finding] = finding
+        phrases = (phrase for phrase in _PHRASE.finditer(text) if not any(covered[phrase.start() : phrase.end()]))
+        unknown = (phrase[0] for phrase in phrases if SHORTEST_UNKNOWN <= len(phrase[0]) <= LONGEST_UNKNOWN)
+        return list(found.values()), list(dict.fromkeys(unknown))
+
+    def meant_by(self, word: str) -> list[str]:
+        """The findings that this very wording stands for."""
+        return [word] if word in self.kinds else self._meanings.get(self._bare(word), [])
+
+    def with_implied(self, names: Iterable[str]) -> set[str]:
+        """头胀痛 is also 头痛."""
+        found, waiting = set(), set(names)
+        while waiting := waiting - found:
+            found |= waiting
+            waiting = {broader for name in waiting for broader in self.implies.get(name, ())}
+        return found
+
+    def _bare(self, word: str) -> str:
+        return self._filler.sub("", self._script.fold(word))
+
+    def _spans(self, text: str) -> Iterator[tuple[Finding, int, int]]:
+        aligned = self._filler.sub(lambda filler: "\0" * len(filler[0]), self._script.align(text))
+        places = [at for at, character in enumerate(aligned) if character not in "\0\u200b"]
+        bare = aligned.replace("\0", "").replace("\u200b", "")
+        done, denying = 0, False
+        for index, start, end in self._finder.find_matches_as_indexes(bare):
+            if start < done:
+                continue
+            word, gap = self._keys[index], bare[done:start]
+            denial = self._denies.search(gap[-6:])
+            denied = bool(denial) or (denying and bool(self._joins.fullmatch(gap)))
+            denying = bool(denial["all"]) if denial else denied
+            names = list(self._meanings[word])
+            end = self._qualities(bare, word, end, names) if word[0] in _HEADS else end
+            denied |= bool(self._resolved.match(bare, end))
+            first, last = places[start - len(denial[0]) if denial else start], places[end - 1] + 1
+            yield from ((Finding(name, denied, text[first:last]), first, last) for name in names)
+            done = end
+
+    def _qualities(self, bare: str, word: str, end: int, names: list[str]) -> int:
+        head = "苔" if "苔" in word else word[0]
+        while True:
+            at = joined.end() if (joined := self._joins.match(bare, end, end + 2)) else end
+            size = next(
+                (
+                    size
+                    for size in (3, 2, 1)
+                    if at + size <= len(bare) and head + bare[at : at + size] in self._meanings
+                ),
+                0,
+            )
+            if not size or any(
+                bare[at : at + longer] in self._meanings for longer in range(size + 1, 5) if at + longer <= len(bare)
+            ):
+                return end
+            names += self._meanings[head + bare[at : at + size]]
+            end = at + size
+
+
+def _any(words: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)")
+
+
+def load_findings(source: RuleSource = None) -> Findings:
+    return _load(open_rulebook(source).part_for(SYMPTOMS))
+
+
+_load = lru_cache(maxsize=2)(Findings)
