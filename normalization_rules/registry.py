@@ -23,6 +23,9 @@ PRACTICE = TableGroup(
     needs=(COMPOSITIONS, SYMPTOMS),
     stops_build=False,
 )
+MATERIA = TableGroup(
+    "materia", "fangji.normalization_rules.records.properties:load_properties", needs=(COMPOSITIONS,), stops_build=False
+)
 TRANSCRIPTIONS = TableGroup("transcriptions", "fangji.normalization_rules.records.repairs:load_repairs")
 HYPERTENSION = TableGroup(
     "hypertension", "fangji.companions.hypertension.knowledge:load_knowledge", needs=(SAFETY,), stops_build=False
@@ -103,6 +106,10 @@ PATTERNS = TableSpec(
     "patterns", PRACTICE, "A disease's pattern and its formula",
     ("disease", "pattern", "signs", "against", "principle", "formula", "grams", "changes"),
     qualifiers=("pattern", "formula"), required=("pattern", "signs", "formula", "grams"),
+)
+PROPERTIES = TableSpec(
+    "properties", MATERIA, "An herb's nature, flavours, meridians and class of action",
+    ("herb", "nature", "flavours", "meridians", "action"),
 )
 MEASURES = TableSpec(
     "measures", RECORDS, "What a unit weighed in a period", ("unit", "from_year", "beside", "grams", "convention"),

@@ -1,0 +1,2 @@
+def load_properties(source: object = None) -> None:
+    pass
