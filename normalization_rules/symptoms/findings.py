@@ -14,7 +14,12 @@ from fangji.normalization_rules.rule_tables import RuleFault, raise_faults, spli
 from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
 from fangji.normalization_rules.symptoms.wordings import wordings
 
-_HEADS = "脉苔舌"  # one of these governs a run of qualities: 脉弦细数
+# A subject governs the run of qualities after it: 脉弦细数, 痰黄稠, 月经量少，色淡.
+_SUBJECT = re.compile(
+    "脉|舌|痰|胃脘?|脘腹?|[小少]腹|腹|[大小]便|尿|月经|经行|带下|白带|腰膝?|关节|胸|胁肋?|咽喉?|面色|乳房"
+)
+_PAUSES = "，,"
+LONGEST_QUALITY = 4
 _PHRASE = re.compile(r"[^\W\d_a-zA-Z]+")
 SHORTEST_UNKNOWN, LONGEST_UNKNOWN = 2, 8
 
@@ -62,6 +67,7 @@ class Findings:
             if other not in self.kinds
         )
         self._keys = list(self._meanings)
+        self._subjects = {word: _subject(word) for word in self._keys}
         self._finder = AhoCorasick(self._keys, MatchKind.LeftmostLongest)
 
     def read(self, text: str) -> list[Finding]:
@@ -110,30 +116,36 @@ class Findings:
             denied = bool(denial) or (denying and bool(self._joins.fullmatch(gap)))
             denying = bool(denial["all"]) if denial else denied
             names = list(self._meanings[word])
-            end = self._qualities(bare, word, end, names) if word[0] in _HEADS else end
+            if subject := self._subjects[word]:
+                end = self._qualities(bare, subject, end, names)
             denied |= bool(self._resolved.match(bare, end))
             first, last = places[start - len(denial[0]) if denial else start], places[end - 1] + 1
             yield from ((Finding(name, denied, text[first:last]), first, last) for name in names)
             done = end
 
-    def _qualities(self, bare: str, word: str, end: int, names: list[str]) -> int:
-        head = "苔" if "苔" in word else word[0]
-        while True:
-            at = joined.end() if (joined := self._joins.match(bare, end, end + 2)) else end
-            size = next(
-                (
-                    size
-                    for size in (3, 2, 1)
-                    if at + size <= len(bare) and head + bare[at : at + size] in self._meanings
-                ),
-                0,
-            )
-            if not size or any(
-                bare[at : at + longer] in self._meanings for longer in range(size + 1, 5) if at + longer <= len(bare)
-            ):
-                return end
-            names += self._meanings[head + bare[at : at + size]]
+    def _qualities(self, bare: str, subject: str, end: int, names: list[str]) -> int:
+        """Adds what else is said of the subject to the names, and gives the end of the run."""
+        while end < len(bare):
+            paused = bare[end] in _PAUSES
+            joined = self._joins.match(bare, end, end + 2)
+            at = end + 1 if paused else joined.end() if joined else end
+            rest = bare[at : at + LONGEST_QUALITY + 1]
+            size = next((size for size in range(len(rest), 0, -1) if subject + rest[:size] in self._meanings), 0)
+            if not size or any(rest[:longer] in self._meanings for longer in range(size + 1, len(rest) + 1)):
+                break
+            if paused and size == 1 and _PHRASE.match(rest, 1) and subject + rest[1] not in self._meanings:
+                break  # 小便黄，多年不愈
+            names += self._meanings[subject + rest[:size]]
             end = at + size
+        return end
+
+
+def _subject(word: str) -> str:
+    if "苔" in word:
+        return "苔"
+    if word.endswith("痰"):
+        return "痰"
+    return found[0] if (found := _SUBJECT.match(word)) else ""
 
 
 def _any(words: Iterable[str]) -> re.Pattern[str]:
