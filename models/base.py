@@ -1,7 +1,7 @@
 """What every prescription model takes, gives and must do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Literal, Self
@@ -77,6 +77,10 @@ class Model(ABC):
     def predict_variants(self, inputs: Sequence[Tokens]) -> dict[str, list[list[str]]]:
         """Other ways to run the same weights, by variant name. These outputs may hold repeats."""
         return {}
+
+    def annotated(self, text: str, findings: Callable[[], Iterable[str]], modern: bool) -> Tokens:
+        """This model's input for a text. One that can use them adds the text's findings, and its period."""
+        return text
 
     def on(self, device: Device) -> Self:
         """A loaded model starts on the CPU, and one that gains by it moves."""

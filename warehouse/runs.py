@@ -69,6 +69,12 @@ class ModelRecord(BaseModel):
     seconds: float
     curve: list[CurvePoint]
     dev_f1: float
+    modern_dev_f1: float | None = None  # on the dev rows in today's wording, if there are enough
+
+    @property
+    def merit(self) -> float:
+        """What models are chosen by: today's wording counts as much as all the rest."""
+        return self.dev_f1 if self.modern_dev_f1 is None else (self.dev_f1 + self.modern_dev_f1) / 2
 
     @property
     def recipe(self) -> str:

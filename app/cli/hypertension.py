@@ -29,7 +29,8 @@ def hypertension(
     workspace: WorkspaceOption = None,
     cases: Annotated[Path | None, typer.Option(help="Learn from this case file. Default: fangji.toml's.")] = None,
     state: Annotated[str | None, typer.Option(help="Prescribe for this state, whatever the degrees.")] = None,
-    pregnant: Annotated[bool, typer.Option("--pregnant", help="Withhold herbs forbidden in pregnancy.")] = False,
+    pregnant: Annotated[bool, typer.Option("--pregnant", help="The patient is pregnant.")] = False,
+    patient: Annotated[str, typer.Option(help="Age, sex, other conditions and medicines, in words.")] = "",
     listing: Annotated[bool, typer.Option("--list", help="List the symptoms and states.")] = False,
     export: Annotated[bool, typer.Option("--export", help="Copy the knowledge base to rules/ for editing.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON line.")] = False,
@@ -50,7 +51,7 @@ def hypertension(
         raise UserError("Give symptoms and their severities, as in 头晕=0.75 面红=clearly; --list shows the symptoms.")
     else:
         options = (load_settings(place) if place else Settings()).hypertension.reading(cases)
-        assessment = Advisor(place, options).assess(_graded(symptoms or []), pregnant, state)
+        assessment = Advisor(place, options).assess(_graded(symptoms or []), pregnant, state, patient)
         if as_json:
             print_json(assessment.to_json())
         else:
@@ -90,6 +91,8 @@ def _list(knowledge: "Knowledge", as_json: bool) -> None:
 
 
 def _show(assessment: "Assessment") -> None:
+    for notice in assessment.urgent:
+        out.print(notice, style="bold red", soft_wrap=True)
     print_table(
         ("State", "Degree", "Severity × importance"),
         (
@@ -116,5 +119,5 @@ def _show(assessment: "Assessment") -> None:
             ),
             assessment.basis,
         )
-    for warning in assessment.warnings:
+    for warning in assessment.warnings[len(assessment.urgent) :]:
         out.print(warning, style="yellow", soft_wrap=True)

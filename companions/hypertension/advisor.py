@@ -17,12 +17,20 @@ from fangji.companions.hypertension.models.rbf import Network
 from fangji.companions.hypertension.terms import StandardHerb, State, Symptom
 from fangji.companions.options import TableOptions
 from fangji.companions.tables import left_out, stamp, table_files
-from fangji.normalization_rules.safety.cautions import PRACTITIONER_NOTICE, cautions
+from fangji.normalization_rules.safety.cautions import (
+    EMERGENCY_REFUSAL,
+    PRACTITIONER_NOTICE,
+    cautions,
+    patient_cautions,
+    urgent_notice,
+)
 from fangji.normalization_rules.safety.guards import Drug, Withheld
+from fangji.normalization_rules.safety.patient import Overrules, Reading
 from fangji.plumbing.messages import Message
 from fangji.warehouse.workspace import Workspace
 
 Weighed = list[tuple[StandardHerb, float]]
+CHILD_REFUSAL = Message("the patient is a child, and these amounts are for adults.")
 _NO_LIMIT = Message("its standard amount, since no limit is known")
 
 
@@ -40,8 +48,17 @@ class Advisor:
         """Itself, or a new one if a rule or a case file has changed."""
         return self if self._stamp == self._current_stamp() else Advisor(self._workspace, self._options)
 
-    def assess(self, given: Mapping[str, str | float], pregnant: bool = False, state: str | None = None) -> Assessment:
-        """`state` overrules the inference."""
+    def assess(
+        self,
+        given: Mapping[str, str | float],
+        pregnant: bool | None = None,
+        state: str | None = None,
+        patient: str = "",
+    ) -> Assessment:
+        """`state` overrules the inference. `patient` is free text: age, sex, other conditions and medicines."""
+        reading = self.knowledge.safety.patients.read(patient, Overrules(pregnant or None))
+        pregnant = reading.patient.pregnancy == "yes" or bool(reading.patient.pregnancy_words)
+        urgent = (urgent_notice(reading.flags),) if reading.flags else ()
         severities = self.knowledge.severities(given)
         ranked = tuple(diagnosis.degrees(self.knowledge, severities))
         named = self.knowledge.state(state).name if state else None
@@ -50,11 +67,12 @@ class Advisor:
         notices = (*[UNREVIEWED_NOTICE] * unreviewed, SCOPE_NOTICE, PRACTITIONER_NOTICE)
         present = [self.knowledge.symptoms[name] for name, severity in severities.items() if severity]
         alarms = (*[PREGNANCY_CAUTION] * pregnant, *_written_cautions(present))
-        if chosen is None:
-            return Assessment(ranked, notices, refusal=diagnosis.UNSUPPORTED, cautions=alarms)
+        refusal = EMERGENCY_REFUSAL if reading.is_emergency else CHILD_REFUSAL if reading.patient.child else None
+        if chosen is None or refusal:
+            return Assessment(ranked, notices, refusal=refusal or diagnosis.UNSUPPORTED, cautions=alarms, urgent=urgent)
         found = self.knowledge.states[chosen.state]
         learned = len(self.cases.of(found)) >= amounts.MIN_CASES
-        kept, withheld = self._guard(self._weigh(found, severities, learned), pregnant)
+        kept, withheld = self._guard(self._weigh(found, severities, learned), reading)
         synthetic = learned and self.cases.synthetic
         return Assessment(
             ranked,
@@ -67,7 +85,13 @@ class Advisor:
             synthetic=synthetic,
             amounts=tuple(self._amount(herb, grams) for herb, grams in kept),
             withheld=tuple(withheld),
-            cautions=(*alarms, *diagnosis.doubts(chosen, ranked, severities), *self._cautions(kept, pregnant)),
+            cautions=(
+                *alarms,
+                *diagnosis.doubts(chosen, ranked, severities),
+                *patient_cautions(reading, withheld),
+                *self._cautions(kept, reading),
+            ),
+            urgent=urgent,
         )
 
     def _weigh(self, state: State, severities: Mapping[str, float], learned: bool) -> Weighed:
@@ -82,9 +106,13 @@ class Advisor:
         adjusted = dict(zip(state.adjusted, grams[0].tolist(), strict=True))
         return [(herb, amount) for herb in state.herbs if (amount := adjusted.get(herb, herb.grams))]
 
-    def _guard(self, weighed: Weighed, pregnant: bool) -> tuple[Weighed, list[Withheld]]:
+    def _guard(self, weighed: Weighed, reading: Reading) -> tuple[Weighed, list[Withheld]]:
         safety = self.knowledge.safety
-        guarded = safety.guard([herb.name for herb, _ in weighed], pregnant)
+        guarded = safety.guard(
+            [herb.name for herb, _ in weighed],
+            reading.patient.pregnancy != "no",
+            {"hypertension": "hypertension"} | reading.named,
+        )
         kept, withheld = [], list(guarded.withheld)
         for herb, grams in weighed:
             if herb.herb not in guarded.herbs:
@@ -106,10 +134,10 @@ class Advisor:
         limit, capped = amounts.limit_of(herb, safety), grams < amounts.rounded(wanted)
         return Amount(herb.name, herb.role, grams, herb.grams, limit, capped, dose.remark if dose else "")
 
-    def _cautions(self, kept: Weighed, pregnant: bool) -> Iterator[str]:
+    def _cautions(self, kept: Weighed, reading: Reading) -> Iterator[str]:
         yield from _written_cautions(herb for herb, _ in kept)
         drugs = [Drug(herb.herb, herb.processing, herb.name) for herb, _ in kept]
-        yield from cautions(drugs, self.knowledge.safety, pregnant)
+        yield from cautions(drugs, self.knowledge.safety, reading)
         for herb, wanted in kept:
             if (amount := self._amount(herb, wanted)).capped:
                 bound = Message("the Pharmacopoeia's limit") if amount.limit else _NO_LIMIT

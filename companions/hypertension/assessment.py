@@ -60,12 +60,19 @@ class Assessment:
     amounts: tuple[Amount, ...] = ()
     withheld: tuple[Withheld, ...] = ()
     cautions: tuple[str, ...] = ()
+    urgent: tuple[str, ...] = ()  # the notice on red flags in the patient's text
 
     @property
     def warnings(self) -> list[str]:
         """All that a reader must be told, in one list."""
         refusal = [f"No prescription: {self.refusal}"] if self.refusal else []
-        return [*refusal, *(f"Withheld: {item.why}" for item in self.withheld), *self.cautions, *self.notices]
+        return [
+            *self.urgent,
+            *refusal,
+            *(f"Withheld: {item.why}" for item in self.withheld),
+            *self.cautions,
+            *self.notices,
+        ]
 
     def to_json(self) -> dict[str, object]:
         return asdict(self) | {"warnings": self.warnings}

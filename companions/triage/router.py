@@ -13,7 +13,7 @@ from fangji.companions.triage.descriptions import (
 )
 from fangji.companions.triage.models.registry import DEFAULT
 from fangji.companions.triage.training import model_for
-from fangji.companions.triage.urgent import urgent_wording
+from fangji.normalization_rules.safety.patient import load_patient_reader
 from fangji.plumbing.messages import Message
 from fangji.warehouse.workspace import Workspace
 
@@ -63,6 +63,7 @@ class Router:
             gather_descriptions(workspace, self._options),
             document_types(workspace.rules if workspace else None),
         )
+        self._patients = load_patient_reader(workspace.rules if workspace else None)
         self.model = model_for(workspace, model, found.examples)
         self.specialties = [label for label in self.model.labels if label_key(label) not in documents]
         self._notices = (*left_out(found.rejects), *[STARTER_NOTICE] * found.synthetic, EMERGENCY_NOTICE)
@@ -73,7 +74,12 @@ class Router:
 
     def triage(self, text: str) -> Triage:
         plain = plain_text(text[:MAX_CHARACTERS])
-        blank = Triage(text, self._name, self._notices, urgent=tuple(urgent_wording(plain)))
+        blank = Triage(
+            text,
+            self._name,
+            self._notices,
+            urgent=tuple(flag.words for flag in self._patients.read(text[:MAX_CHARACTERS]).flags),
+        )
         if len(text) > MAX_CHARACTERS:
             return replace(
                 blank, refusal=Message("the text passes {limit} characters; shorten it.", limit=MAX_CHARACTERS)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from fangji.models.base import Example, Tokens
 from fangji.models.cutoff import Cutoff, best_cutoff
 from fangji.models.flagship.options import FlagshipOptions
-from fangji.models.flagship.terms import terms
+from fangji.models.flagship.terms import MODERN, terms
 from fangji.models.matrices import Floats, Indices, count_matrix
 from fangji.models.ngrams import TfIdf
 from fangji.models.vocabulary import Vocabulary
@@ -21,6 +22,7 @@ class Rows:
     texts: csr_array  # rows × terms
     labels: csr_array  # rows × herbs
     reference_herbs: int  # those outside the vocabulary included
+    modern: NDArray[np.bool_]
 
     def __len__(self) -> int:
         return int(self.texts.shape[0])
@@ -54,4 +56,5 @@ class Vectorizer:
     def rows(self, examples: Sequence[Example]) -> Rows:
         labels = count_matrix((example.herbs for example in examples), self.herbs)
         reference_herbs = sum(len(example.herbs) for example in examples)
-        return Rows(self.texts([example.tokens for example in examples]), labels, reference_herbs)
+        modern = np.array([tuple(example.tokens[-1:]) == (MODERN,) for example in examples], bool)
+        return Rows(self.texts([example.tokens for example in examples]), labels, reference_herbs, modern)

@@ -5,13 +5,14 @@ never saw its fold, and never retrieves its own group.
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 from scipy.sparse import csr_array
 from torch import nn
@@ -25,12 +26,14 @@ from fangji.models.flagship.options import FlagshipOptions
 from fangji.models.flagship.reader import Reader, train_reader
 from fangji.models.flagship.reranker import Reranker, train_reranker
 from fangji.models.flagship.sizing import cutoff_scores
+from fangji.models.flagship.terms import MODERN, NOTE
 from fangji.models.matrices import Floats, Indices, best_columns, blocks, pack, unpack
 from fangji.models.ngrams import TfIdf
 from fangji.models.storage import WEIGHTS, SavedModel, load_record, save_record
 from fangji.models.vocabulary import Vocabulary
 from fangji.plumbing.errors import UserError
 
+LEAST_MODERN_DEV = 50  # rows
 READERS_SHARE = 0.6  # of a time budget
 
 
@@ -40,6 +43,8 @@ class SavedFlagship(SavedModel):
     herbs: list[str]
     calibration: PlattScaling
     cutoff: float
+    modern_cutoff: float | None = None
+    is_annotated: bool = False  # format 1 learned from the text alone
 
 
 class Flagship(Model):
@@ -48,7 +53,15 @@ class Flagship(Model):
 
     def __init__(self, options: FlagshipOptions) -> None:
         super().__init__(options)
+        self._is_annotated = True
+        self._modern_cutoff: float | None = None
         self._latest: dict[tuple[str, ...], Floats] = {}  # callers ask for sets, then for rankings, of the same texts
+
+    def annotated(self, text: str, findings: Callable[[], Iterable[str]], modern: bool) -> Tokens:
+        if not self._is_annotated:
+            return text
+        notes = [NOTE + finding for finding in findings()] if self.options.findings else []
+        return (*text, *notes, *[MODERN] * (modern and self.options.period))
 
     def fit(self, train: Sequence[Example], dev: Sequence[Example], context: FitContext) -> FitSummary:
         if not any(len(example.tokens) and example.herbs for example in train):
@@ -67,7 +80,7 @@ class Flagship(Model):
         )
         self._reranker = None
         if self.options.rerank:
-            order, evidence = self._held_out_evidence(folds, context)
+            order, evidence = self._held_out_evidence(folds, rows.modern, context)
             rows = replace(rows, texts=rows.texts[order], labels=rows.labels[order])
             dev_evidence = RerankerInput.joined(
                 [self._evidence(dev_rows.texts[block]) for block in blocks(len(dev_rows))]
@@ -81,11 +94,19 @@ class Flagship(Model):
         columns, best = best_columns(scores, MAX_HERBS)
         self._calibration = PlattScaling.fit(best, np.take_along_axis(dev_rows.labels.toarray(), columns, axis=1))
         self._cutoff = dev_rows.best_cutoff(*cutoff_scores(self._calibration.apply(scores))).score
+        if dev_rows.modern.sum() >= LEAST_MODERN_DEV:
+            today = self._encoder.rows(
+                [example for example, modern in zip(dev or train, dev_rows.modern, strict=True) if modern]
+            )
+            self._modern_cutoff = today.best_cutoff(
+                *cutoff_scores(self._calibration.apply(scores[dev_rows.modern]))
+            ).score
         return _one_summary(summaries)
 
     def predict(self, inputs: Sequence[Tokens]) -> list[list[str]]:
         ranked = (rankings(self._encoder.herbs.entries, *cutoff_scores(row))[0] for row in self._probabilities(inputs))
-        return [above_cutoff(ranking, self._cutoff) for ranking in ranked]
+        cutoffs = ((tuple(tokens[-1:]) == (MODERN,) and self._modern_cutoff) or self._cutoff for tokens in inputs)
+        return list(map(above_cutoff, ranked, cutoffs))
 
     def rank(self, inputs: Sequence[Tokens], k: int) -> list[Ranking]:
         return [rankings(self._encoder.herbs.entries, *best_columns(row, k))[0] for row in self._probabilities(inputs)]
@@ -101,8 +122,10 @@ class Flagship(Model):
         return [found[text] for text in texts]
 
     def _read(self, texts: csr_array) -> Floats:
-        mean: Floats = np.mean([reader.probabilities(texts) for reader in self._readers], axis=0)
-        return mean
+        total = self._readers[0].probabilities(texts)
+        for reader in self._readers[1:]:
+            total += reader.probabilities(texts)
+        return total / len(self._readers)
 
     def _evidence(self, texts: csr_array) -> RerankerInput:
         return self._library.evidence(texts, self._read(texts))
@@ -121,15 +144,21 @@ class Flagship(Model):
         self._readers, summaries = [], []
         for fold in range(count):
             chosen = np.flatnonzero(folds != fold) if folds.any() else np.arange(len(rows))
+            chosen = np.repeat(chosen, np.where(rows.modern[chosen], self.options.modern_weight, 1))
             own = replace(context, seed=context.seed * count + fold, budget_seconds=budget)
             reader, summary = train_reader(rows, chosen, dev, self.options, own, f"reader{fold}")
             self._readers.append(reader)
             summaries.append(summary)
         return summaries
 
-    def _held_out_evidence(self, folds: Indices, context: FitContext) -> tuple[Indices, RerankerInput]:
+    def _held_out_evidence(
+        self, folds: Indices, modern: NDArray[np.bool_], context: FitContext
+    ) -> tuple[Indices, RerankerInput]:
         """The training rows, fold by fold, and for each the evidence that it would get as a new text."""
         parts, done = [], 0
+        draws = np.random.default_rng(abs(context.seed)).permutation(len(folds))
+        folds = np.where(modern | (draws < self.options.reranker_rows), folds, len(self._readers))
+        sampled = int((folds < len(self._readers)).sum())
         for fold, reader in enumerate(self._readers):
             read = reader.probabilities(self._library.texts)
             library = replace(self._library, meanings=self._library.space.of(read))
@@ -138,8 +167,8 @@ class Flagship(Model):
                 rows = held_out[block]
                 parts.append(library.evidence(library.texts[rows], read[rows], library.groups[rows]))
                 done += len(rows)
-                context.on_progress("retrieving", done, len(folds))
-        return np.argsort(folds, kind="stable"), RerankerInput.joined(parts)
+                context.on_progress("retrieving", done, sampled)
+        return np.argsort(folds, kind="stable")[:sampled], RerankerInput.joined(parts)
 
     def _networks(self) -> nn.Module:
         return nn.ModuleList([*self._readers, *([self._reranker] if self._reranker else [])])
@@ -152,6 +181,8 @@ class Flagship(Model):
             herbs=encoder.herbs.entries,
             calibration=self._calibration,
             cutoff=self._cutoff,
+            modern_cutoff=self._modern_cutoff,
+            is_annotated=True,
         )
         save_record(folder, stored)
         tensors = {"groups": library.groups, "meanings": library.meanings, **library.space._asdict()}
@@ -178,6 +209,7 @@ class Flagship(Model):
         networks = model._networks().eval()
         networks.load_state_dict({name: tensors[name] for name in networks.state_dict()})
         model._calibration, model._cutoff = stored.calibration, stored.cutoff
+        model._modern_cutoff, model._is_annotated = stored.modern_cutoff, stored.is_annotated
         return model
 
 

@@ -12,6 +12,7 @@ from fangji.models.ngrams import ngrams
 TOKEN, PAIR, LOOSE_PAIR, HEADING, PHRASE, OPENING, LENGTH = KINDS = "12~^=<#"
 
 DENIED = "¬"
+NOTE, MODERN = "@", "@today"  # tokens after the text: its findings, and its period
 # A classical negator governs the next word, and a modern one the rest of its phrase.
 WORD_NEGATORS = frozenset("不无未非没勿莫")
 PHRASE_NEGATORS = ("无明显", "没有", "否认", "未见", "不伴", "并无")
@@ -22,6 +23,8 @@ OPENING_REACH = 4
 
 
 def terms(tokens: Tokens, options: FlagshipOptions) -> list[str]:
+    notes = [token for token in tokens if len(token) > 1 and token[0] == NOTE]
+    tokens = tokens[: len(tokens) - len(notes)]
     marked: list[str] = []
     phrases: list[list[str]] = []
     for is_phrase, run in groupby(tokens, str.isalnum):
@@ -35,6 +38,9 @@ def terms(tokens: Tokens, options: FlagshipOptions) -> list[str]:
         found += [LOOSE_PAIR + pair for phrase in phrases for pair in _loose_pairs(phrase)]
     if options.outline and phrases:
         found += _outline(phrases, len(marked))
+    found += [PHRASE + note for note in notes]
+    if MODERN in notes:  # once more, as terms that only texts of today share
+        found += [PHRASE + MODERN + note for note in notes]
     return found
 
 

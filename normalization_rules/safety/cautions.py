@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from fangji.normalization_rules.safety.guards import Drug, Safety, warning
+from fangji.normalization_rules.safety.patient import THREATENED, Flag, Reading
 from fangji.plumbing.messages import Message
 
 PRACTITIONER_NOTICE = Message("A candidate for a qualified practitioner to review, not medical advice.")
+EMERGENCY_REFUSAL = Message("the text describes an emergency, which herbs must not delay.")
 _SERIOUS = ("toxic", "highly-toxic")
 _TRAITS = {
     "caution": Message("needs caution"),
@@ -15,9 +17,36 @@ _TRAITS = {
 }
 
 
-def cautions(drugs: Sequence[Drug], safety: Safety, pregnant: bool) -> Iterator[str]:
+def urgent_notice(flags: Sequence[Flag]) -> str:
+    words = "、".join(flag.words for flag in flags)
+    if any(flag.emergency for flag in flags):
+        return Message(
+            "This may be an emergency ({words}): call your emergency number now (120 in China).", words=words
+        )
+    return Message("Urgent: {words} can be dangerous. If it is new or worse, get medical help at once.", words=words)
+
+
+def patient_cautions(reading: Reading, withheld: Sequence[Withheld]) -> Iterator[str]:
+    patient = reading.patient
+    if patient.pregnancy_words:
+        yield Message("Treated as pregnant, because the text says {words}.", words=patient.pregnancy_words)
+    elif patient.pregnancy == "unknown" and any(one.reason == "pregnancy" for one in withheld):
+        yield Message("Nothing rules out a pregnancy: give the sex or the age, or say that there is none.")
+    if patient.child:
+        yield Message("The patient is a child, so no doses are given: every range that we have is for an adult.")
+    for name, words in reading.named.items():
+        if name == THREATENED:
+            yield Message("Bleeding or pain in pregnancy needs a check-up today, with an ultrasound scan.")
+        else:
+            yield Message(
+                "The patient has: {words}. Check every herb against it; our table is not complete.", words=words
+            )
+
+
+def cautions(drugs: Sequence[Drug], safety: Safety, reading: Reading) -> Iterator[str]:
     for drug in drugs:
-        yield from _cautions(drug, safety, pregnant)
+        yield from _cautions(drug, safety, reading.patient.pregnancy == "yes" or bool(reading.patient.pregnancy_words))
+        yield from (one.why for one in safety.contraindications(drug.herb, reading.named, "warn"))
     toxic = [drug.herb for drug in drugs if (mark := safety.toxicity(drug.herb)) and mark.level in _SERIOUS]
     if len(toxic) > 1:
         yield Message(

@@ -1,6 +1,6 @@
 """What a suggestion may never hold, what it marks, and the dose range of each form of an herb."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
@@ -10,6 +10,7 @@ from fangji.normalization_rules.compositions.rules import builtin_rules
 from fangji.normalization_rules.registry import DOSES, PREGNANCY, SAFETY, TOXIC, WITHHELD, WITHHELD_WORDS
 from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
 from fangji.normalization_rules.safety import safety_tables as tables
+from fangji.normalization_rules.safety.patient import THREATENED, load_patient_reader
 from fangji.normalization_rules.safety.safety_tables import ADVICE, REASONS, TOXICITIES, Dose, HerbRule, strictest
 from fangji.plumbing.messages import Message
 
@@ -26,7 +27,7 @@ class Drug:
 @dataclass(frozen=True)
 class Withheld:
     herb: str
-    reason: str  # one of `REASONS`, or pregnancy, incompatible, not-an-herb or unknown
+    reason: str  # one of `REASONS`, or pregnancy, condition, incompatible, not-an-herb or unknown
     why: str  # a sentence
     source: str
 
@@ -61,12 +62,17 @@ class Safety:
         self._pregnancy = tables.read_levels(PREGNANCY, "advice", rules, rulebook)
         doses = tables.read_entries(DOSES, "form", rules, rulebook)
         self._doses = {herb: [(entry, tables.read_dose(entry)) for entry in rows] for herb, rows in doses.items()}
+        self.patients = load_patient_reader(rulebook)
+        self._against = tables.read_contraindications(rules, rulebook, [*self.patients.kinds, THREATENED])
         self._drugs: dict[str, tuple[Drug, ...]] = {}
         self._names: dict[str, tuple[str, ...]] = {}
         self.fingerprint = rulebook.fingerprint(SAFETY)
 
-    def guard(self, labels: Iterable[str], pregnant: bool = False) -> Guarded:
-        """A model's labels under their current names, less what is unsafe. Of an incompatible pair, the first stays."""
+    def guard(self, labels: Iterable[str], pregnant: bool = False, named: Mapping[str, str] | None = None) -> Guarded:
+        """A model's labels under their current names, less what is unsafe. Of an incompatible pair, the first stays.
+
+        `pregnant` is true unless a pregnancy is ruled out. `named` has the patient's conditions and medicines.
+        """
         kept: dict[str, Drug] = {}
         withheld: dict[str, Withheld] = {}
         for drug in (drug for label in labels for drug in self.drugs(label)):
@@ -74,6 +80,7 @@ class Safety:
                 self.ban(drug)
                 or self._not_an_herb(drug)
                 or (self.pregnancy_ban(drug.herb) if pregnant else None)
+                or next(self.contraindications(drug.herb, named or {}, "withhold"), None)
                 or next(filter(None, (self.clash(drug.herb, earlier) for earlier in kept)), None)
             )
             if objection:
@@ -109,6 +116,18 @@ class Safety:
             return Withheld(herb, "pregnancy", Message("{herb} is forbidden in pregnancy.", herb=herb), mark.source)
         return None
 
+    def contraindications(self, herb: str, named: Mapping[str, str], action: str) -> Iterator[Withheld]:
+        for condition, words in named.items():
+            for row in filter(None, (self._against.get((condition, name)) for name in self._known_as(herb))):
+                if row["action"] == action:
+                    parts = {"herb": herb, "trait": Message(row["note"] or "needs caution"), "words": words}
+                    yield Withheld(
+                        herb,
+                        "condition",
+                        Message("{herb} {trait}, and the patient has: {words}.", **parts),
+                        row["source"],
+                    )
+
     def clash(self, herb: str, other: str) -> Withheld | None:
         for pair in (frozenset((a, b)) for a in self._known_as(herb) for b in self._known_as(other)):
             if row := self._pairs.get(pair):
@@ -116,10 +135,13 @@ class Safety:
                 return Withheld(herb, "incompatible", why, row["source"])
         return None
 
-    def objections(self, drugs: Sequence[Drug], pregnant: bool = False) -> list[Withheld]:
+    def objections(
+        self, drugs: Sequence[Drug], pregnant: bool = False, named: Mapping[str, str] | None = None
+    ) -> list[Withheld]:
         """All that the guards would say against a written prescription."""
         found = [self.ban(drug) for drug in drugs]
         found += [self.pregnancy_ban(drug.herb, drug.processing) for drug in drugs if pregnant]
+        found += [one for drug in drugs for one in self.contraindications(drug.herb, named or {}, "withhold")]
         found += [self.clash(*pair) for pair in combinations(dict.fromkeys(drug.herb for drug in drugs), 2)]
         return list(dict.fromkeys(filter(None, found)))
 

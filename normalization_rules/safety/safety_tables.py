@@ -2,13 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from math import inf
 
 from fangji.normalization_rules.compositions.rules import Rules
-from fangji.normalization_rules.registry import INCOMPATIBLE, INCOMPATIBLE_FAMILIES, PREGNANCY, TOXIC, WITHHELD
-from fangji.normalization_rules.rule_tables import RuleRow, TableSpec
+from fangji.normalization_rules.registry import (
+    CONTRAINDICATIONS,
+    INCOMPATIBLE,
+    INCOMPATIBLE_FAMILIES,
+    PREGNANCY,
+    TOXIC,
+    WITHHELD,
+)
+from fangji.normalization_rules.rule_tables import RuleRow, TableSpec, split_list
 from fangji.normalization_rules.rulebook import Rulebook
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
@@ -141,3 +148,17 @@ def _forms(row: RuleRow, column: str, rules: Rules) -> list[tuple[str, str]]:
             "write one herb in a row, and fix its spelling or add it to herbs.csv."
         )
     return forms
+
+
+def read_contraindications(rules: Rules, rulebook: Rulebook, known: Collection[str]) -> dict[tuple[str, str], RuleRow]:
+    """By condition and herb. Of two rows, the one that withholds counts."""
+    found: dict[tuple[str, str], RuleRow] = {}
+    for row in sorted(rulebook.rows(CONTRAINDICATIONS), key=lambda row: row["action"] == "withhold"):
+        if row["condition"] not in known:
+            raise UserError(
+                f"{row.where}: no row of patient_words.csv means {row['condition']}: add one, or fix the name."
+            )
+        for name in split_list(row["herbs"]):
+            one = replace(row, cells={"herb": name})
+            found |= {(row["condition"], herb): row for herb, _ in _forms(one, "herb", rules)}
+    return found

@@ -59,4 +59,7 @@ def headline(metrics: Iterable[Metric]) -> tuple[list[str], list[list[str]]]:
         for model in scores.models
         if scores.get(model, split, "f1")
     ]
+    formulas = [scores.percent(row[1], row[0], "f1", variant="with-patterns") for row in rows]
+    if any(formulas):
+        return [*HEADER, "Formula (outside knowledge)"], [[*row, f1] for row, f1 in zip(rows, formulas, strict=True)]
     return HEADER, rows

@@ -32,7 +32,8 @@ def read_references(version: Version) -> dict[str, References]:
     """Each scored split that has rows."""
     train = version.table("train", ["herbs"])["herbs"].to_pylist()
     frequency = frequency_bands(train)
-    prescriptions = version.table("prescriptions", ["id", "source"]).to_pydict()
+    prescriptions = version.table("prescriptions", ["id", "source", "dynasty"]).to_pydict()
+    dynasty_of = dict(zip(prescriptions["id"], prescriptions["dynasty"], strict=True))
     source_of = dict(zip(prescriptions["id"], prescriptions["source"], strict=True))
     splits = {split: version.table(split).to_pydict() for split in version.manifest.scored}
     seen = iter(seen_in(train, [herbs for rows in splits.values() for herbs in rows["herbs"]]))
@@ -42,6 +43,19 @@ def read_references(version: Version) -> dict[str, References]:
             groups = np.unique(rows["group_id"], return_inverse=True)[1]
             sources = [source_of[key] for key in rows["id"]]
             slices = _slices(rows["symptoms"], rows["herbs"], sources, np.fromiter(seen, bool, len(sources)))
+            about = [version.manifest.sources[source] for source in sources]
+            for name, values in {
+                "dynasty": [dynasty_of[key] for key in rows["id"]],
+                "kind": [source.kind for source in about],
+                "wording": ["modern" if source.modern else "classical" for source in about],
+                "corpus": [
+                    "reference" if source.kind in ("site", "table") and not source.modern else "" for source in about
+                ],
+            }.items():
+                if len(set(values)) > 1:
+                    slices |= {
+                        f"{name}:{value}": np.array(values) == value for value in sorted(set(filter(None, values)))
+                    }
             found[split] = References(
                 split, rows["id"], groups, rows["name"], rows["symptoms"], rows["herbs"], slices, frequency
             )

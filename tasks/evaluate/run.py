@@ -8,6 +8,7 @@ from fangji.plumbing.errors import UserError
 from fangji.tasks.evaluate.guards import Guards
 from fangji.tasks.evaluate.outputs import Outputs, stored_outputs
 from fangji.tasks.evaluate.outside import Outside, read_outside
+from fangji.tasks.evaluate.practice import formula_outputs
 from fangji.tasks.evaluate.references import References, read_references
 from fangji.tasks.evaluate.scoring import score_split
 from fangji.warehouse.metrics import Metric, append_metrics
@@ -27,6 +28,8 @@ def evaluate_models(workspace: Workspace, version_id: str, run_id: str, folders:
             raise UserError(f"{model.folder} belongs to another version than {version.id}: run `fangji train`.")
     references = read_references(version)
     outputs = [output for model in models for output in stored_outputs(model, references)]
+    if (best := max(models, key=lambda model: model.record.merit)).weights.is_dir():
+        outputs += formula_outputs(best, version, workspace.rules, references)
     metrics = score_outputs(load_safety(workspace.rules), version.id, run_id, references, outputs)
     append_metrics(workspace, metrics)
     return metrics

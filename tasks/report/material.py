@@ -10,6 +10,7 @@ from fangji.normalization_rules.compositions.rules import Rules
 from fangji.normalization_rules.safety.guards import load_safety
 from fangji.tasks.evaluate.headline import Scores
 from fangji.tasks.evaluate.outputs import Outputs, stored_outputs
+from fangji.tasks.evaluate.practice import OUTSIDE_KNOWLEDGE
 from fangji.tasks.evaluate.references import References, read_references
 from fangji.tasks.evaluate.run import score_outputs
 from fangji.warehouse.metrics import Metric, read_metrics
@@ -49,6 +50,8 @@ def gather(workspace: Workspace, version: Version, run_id: str) -> Material:
     outputs = [output for model in models for output in stored_outputs(model, references)]
     history, safety = read_metrics(workspace), load_safety(workspace.rules)
     metrics = score_outputs(safety, version.id, run_id, references, outputs) + _outside_scores(history, version)
+    formulas = history.filter((pc.field("dataset_version") == version.id) & (pc.field("variant") == OUTSIDE_KNOWLEDGE))
+    metrics += [Metric(**row) for row in formulas.to_pylist() if row["run_id"] == formulas["run_id"][-1].as_py()]
     return Material(workspace, version, safety.rules, references, models, outputs, metrics, Scores(metrics), history)
 
 

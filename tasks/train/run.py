@@ -5,11 +5,16 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
+from itertools import compress
 from pathlib import Path
 
-from fangji.models.base import MAX_HERBS, Device, Example, FitContext, Model, ModelOptions
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fangji.models.base import MAX_HERBS, Device, Example, FitContext, Model, ModelOptions, Tokens
 from fangji.models.overlap import micro_f1
 from fangji.models.registry import model_class, model_options
+from fangji.normalization_rules.symptoms.findings import Findings, load_findings
 from fangji.plumbing.atomic import discard
 from fangji.plumbing.digest import code_digest, digest
 from fangji.plumbing.errors import DamagedFileError, UserError
@@ -22,6 +27,8 @@ from fangji.warehouse.stages import make_once
 from fangji.warehouse.versions import Version, open_version
 from fangji.warehouse.workspace import Workspace
 
+LEAST_MODERN_ROWS = 50
+
 
 def check_options(options: TrainOptions) -> None:
     """Refuse a faulty table now, not after hours of training other models."""
@@ -29,8 +36,28 @@ def check_options(options: TrainOptions) -> None:
         _own_options(name, options)
 
 
-def read_examples(version: Version, split: str) -> list[Example]:
-    return [Example(row["symptoms"], tuple(row["herbs"]), row["group_id"]) for row in version.table(split).to_pylist()]
+def modern_rows(version: Version, split: str) -> list[bool]:
+    """Which of a split's rows are in today's wording."""
+    modern = pa.array([name for name, source in version.manifest.sources.items() if source.modern], pa.string())
+    ids = version.table("prescriptions", ["id", "source"]).filter(pc.field("source").isin(modern))["id"]
+    return list(pc.is_in(version.table(split, ["id"])["id"], ids.combine_chunks()).to_pylist())
+
+
+def model_input(model: Model, text: str, findings: Findings, modern: bool) -> Tokens:
+    return model.annotated(text, lambda: ("¬" * one.denied + one.finding for one in findings.read(text)), modern)
+
+
+def model_inputs(model: Model, version: Version, split: str, findings: Findings) -> list[Tokens]:
+    texts = version.table(split, ["symptoms"])["symptoms"].to_pylist()
+    return [
+        model_input(model, text, findings, modern)
+        for text, modern in zip(texts, modern_rows(version, split), strict=True)
+    ]
+
+
+def read_examples(model: Model, version: Version, split: str, findings: Findings) -> list[Example]:
+    herbs, groups = version.table(split, ["herbs", "group_id"]).to_pydict().values()
+    return list(map(Example, model_inputs(model, version, split, findings), map(tuple, herbs), groups))
 
 
 def load_model(stored: StoredModel, device: Device = "auto") -> Model:
@@ -46,11 +73,12 @@ def train_model(
 ) -> StoredModel:
     version = open_version(workspace, version_id)
     require_whole(version.folder)
-    train, dev = read_examples(version, "train"), read_examples(version, "dev")
+    own_options, findings = _own_options(name, options), load_findings(workspace.rules)
+    model = model_class(name)(own_options)
+    train, dev = (read_examples(model, version, split, findings) for split in ("train", "dev"))
     if not train or not dev:
         empty = "dev" if train else "train"
         raise UserError(f"Version {version.id} has no {empty} rows, so no model can be trained: add prescriptions.")
-    own_options = _own_options(name, options)
     recipe = digest(
         name,
         own_options.model_dump(mode="json"),
@@ -70,7 +98,6 @@ def train_model(
             options.device,
             lambda step, done, total: bar.update(done, total, f"{name}: {step}"),
         )
-        model = model_class(name)(own_options)
         began = time.monotonic()
         summary = model.fit(train, dev, context)
         # A resumed curve also knows the time that the killed run spent.
@@ -99,13 +126,20 @@ def train_model(
             record = earlier.record if earlier else fit(folder / runs.WEIGHTS, bar)
             bar.update(0, 1, f"{name}: predicting")
             # From the saved copy, so that what is scored is what is served.
-            predictions = list(_predict(load_model(StoredModel(folder, record), options.device), version))
-        dev_f1 = micro_f1((row.herbs for row in predictions if (row.split, row.variant) == ("dev", "raw")), dev)
+            predictions = list(_predict(load_model(StoredModel(folder, record), options.device), version, findings))
+        outputs = [row.herbs for row in predictions if (row.split, row.variant) == ("dev", "raw")]
+        dev_f1, modern = micro_f1(outputs, dev), modern_rows(version, "dev")
+        modern_f1 = (
+            micro_f1(compress(outputs, modern), list(compress(dev, modern)))
+            if sum(modern) >= LEAST_MODERN_ROWS
+            else None
+        )
         number = 1 + max((model.record.number for model in runs.list_models(workspace)), default=0)
         update = {
             "version_id": version.id,
             "stored_at": datetime.now(UTC),
             "dev_f1": dev_f1,
+            "modern_dev_f1": modern_f1,
             "number": number,
             "format": runs.FORMAT,
         }
@@ -131,10 +165,9 @@ def _own_options(name: str, options: TrainOptions) -> ModelOptions:
     return model_options(name, options.options.get(name, {}), f"fangji.toml, [train.options.{name}]")
 
 
-def _predict(model: Model, version: Version) -> Iterator[runs.Prediction]:
+def _predict(model: Model, version: Version, findings: Findings) -> Iterator[runs.Prediction]:
     for split in version.manifest.scored:
-        ids: Sequence[str]
-        ids, texts = version.table(split, ["id", "symptoms"]).to_pydict().values()
+        ids, texts = version.table(split, ["id"])["id"].to_pylist(), model_inputs(model, version, split, findings)
         if not ids:
             continue
         for key, herbs, ranking in zip(ids, model.predict(texts), model.rank(texts, MAX_HERBS), strict=True):

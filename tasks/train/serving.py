@@ -9,6 +9,7 @@ import numpy as np
 from fangji.models.base import Device, Example
 from fangji.models.overlap import micro_f1
 from fangji.normalization_rules.compositions.loading import load_rules
+from fangji.normalization_rules.symptoms.findings import load_findings
 from fangji.plumbing.errors import UserError
 from fangji.tasks.corpus.groups import NearDuplicates
 from fangji.tasks.train.run import load_model, read_examples
@@ -18,6 +19,7 @@ from fangji.warehouse.versions import Version, open_version
 from fangji.warehouse.workspace import Workspace
 
 LEAST_DEV_ROWS = 20
+MOST_AT_HOME = 1000  # rows
 LEAST_AT_HOME = 0.8  # of the serving model's F1 on its own dev rows
 
 
@@ -32,7 +34,7 @@ def promote(workspace: Workspace, version_id: str, folders: Sequence[Path], devi
     """Offer the best of these models, by dev F1, as the serving model."""
     if not folders:
         raise UserError(f"{workspace.root} has no trained model to serve: run `fangji train`.")
-    candidate = max(map(read_model, folders), key=lambda model: model.record.dev_f1)
+    candidate = max(map(read_model, folders), key=lambda model: model.record.merit)
     serving = serving_model(workspace) if serving_record(workspace) else None
     if serving is None or not is_sound(serving):
         wins, reason = True, "it has the best dev F1"
@@ -52,25 +54,26 @@ def _contest(
         return candidate.folder != serving.folder, "it is unchanged"
     least = 1 if version.manifest.starter else LEAST_DEV_ROWS
     if old.version_id == version.id:
-        return _verdict(candidate, serving, new.dev_f1, old.dev_f1, version.manifest.counts["dev"], least)
+        return _verdict(candidate, serving, new.merit, old.merit, version.manifest.counts["dev"], least)
     if old.version_id in read_history(workspace).withdrawn:
         return True, f"{old.name} learned from version {old.version_id}, which was rolled back"
     old_version = open_version(workspace, old.version_id)
     if old_version.manifest.starter and not version.manifest.starter:
         return True, f"{old.name} knew only the starter data"
 
-    dev = read_examples(version, "dev")
     fair = unlearned_rows(version, old_version)
     if not fair:
         return False, f"it has learned every dev row of version {version.id}, so no fair comparison is possible"
-    rows = [dev[index] for index in fair]
+    dev = [Example("", tuple(herbs), "") for herbs in version.table("dev", ["herbs"])["herbs"].to_pylist()]
     outputs = [row.herbs for row in candidate.predictions() if (row.split, row.variant) == ("dev", "raw")]
-    new_f1 = micro_f1([outputs[index] for index in fair], rows)
+    new_f1 = micro_f1([outputs[index] for index in fair], [dev[index] for index in fair])
     wins, reason = _verdict(
-        candidate, serving, new_f1, _f1_under_current_rules(workspace, serving, rows, device), len(rows), least
+        candidate, serving, new_f1, _f1_under_current_rules(workspace, serving, version, fair, device), len(fair), least
     )
-    if wins and (own_dev := read_examples(old_version, "dev")):
-        at_home, was = (_f1_under_current_rules(workspace, model, own_dev, device) for model in (candidate, serving))
+    if wins and (own_dev := range(min(old_version.manifest.counts["dev"], MOST_AT_HOME))):
+        at_home, was = (
+            _f1_under_current_rules(workspace, model, old_version, own_dev, device) for model in (candidate, serving)
+        )
         if at_home < LEAST_AT_HOME * was:
             return (
                 False,
@@ -103,7 +106,7 @@ def unlearned_rows(version: Version, earlier: Version) -> list[int]:
 
 
 def _f1_under_current_rules(
-    workspace: Workspace, stored: StoredModel, rows: Sequence[Example], device: Device
+    workspace: Workspace, stored: StoredModel, version: Version, chosen: Sequence[int], device: Device
 ) -> float:
     """An herb that was renamed since the model learned it is no mistake."""
     rules = load_rules(workspace.rules)
@@ -112,5 +115,8 @@ def _f1_under_current_rules(
         resolution = None if herb in rules.herbs else rules.resolve(herb)
         return resolution.herbs if resolution else [herb]
 
-    outputs = load_model(stored, device).predict([row.tokens for row in rows])
+    model = load_model(stored, device)
+    dev = read_examples(model, version, "dev", load_findings(workspace.rules))
+    rows = [dev[index] for index in chosen]
+    outputs = model.predict([row.tokens for row in rows])
     return micro_f1(([name for herb in herbs for name in renamed(herb)] for herbs in outputs), rows)
