@@ -1,6 +1,6 @@
 """The JSON endpoints. Each answers as its command does with --json."""
 
-from typing import Any, get_type_hints
+from typing import Any, Literal, get_type_hints
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field, create_model
@@ -10,9 +10,10 @@ from fangji.companions.triage.router import Triage
 from fangji.normalization_rules.compositions.composition import parse_composition
 from fangji.normalization_rules.compositions.ingredients import Ingredient, Reference
 from fangji.normalization_rules.records.rules import load_record_rules
+from fangji.normalization_rules.safety.patient import Overrules
 from fangji.plumbing.messages import Message
 from fangji.tools.suggest.suggester import MAX_EVIDENCE
-from fangji.tools.suggest.suggestion import Suggestion
+from fangji.tools.suggest.suggestion import Formula, Suggestion
 from fangji.web.visit import Visiting
 
 DESCRIPTION = Message(
@@ -33,7 +34,14 @@ class Question(BaseModel):
 class SuggestQuestion(Question):
     text: str = Field(min_length=0, description="Symptoms in Chinese.", examples=["恶寒发热，无汗而喘"])
     model: str | None = Field(None, max_length=100, description="A trained model. Default: the serving model.")
-    pregnant: bool = Field(False, description="Withhold herbs forbidden in pregnancy.")
+    pregnant: bool = Field(False, description="The patient is pregnant.")
+    not_pregnant: bool = Field(False, description="A pregnancy is ruled out.")
+    age: float | None = Field(None, ge=0, le=130, description="In years, whatever the text says.")
+    sex: Literal["male", "female"] | None = None
+    conditions: list[str] = Field([], max_length=20, description="Conditions and medicines that the text leaves out.")
+    without: list[str] = Field([], max_length=20, description="Those that were misread.")
+    despite_urgent: bool = Field(False, description="For practitioners: answer an emergency too.")
+    plain: bool = Field(False, description="The model's own list of herbs, with no formulas.")
     evidence: int = Field(3, ge=0, le=MAX_EVIDENCE, description="How many source prescriptions to return.")
 
 
@@ -48,7 +56,8 @@ class HypertensionQuestion(Question):
         description="From 0 to 1, or a grade in words, by symptom.",
         examples=[{"头胀痛": 0.75, "急躁易怒": 1, "口苦": "clearly", "目赤": 0.5}],
     )
-    pregnant: bool = Field(False, description="Withhold herbs forbidden in pregnancy.")
+    pregnant: bool = Field(False, description="The patient is pregnant.")
+    patient: str = Field("", max_length=2000, description="Age, sex, other conditions and medicines, in words.")
     state: str | None = Field(None, max_length=100, description="Prescribe for this state, whatever the degrees.")
 
 
@@ -61,6 +70,10 @@ def _schema(record: type, **more: Any) -> Any:
     return create_model(record.__name__, **(get_type_hints(record) | more))
 
 
+_formula_fields: dict[str, Any] = {
+    "for" if name == "supporting" else name: kind for name, kind in get_type_hints(Formula).items()
+}
+_Formula: Any = create_model("Formula", **_formula_fields)
 _Ingredient, _Reference = _schema(Ingredient), _schema(Reference)
 
 
@@ -75,11 +88,17 @@ class ParseResponse(BaseModel):
 routes = APIRouter(prefix="/api", responses={"4XX": {"model": Problem, "description": "What to mend"}})
 
 
-@routes.post("/suggest", response_model=_schema(Suggestion, herbs=list[str], warnings=list[str]))
+@routes.post(
+    "/suggest", response_model=_schema(Suggestion, formulas=list[_Formula], herbs=list[str], warnings=list[str])
+)
 def suggest(question: SuggestQuestion, visit: Visiting) -> dict[str, object]:
     """Herbs for symptoms, with what was withheld and the closest source prescriptions."""
     suggester = visit.tools.suggester(question.model)
-    return suggester.suggest(question.text, pregnant=question.pregnant, evidence=question.evidence).to_json()
+    given = Overrules(
+        False if question.not_pregnant else None, question.age, question.sex, question.conditions, question.without
+    )
+    options = question.model_dump(include={"pregnant", "evidence", "despite_urgent", "plain"})
+    return suggester.suggest(question.text, patient=given, **options).to_json()
 
 
 @routes.post("/parse", response_model=ParseResponse)
@@ -92,7 +111,9 @@ def parse(question: ParseQuestion, visit: Visiting) -> dict[str, object]:
 @routes.post("/hypertension", response_model=_schema(Assessment, warnings=list[str]))
 def hypertension(question: HypertensionQuestion, visit: Visiting) -> dict[str, object]:
     """The degree of each state for graded symptoms, and the amounts for the one that fits."""
-    return visit.tools.advisor().assess(question.severities, question.pregnant, question.state).to_json()
+    return (
+        visit.tools.advisor().assess(question.severities, question.pregnant, question.state, question.patient).to_json()
+    )
 
 
 @routes.post("/triage", response_model=_schema(Triage, warnings=list[str]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from fangji.normalization_rules.safety.guards import Drug, Safety, warning
+from fangji.normalization_rules.safety.guards import Drug, Safety, Withheld, warning
 from fangji.normalization_rules.safety.patient import THREATENED, Flag, Reading
 from fangji.plumbing.messages import Message
 

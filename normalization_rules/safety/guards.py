@@ -73,9 +73,12 @@ class Safety:
 
         `pregnant` is true unless a pregnancy is ruled out. `named` has the patient's conditions and medicines.
         """
+        return self.guard_drugs([drug for label in labels for drug in self.drugs(label)], pregnant, named)
+
+    def guard_drugs(self, drugs: Iterable[Drug], pregnant: bool, named: Mapping[str, str] | None) -> Guarded:
         kept: dict[str, Drug] = {}
         withheld: dict[str, Withheld] = {}
-        for drug in (drug for label in labels for drug in self.drugs(label)):
+        for drug in drugs:
             objection = (
                 self.ban(drug)
                 or self._not_an_herb(drug)

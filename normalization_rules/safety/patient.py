@@ -113,7 +113,7 @@ class PatientReader:
         flags = list(self._flags(text, patient))
         if patient.pregnancy_words or patient.pregnancy == "yes":
             signs = {means: found for means, found in self._mentions("sign", text) if self._time(text, found) != "past"}
-            named |= {THREATENED: found[0] for found in signs.values()}
+            named |= dict.fromkeys([THREATENED] if signs else [], patient.pregnancy_words or "pregnancy")
             if severe := signs.get("severe-pain"):
                 flags.append(Flag(ECTOPIC, severe[0], True))
         conditions, medicines = (
@@ -171,7 +171,7 @@ class PatientReader:
         )
 
     def _time(self, text: str, found: re.Match[str]) -> str:
-        """By a word in its own clause; or else by the last one before it in its sentence, or one that stands alone after."""
+        """By a word in its clause; else by the last one before it in its sentence, or one that stands alone after."""
         times = ("now", "past", "chronic")
         clause, (before, _, after) = "".join(_clause(text, found, _CLAUSE_END)), _clause(text, found, _SENTENCE_END)
         if own := next((time for time in times if self._has(time, clause)), ""):

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel
 
-from fangji.models.base import MAX_HERBS, Model
+from fangji.models.base import MAX_HERBS, Model, Tokens
 
 # A decoder can write an herb that it does not rank highly.
 RANKED = 3 * MAX_HERBS
@@ -25,10 +25,16 @@ class Proposal:
     characters: int  # of the text
 
 
-def propose(model: Model, texts: Sequence[str]) -> list[list[Proposal]]:
+def propose(model: Model, inputs: Sequence[Tokens]) -> list[tuple[list[Proposal], dict[str, float]]]:
+    """For each input, the model's own list, and its scores for the likeliest herbs."""
     return [
-        [Proposal(label, scores.get(label, 0.0), at, len(labels), len(text)) for at, label in enumerate(labels)]
-        for text, labels, scores in zip(texts, model.predict(texts), map(dict, model.rank(texts, RANKED)), strict=True)
+        (
+            [Proposal(label, scores.get(label, 0.0), at, len(labels), len(text)) for at, label in enumerate(labels)],
+            scores,
+        )
+        for text, labels, scores in zip(
+            inputs, model.predict(inputs), map(dict, model.rank(inputs, RANKED)), strict=True
+        )
     ]
 
 

@@ -5,7 +5,7 @@ from fangji.normalization_rules.safety.guards import Drug, Safety
 from fangji.tools.suggest.suggestion import SuggestedHerb
 
 
-def describe(drug: Drug, probability: float, safety: Safety) -> SuggestedHerb:
+def describe(drug: Drug, probability: float, safety: Safety, child: bool = False) -> SuggestedHerb:
     herb, processing = safety.rules.herbs[drug.herb], meant_processing(drug, safety)
     dose, toxicity = safety.dose(drug.herb, processing), safety.toxicity(drug.herb, processing)
     pregnancy = safety.pregnancy(drug.herb)
@@ -14,8 +14,8 @@ def describe(drug: Drug, probability: float, safety: Safety) -> SuggestedHerb:
         probability=round(probability, 4),
         pinyin=herb.pinyin,
         latin=herb.latin,
-        dose=dose,
-        other_doses=tuple(other for other in safety.doses(drug.herb) if other != dose),
+        dose=None if child else dose,
+        other_doses=tuple(other for other in safety.doses(drug.herb) if other != dose and not child),
         toxicity=toxicity.level if toxicity else "",
         pregnancy=pregnancy.level if pregnancy else "",
     )

@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from safetensors.numpy import load_file, save_file
 
 from fangji.models.matrices import Floats, best_columns, pack, unpack
 from fangji.models.ngrams import TfIdf, ngrams
 from fangji.models.vocabulary import Vocabulary
 from fangji.normalization_rules.safety.guards import Drug, Safety
+from fangji.normalization_rules.safety.patient import Reading
 from fangji.plumbing.digest import code_digest, digest
 from fangji.plumbing.messages import Message
 from fangji.tools.suggest.suggestion import Evidence
@@ -24,6 +26,7 @@ from fangji.warehouse.workspace import Workspace
 
 CANDIDATES_PER_RESULT = 20  # near-duplicates are shown once, and a famous formula has many
 ROUTE_VOTERS = 10
+_SPLITS = ("train", "dev", "test")
 
 _TEXTS = ("id", "group_id", "name", "origin", "url", "source", "symptoms", "method", "route")
 _LISTS = ("herbs", "drugs", "processings")
@@ -51,7 +54,7 @@ class EvidenceIndex:
         cosines: Floats = (self._tfidf.vectors([_terms(text)]) @ self._postings).toarray()
         return cosines
 
-    def closest(self, cosines: Floats, count: int, pregnant: bool) -> list[Evidence]:
+    def closest(self, cosines: Floats, count: int, reading: Reading) -> list[Evidence]:
         if not count or not self._rows.num_rows:
             return []
         numbers, best = best_columns(cosines * self._oral, count * CANDIDATES_PER_RESULT)
@@ -61,7 +64,7 @@ class EvidenceIndex:
                 break
             row = self._rows.slice(int(number), 1).to_pylist()[0]
             if row["group_id"] not in by_group:
-                by_group[row["group_id"]] = self._evidence(row, float(cosine), pregnant)
+                by_group[row["group_id"]] = self._evidence(row, float(cosine), reading)
         return list(by_group.values())
 
     def mostly_external(self, cosines: Floats) -> bool:
@@ -72,14 +75,14 @@ class EvidenceIndex:
         votes = best**2
         return bool(votes[self._external[numbers]].sum() > votes.sum() / 2)
 
-    def _evidence(self, row: dict[str, Any], cosine: float, pregnant: bool) -> Evidence:
+    def _evidence(self, row: dict[str, Any], cosine: float, reading: Reading) -> Evidence:
         safety = self._safety
         drugs = [
             Drug(drug.herb, processing or drug.processing, drug.herb)
             for name, processing in zip(row["drugs"], row["processings"], strict=True)
             for drug in safety.drugs(name)
         ]
-        objections = safety.objections(drugs, pregnant)
+        objections = safety.objections(drugs, reading.patient.pregnancy != "no", reading.named)
         listed = {objection.herb for objection in objections}
         # Cinnabar is often a coating, which only the method mentions.
         named = (drug for name in self._spelling.findall(row["method"]) for drug in safety.drugs(name))
@@ -110,14 +113,17 @@ def _build(version: Version, folder: Path) -> None:
 
 
 def _source_rows(version: Version) -> list[dict[str, Any]]:
-    """Textbook cases are a test, not a source, so they are left out."""
+    """The test sets are cases, and no sources."""
     drugs: dict[str, list[str]] = defaultdict(list)
     processings: dict[str, list[str]] = defaultdict(list)
     ingredients = version.table("ingredients", ["prescription_id", "name", "herb", "processing"]).to_pydict()
     for key, name, herb, processing in zip(*ingredients.values(), strict=True):
         drugs[key].append(herb or name or "")
         processings[key].append(processing or "")
-    columns = ["id", "source", "url", "origin", "preparation", "usage", "route"]
+    copies = [
+        {"id": key, "group_id": key, "symptoms": text, "herbs": drugs[key]} for key, text in _copies(version).items()
+    ]
+    columns = ["id", "source", "url", "name", "origin", "preparation", "usage", "route"]
     pages = {row["id"]: row for row in version.table("prescriptions", columns).to_pylist()}
     return [
         {
@@ -127,7 +133,18 @@ def _source_rows(version: Version) -> list[dict[str, Any]]:
             "drugs": drugs[row["id"]],
             "processings": processings[row["id"]],
         }
-        for split in ("train", "dev", "test")
-        for row in version.table(split).to_pylist()
+        for row in [*(row for split in _SPLITS for row in version.table(split).to_pylist()), *copies]
         if (page := pages.get(row["id"]))
     ]
+
+
+def library_ids(version: Version) -> set[str]:
+    return {key for split in _SPLITS for key in version.table(split, ["id"])["id"].to_pylist()} | set(_copies(version))
+
+
+def _copies(version: Version) -> dict[str, str]:
+    """The symptoms of the rows that no model may learn, since they copy a test item. A practitioner may see them."""
+    rejects = version.table("rejects", ["id", "reason", "raw"]).filter(
+        pc.field("reason").isin(["textbook_copy", "test_copy"])
+    )
+    return dict(zip(rejects["id"].to_pylist(), rejects["raw"].to_pylist(), strict=True))

@@ -1,4 +1,4 @@
-"""Symptoms in; guarded herbs, their probabilities and their evidence out."""
+"""A patient's description in; formulas, guarded herbs and their evidence out."""
 
 import re
 import unicodedata
@@ -7,57 +7,82 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fangji.models.matrices import blocks
-from fangji.normalization_rules.safety.cautions import PRACTITIONER_NOTICE, cautions
-from fangji.normalization_rules.safety.guards import load_safety
-from fangji.normalization_rules.safety.pregnancy import pregnancy_mention
-from fangji.plumbing.digest import code_digest, digest
+from fangji.normalization_rules.rulebook import open_rulebook
+from fangji.normalization_rules.safety.cautions import (
+    EMERGENCY_REFUSAL,
+    PRACTITIONER_NOTICE,
+    cautions,
+    patient_cautions,
+    urgent_notice,
+)
+from fangji.normalization_rules.safety.guards import Guarded, load_safety
+from fangji.normalization_rules.safety.patient import Overrules, Reading
+from fangji.normalization_rules.symptoms.differentiation import Differentiation
+from fangji.normalization_rules.symptoms.findings import Finding, load_findings
+from fangji.normalization_rules.symptoms.patterns import Pattern, load_patterns
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
-from fangji.plumbing.progress import progress_bar
-from fangji.tasks.train.run import load_model
-from fangji.tools.suggest.calibration import Calibration, Proposal, propose
+from fangji.tasks.train.run import model_input
+from fangji.tools.suggest.calibration import Proposal, propose
 from fangji.tools.suggest.details import describe
 from fangji.tools.suggest.evidence import EvidenceIndex
-from fangji.tools.suggest.relevance import load_relevance
-from fangji.tools.suggest.suggestion import EXTERNAL_CAUTION, STARTER_NOTICE, Suggestion
+from fangji.tools.suggest.formulas import fit_formula
+from fangji.tools.suggest.learned import Learned, load_library, open_learned
+from fangji.tools.suggest.portable import EXPORTED, open_exported
+from fangji.tools.suggest.suggestion import (
+    EXTERNAL_CAUTION,
+    STARTER_NOTICE,
+    TABLE_NOTICE,
+    Formula,
+    ReadFinding,
+    RedFlag,
+    Suggestion,
+)
 from fangji.warehouse.history import read_history
-from fangji.warehouse.runs import StoredModel, latest_models, list_models, serving_model
-from fangji.warehouse.stages import cached_stage
-from fangji.warehouse.versions import Version, current_version, open_version
+from fangji.warehouse.versions import current_version
 from fangji.warehouse.workspace import Workspace
 
-MAX_CHARACTERS = 1000
+MAX_CHARACTERS = 10_000
 MAX_EVIDENCE = 50
-CALIBRATION_ROWS = 1500
-
+FORMULAS, TRIED = 3, 12
+FEW_FINDINGS = 4  # up to this many, and with nothing else said, the model reads their standard names
 _ALL_WITHHELD = Message("every herb that the model proposed is withheld.")
+_NO_FORMULA = Message("No formula fits these findings, so this is the model's plain list of herbs.")
+_NO_FINDING = Message("the text has no known sign, and there is no trained model: run `fangji run`.")
 _PUNCTUATION = str.maketrans(",;:()!?", "，；：（）！？")
-_CHILD = re.compile(
-    r"[小幼婴患]儿|新生儿|婴幼|儿童|小孩|孩子|宝宝|[男女][孩童]|(?<![\d一二三四五六七八九十])(?:1[0-3]|\d|十[一二三]?|[一二两三四五六七八九半])周?岁"
-)
 
 
 @dataclass(frozen=True)
 class _Query:
     symptoms: str  # as the corpus would write them
+    found: list[Finding]
+    reading: Reading
     blank: Suggestion  # with a refusal, or yet to be filled in
 
 
 class Suggester:
-    """A workspace's serving model, or the named one, behind the safety guards. Threads may share one."""
+    """A workspace's serving model or the named one, an exported model, or the table of patterns alone.
 
-    def __init__(self, workspace: Workspace | Path | str, model: str | None = None) -> None:
-        self.workspace = workspace if isinstance(workspace, Workspace) else Workspace(Path(workspace).resolve())
-        self._asked_for = model
+    Everything passes the safety guards. Threads may share one.
+    """
+
+    def __init__(self, workspace: Workspace | Path | str | None = None, model: str | None = None) -> None:
+        self.workspace = Workspace(Path(workspace).resolve()) if isinstance(workspace, Path | str) else workspace
+        place, self._asked_for = self.workspace, model
         self._opened_on = self._state()
-        self.stored = _choose(self.workspace, model)
-        self.safety = load_safety(self.workspace.rules)
-        learned = open_version(self.workspace, self.stored.record.version_id)
-        self.notices = (PRACTITIONER_NOTICE, *([STARTER_NOTICE] if learned.manifest.starter else []))
-        self._model = load_model(self.stored, "cpu")  # one text at a time gains nothing from a GPU
-        self._calibration = self._load_calibration(learned)
-        self._relevance = load_relevance(self.workspace, learned)
-        self._evidence = EvidenceIndex(self.workspace, current_version(self.workspace), self.safety)
+        rulebook = open_rulebook(place.rules if place else None)
+        self.safety, self._findings = load_safety(rulebook), load_findings(rulebook)
+        self._learned: Learned | None = None
+        self._evidence: EvidenceIndex | None = None
+        library: list[Pattern] = []
+        if place and (place.root / EXPORTED).exists():
+            self._learned = open_exported(place.root)
+        elif place:
+            self._learned, version = open_learned(place, model, rulebook), current_version(place)
+            self._evidence, library = EvidenceIndex(place, version, self.safety), load_library(place, version, rulebook)
+        self.stored = self._learned.stored if self._learned else None
+        self.notices = (PRACTITIONER_NOTICE, *([STARTER_NOTICE] if self._learned and self._learned.starter else []))
+        self._differentiation = Differentiation(self._findings, load_patterns(rulebook), library)
 
     def is_stale(self) -> bool:
         """Whether a model or a corpus has been published, or a rule edited, since this was opened. It is cheap."""
@@ -67,100 +92,180 @@ class Suggester:
         """This suggester, or a new one if it is stale."""
         return Suggester(self.workspace, self._asked_for) if self.is_stale() else self
 
-    def suggest(self, text: str, *, pregnant: bool = False, evidence: int = 3) -> Suggestion:
-        return self.suggest_many([text], pregnant=pregnant, evidence=evidence)[0]
+    def suggest(
+        self,
+        text: str,
+        *,
+        pregnant: bool = False,
+        evidence: int = 3,
+        patient: Overrules | None = None,
+        despite_urgent: bool = False,
+        plain: bool = False,
+    ) -> Suggestion:
+        return self.suggest_many(
+            [text], pregnant=pregnant, evidence=evidence, patient=patient, despite_urgent=despite_urgent, plain=plain
+        )[0]
 
-    def suggest_many(self, texts: Iterable[str], *, pregnant: bool = False, evidence: int = 3) -> list[Suggestion]:
-        """One suggestion for each text. A text that speaks of a pregnancy counts as pregnant, whatever the option."""
+    def suggest_many(
+        self,
+        texts: Iterable[str],
+        *,
+        pregnant: bool = False,
+        evidence: int = 3,
+        patient: Overrules | None = None,
+        despite_urgent: bool = False,
+        plain: bool = False,
+    ) -> list[Suggestion]:
+        """One suggestion for each text. `patient` overrules what is read, and `plain` asks for no formulas."""
         if isinstance(texts, str):
             raise TypeError("suggest_many takes a list of texts; for one text, call suggest.")
         if not 0 <= evidence <= MAX_EVIDENCE:
             raise UserError(f"Ask for 0 to {MAX_EVIDENCE} source prescriptions as evidence, not {evidence}.")
-        queries = [self._read(text, pregnant) for text in texts]
-        accepted = [query.symptoms for query in queries if not query.blank.refusal]
-        proposals = (found for block in blocks(len(accepted)) for found in propose(self._model, accepted[block]))
+        given = replace(patient or Overrules(), pregnant=True) if pregnant else patient
+        queries = [self._read(text, given, despite_urgent) for text in texts]
+        accepted = [query for query in queries if not query.blank.refusal]
+        proposals = (found for block in blocks(len(accepted)) for found in self._propose(accepted[block]))
         return [
-            query.blank if query.blank.refusal else self._answer(query, next(proposals), evidence) for query in queries
+            query.blank if query.blank.refusal else self._answer(query, *next(proposals), evidence, plain)
+            for query in queries
         ]
 
-    def _read(self, text: str, pregnant: bool) -> _Query:
-        blank = Suggestion(text, self.stored.record.name, self.notices, pregnant=pregnant)
+    def _read(self, text: str, given: Overrules | None, despite_urgent: bool) -> _Query:
+        reading = self.safety.patients.read(text[:MAX_CHARACTERS], given)
+        normal = unicodedata.normalize("NFKC", text[:MAX_CHARACTERS])
+        simplified = self.safety.rules.simplify(
+            "".join(c for c in normal if unicodedata.category(c) not in ("Cf", "Cs"))
+        )
+        symptoms = re.sub(r"[，\s]+", "，", simplified.strip().translate(_PUNCTUATION))
+        found, unknown = self._findings.read_all(symptoms)
+        blank = Suggestion(
+            text,
+            self.stored.record.name if self.stored else "patterns",
+            self.notices,
+            pregnant=reading.patient.pregnancy == "yes" or bool(reading.patient.pregnancy_words),
+            urgent=tuple(RedFlag(*flag) for flag in reading.flags),
+            urgent_notice=urgent_notice(reading.flags) if reading.flags else "",
+            patient=reading.patient,
+            findings=tuple(ReadFinding(one.finding, not one.denied, one.words) for one in found),
+        )
         if len(text) > MAX_CHARACTERS:
-            too_long = Message(
+            refusal: str | None = Message(
                 "the text has {count:,} characters, and the limit is {limit:,}.", count=len(text), limit=MAX_CHARACTERS
             )
-            return _Query("", replace(blank, refusal=too_long))
-        visible = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) not in ("Cf", "Cs"))
-        simplified = self.safety.rules.simplify(visible).strip()
-        symptoms = re.sub(r"[，\s]+", "，", simplified.translate(_PUNCTUATION))
-        if refusal := self._relevance.refusal(symptoms):
-            return _Query(symptoms, replace(blank, refusal=refusal))
-        if not pregnant and (mention := pregnancy_mention(simplified)):
-            caution = Message("Treated as pregnant, because the text says {words}.", words=mention)
-            blank = replace(blank, pregnant=True, cautions=(caution,))
-        if child := _CHILD.search(simplified):
-            caution = Message("The text says {words}, but every range is for an adult.", words=child[0])
-            blank = replace(blank, cautions=(*blank.cautions, caution))
-        return _Query(symptoms, blank)
+        elif reading.is_emergency and not despite_urgent:
+            refusal = EMERGENCY_REFUSAL
+        else:
+            refusal = self._refusal(symptoms, found, unknown, reading)
+        if 0 < len(found) <= FEW_FINDINGS and not unknown and not any(one.denied for one in found):
+            symptoms = "，".join(one.finding for one in found)
+        return _Query(symptoms, found, reading, replace(blank, refusal=refusal))
 
-    def _answer(self, query: _Query, proposals: Sequence[Proposal], evidence: int) -> Suggestion:
-        blank = query.blank
-        chances = {proposal.label: self._calibration.probability(proposal) for proposal in proposals}
-        guarded = self.safety.guard(sorted(chances, key=lambda label: -chances[label]), blank.pregnant)
-        nothing = _ALL_WITHHELD if chances else Message("the model proposes no herb.")
-        cosines = self._evidence.cosines(query.symptoms)
-        external = [EXTERNAL_CAUTION] if guarded.kept and self._evidence.mostly_external(cosines) else []
+    def _refusal(self, symptoms: str, found: Sequence[Finding], unknown: Sequence[str], reading: Reading) -> str | None:
+        present = [one for one in found if not one.denied]
+        if any(self._findings.kinds[one.finding] not in ("disease", "circumstance") for one in present):
+            return None
+        named = [one.words for one in present if self._findings.kinds[one.finding] == "disease"] + list(
+            reading.named.values()
+        )
+        if named and len("".join(unknown)) <= FEW_FINDINGS:
+            return Message(
+                "{words} is too little to go by: add the main signs, the tongue and the pulse.", words=named[0]
+            )
+        if self._learned is None:
+            return None if named and present else _NO_FINDING
+        return None if named else self._learned.relevance.refusal(symptoms)
+
+    def _propose(self, queries: Sequence[_Query]) -> list[tuple[list[Proposal], dict[str, float]]]:
+        if self._learned is None:
+            return [([], {}) for _ in queries]
+        model = self._learned.model
+        return propose(model, [model_input(model, query.symptoms, self._findings, modern=True) for query in queries])
+
+    def _answer(
+        self, query: _Query, proposals: Sequence[Proposal], scores: dict[str, float], evidence: int, plain: bool
+    ) -> Suggestion:
+        blank, reading, learned = query.blank, query.reading, self._learned
+        own = {proposal.label: learned.calibration.probability(proposal) for proposal in proposals} if learned else {}
+        chances = {
+            drug.herb: score
+            for label, score in scores.items()
+            for drug in self.safety.drugs(label)
+            if drug.herb in self.safety.rules.herbs
+        }
+        # The starter's few rows know less than the table does.
+        formulas, question, guarded = (
+            ((), "", None) if plain else self._formulas(query, {} if learned and learned.starter else chances)
+        )
+        if guarded is None:
+            ranked = sorted(own, key=lambda label: -own[label])
+            guarded = self.safety.guard(ranked, reading.patient.pregnancy != "no", reading.named)
+        nothing = _ALL_WITHHELD if own else Message("the model proposes no herb.")
+        cosines = self._evidence.cosines(query.symptoms) if self._evidence else None
+        is_external = (
+            self._evidence and cosines is not None and not formulas and self._evidence.mostly_external(cosines)
+        )
+        remarks = (
+            [*[_NO_FORMULA] * (not formulas and not plain), *[EXTERNAL_CAUTION] * bool(is_external)]
+            if guarded.kept
+            else []
+        )
         return replace(
             blank,
             refusal=None if guarded.kept else nothing,
-            details=tuple(describe(drug, chances[drug.label], self.safety) for drug in guarded.kept),
+            notices=(*blank.notices, *[TABLE_NOTICE] * bool(formulas)),
+            formulas=formulas,
+            question=question,
+            details=tuple(
+                describe(
+                    drug,
+                    own.get(drug.label) or own.get(drug.herb) or chances.get(drug.herb, 0),
+                    self.safety,
+                    reading.patient.child,
+                )
+                for drug in guarded.kept
+            ),
             withheld=guarded.withheld,
-            cautions=(*blank.cautions, *external, *cautions(guarded.kept, self.safety, blank.pregnant)),
-            evidence=tuple(self._evidence.closest(cosines, evidence, blank.pregnant)),
+            cautions=(
+                *patient_cautions(reading, guarded.withheld),
+                *remarks,
+                *cautions(guarded.kept, self.safety, reading),
+            ),
+            evidence=tuple(self._evidence.closest(cosines, evidence, reading))
+            if self._evidence and cosines is not None
+            else (),
         )
 
-    def _load_calibration(self, learned: Version) -> Calibration:
-        """On the dev rows of the model's own version: a later version's may be rows that it trained on."""
-
-        def produce(folder: Path) -> None:
-            dev = sorted(learned.table("dev").to_pylist(), key=lambda row: row["id"])[:CALIBRATION_ROWS]
-            proposals: list[Proposal] = []
-            hits: list[bool] = []
-            with progress_bar("calibrating", len(dev)) as bar:
-                for rows in (dev[block] for block in blocks(len(dev))):
-                    for row, found in zip(rows, propose(self._model, [row["symptoms"] for row in rows]), strict=True):
-                        proposals += found
-                        hits += [proposal.label in row["herbs"] for proposal in found]
-                    bar.advance(len(rows))
-            train = learned.table("train", ["herbs"])["herbs"].to_pylist()
-            (folder / "calibration.json").write_bytes(
-                Calibration.fit(train, proposals, hits).model_dump_json().encode()
+    def _formulas(self, query: _Query, chances: dict[str, float]) -> tuple[tuple[Formula, ...], str, Guarded | None]:
+        """The candidates, the question that tells the first two apart, and what the guards made of the first."""
+        differentiation = self._differentiation
+        offered: list[tuple[Pattern, Formula, Guarded]] = []
+        passed_over = []  # what took the chief herb from a formula that fitted better
+        for match in differentiation.rank(query.found, chances, query.symptoms)[:TRIED]:
+            formula, guarded = fit_formula(match, query.found, chances, query.reading, differentiation, self.safety)
+            if formula:
+                offered.append((match.pattern, formula, guarded))
+            elif not offered:
+                passed_over += guarded.withheld
+            if len(offered) == FORMULAS:
+                break
+        if not offered:
+            return (), "", None
+        question = ""
+        if len(offered) > 1 and (telling := differentiation.telling_sign(offered[0][0], offered[1][0], query.found)):
+            question = Message(
+                "Ask about {sign}: it would speak for {formula}.", sign=telling[0], formula=telling[1].formula
             )
-
-        record = self.stored.record
-        code = code_digest(__name__), code_digest(type(self._model).__module__)
-        folder = cached_stage(
-            self.workspace, "calibration", digest(record.fingerprint, record.trained_in, code), produce
-        )
-        return Calibration.model_validate_json((folder / "calibration.json").read_bytes())
+        first = offered[0][2]
+        withheld = tuple({one.herb: one for one in (*passed_over, *first.withheld)}.values())
+        return tuple(formula for _, formula, _ in offered), question, replace(first, withheld=withheld)
 
     def _state(self) -> list[object]:
-        workspace, history = self.workspace, read_history(self.workspace)
+        if (workspace := self.workspace) is None:
+            return []
+        history = read_history(workspace)
         watched = [*workspace.rules.glob("[!.]*"), *(workspace.runs.glob("[!.]*") if self._asked_for else [])]
-        changed = sorted((str(path), path.stat().st_mtime_ns) for path in watched if path.exists())
-        return [history.serving, history.current, changed]
-
-
-def _choose(workspace: Workspace, name: str | None) -> StoredModel:
-    """The serving model; or a named model's best seed, on the current version if it was trained there."""
-    if name is None:
-        if serving := serving_model(workspace):
-            return serving
-        raise UserError(f"{workspace.root} has no serving model yet: run `fangji run`.")
-    stored = list_models(workspace)
-    named = [model for model in stored if model.record.name == name]
-    if not named:
-        trained = ", ".join(sorted({model.record.name for model in stored})) or "none"
-        raise UserError(f"{workspace.root} has no trained model called {name} (it has {trained}): run `fangji train`.")
-    current = [model for model in latest_models(workspace, current_version(workspace).id) if model.record.name == name]
-    return max(current, key=lambda model: model.record.dev_f1, default=named[-1])
+        return [
+            history.serving,
+            history.current,
+            sorted((str(path), path.stat().st_mtime_ns) for path in watched if path.exists()),
+        ]

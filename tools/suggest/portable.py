@@ -1,0 +1,60 @@
+"""A trained model with its rules, in a folder that needs no workspace."""
+
+import shutil
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from fangji.normalization_rules.rulebook import open_rulebook
+from fangji.plumbing.atomic import creating_folder
+from fangji.plumbing.errors import UserError
+from fangji.plumbing.formats import read_stored, write_stored
+from fangji.tasks.train.run import load_model
+from fangji.tools.suggest.calibration import Calibration
+from fangji.tools.suggest.learned import Learned, open_learned
+from fangji.tools.suggest.relevance import Relevance
+from fangji.warehouse.checksums import seal
+from fangji.warehouse.history import MODEL_RECORD
+from fangji.warehouse.runs import WEIGHTS, read_model
+from fangji.warehouse.versions import open_version
+from fangji.warehouse.workspace import Workspace
+
+FORMAT = 2
+EXPORTED = "exported.json"
+
+
+class Exported(BaseModel):
+    format: int = FORMAT
+    terms: dict[str, str]  # of each source that it learned from
+    starter: bool
+    calibration: Calibration
+    relevance: Relevance
+
+
+def export_model(workspace: Workspace, name: str | None, folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise UserError(f"{folder} is not empty: name a new folder for the model.")
+    rulebook = open_rulebook(workspace.rules)
+    learned = open_learned(workspace, name, rulebook)
+    sources = open_version(workspace, learned.stored.record.version_id).manifest.sources
+    terms = {source: about.terms for source, about in sources.items() if about.role == "corpus"}
+    if folder.exists():
+        folder.rmdir()
+    with creating_folder(folder) as partial:
+        shutil.copytree(learned.stored.weights, partial / WEIGHTS)
+        shutil.copyfile(learned.stored.folder / MODEL_RECORD, partial / MODEL_RECORD)
+        write_stored(
+            partial / EXPORTED,
+            Exported(
+                terms=terms, starter=learned.starter, calibration=learned.calibration, relevance=learned.relevance
+            ),
+        )
+        seal(partial)  # before the rules, which the receiver may edit
+        (rules := Workspace(partial).rules).mkdir()
+        for path in {row.path for row in rulebook.own if row.table != "corrections"}:
+            shutil.copyfile(path, rules / path.name)
+
+
+def open_exported(folder: Path) -> Learned:
+    exported, stored = read_stored(folder / EXPORTED, Exported, FORMAT), read_model(folder)
+    return Learned(stored, load_model(stored, "cpu"), exported.calibration, exported.relevance, exported.starter)
