@@ -1,0 +1,1 @@
+"""A selection or a version, as a workbook or a Hugging Face data set."""

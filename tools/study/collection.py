@@ -1,0 +1,129 @@
+"""The prescriptions that a selection is made from: a version, or a researcher's own table."""
+
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from scipy import sparse
+
+from fangji.normalization_rules.symptoms.findings import Findings
+from fangji.tools.study.witnesses import identify
+from fangji.warehouse.versions import Version, read_version
+
+Mask = NDArray[np.bool_]
+Rows = NDArray[np.intp]
+
+MENTION_COLUMNS = ["name", "herb", "role", "grams", "share"]
+READINGS = pa.schema([("row", pa.int32()), ("words", pa.string()), ("finding", pa.string()), ("denied", pa.bool_())])
+
+
+@dataclass(eq=False)
+class Collection:
+    name: str  # a version's id, or a file's name
+    rows: pa.Table  # the columns of `prescriptions`, and each one's `fate`
+    mentions: pa.Table  # `row` and MENTION_COLUMNS
+    usable: Mask
+    version: Version | None = None
+    _readings: dict[Findings, pa.Table] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.usable)
+
+    def mask(self, rows: Rows | pa.ChunkedArray) -> Mask:
+        found = np.zeros(len(self), bool)
+        found[np.asarray(rows, np.intp)] = True
+        return found
+
+    def rows_of(self, ids: pa.ChunkedArray) -> pa.ChunkedArray:
+        return pc.index_in(ids, self.rows["id"])
+
+    @cached_property
+    def clinical(self) -> Mask:
+        """A case book has patients too, but has published them."""
+        return np.asarray(pc.and_(pc.not_equal(self.rows["patient"], ""), pc.equal(self.rows["book"], "")))
+
+    @cached_property
+    def herb_mentions(self) -> pa.Table:
+        """Without vehicles, foods and unresolved names."""
+        return self.mentions.drop_columns("name").filter(pc.field("role") == "herb")
+
+    @cached_property
+    def herbs(self) -> list[str]:
+        return sorted(pc.unique(self.herb_mentions["herb"]).to_pylist())
+
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        """Whether each row holds each of `herbs`."""
+        columns = np.asarray(pc.index_in(self.herb_mentions["herb"], pa.array(self.herbs, pa.string())))
+        places = np.asarray(self.herb_mentions["row"]), columns
+        return sparse.csr_array((np.ones(len(columns), bool), places), (len(self), len(self.herbs)))
+
+    @cached_property
+    def by_age(self) -> Rows:
+        """The earliest row first, and a row that the build kept before its duplicates."""
+        merged = np.asarray(pc.equal(self.rows["fate"], "duplicate"))
+        return np.lexsort((merged, np.asarray(self.rows["year"].fill_null(9999))))
+
+    @cached_property
+    def kept_as(self) -> Rows:
+        """For a duplicate, the row that the build kept in its place; for any other row, itself."""
+        rows = np.arange(len(self))
+        if self.version:
+            merged = self.version.table("duplicates")
+            rows[np.asarray(self.rows_of(merged["id"]))] = np.asarray(self.rows_of(merged["kept_id"]))
+        return rows
+
+    @cached_property
+    def identity(self) -> Rows:
+        """The same number for all witnesses of one prescription. In one's own table, each row is one."""
+        if not self.version:
+            return np.arange(len(self))
+        splits = pa.concat_tables(self.version.table(name, ["id", "group_id"]) for name in self.version.manifest.splits)
+        groups = np.full(len(self), -1)
+        groups[np.asarray(self.rows_of(splits["id"]))] = np.asarray(pc.index_in(splits["group_id"], splits["group_id"]))
+        quotable = self.by_age[(self.usable & ~self.clinical)[self.by_age]]
+        return identify(quotable, self.matrix, self.rows["name"].to_pylist(), groups[self.kept_as])
+
+    def once_each(self, mask: Mask) -> Rows:
+        """Of these rows, the earliest witness of each prescription."""
+        rows = self.by_age[mask[self.by_age]]
+        return np.sort(rows[np.unique(self.identity[rows], return_index=True)[1]])
+
+    def readings(self, findings: Findings) -> pa.Table:
+        """The findings in each row's indication and disease."""
+        if (found := self._readings.get(findings)) is None:
+            if self.version and (stored := self.version.table("symptoms")).num_rows:
+                stored = stored.filter(pc.field("finding").is_valid())
+                stored = stored.set_column(0, "row", self.rows_of(stored["prescription_id"]))
+            else:  # a version of the first format, or one's own table
+                stored = self._read("indication", findings)
+            found = pa.concat_tables([stored, self._read("disease", findings)])
+            self._readings = {findings: found}
+        return found
+
+    def _read(self, column: str, findings: Findings) -> pa.Table:
+        rows = np.flatnonzero(pc.not_equal(self.rows[column], ""))
+        texts = zip(rows.tolist(), self.rows[column].take(rows).to_pylist(), strict=True)
+        found = [{"row": row, **finding._asdict()} for row, text in texts for finding in findings.read(text)]
+        return pa.Table.from_pylist(found, READINGS)
+
+
+@lru_cache(maxsize=1)
+def open_collection(folder: Path) -> Collection:
+    """A row is usable if it is in a split, or was merged into one that is."""
+    version = read_version(folder)
+    rows, splits = version.table("prescriptions"), version.manifest.splits
+    fates = [version.table("rejects", ["id", "reason"]).rename_columns(["id", "fate"])]
+    for split in splits:
+        ids = version.table(split, ["id"])
+        fates.insert(0, ids.append_column("fate", pa.repeat(split, ids.num_rows)))
+    known = pa.concat_tables(fates)
+    rows = rows.append_column("fate", known["fate"].take(pc.index_in(rows["id"], known["id"])).fill_null(""))
+    mentions = version.table("ingredients", ["prescription_id", *MENTION_COLUMNS])
+    mentions = mentions.set_column(0, "row", pc.index_in(mentions["prescription_id"], rows["id"]))
+    usable = np.asarray(pc.is_in(rows["fate"], pa.array([*splits, "duplicate"])))
+    return Collection(version.id, rows, mentions, usable, version)

@@ -1,0 +1,108 @@
+"""Herbs that go together: clusters, core combinations, and the named formulas that they resemble."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import log, prod
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist
+
+from fangji.normalization_rules.compositions.rules import Rules
+from fangji.normalization_rules.rule_tables import split_list
+from fangji.tools.study.associations import Associations
+from fangji.tools.study.sample import Sample
+
+MOST_CORES, SEEDS_TRIED = 8, 300
+KEPT_SHARE = 0.6  # an herb joins a core if this share of the core's prescriptions hold it
+LEAST_JACCARD, MOST_LIKENESSES = 0.3, 2
+
+
+@dataclass(frozen=True)
+class Clustering:
+    herbs: list[str]
+    linkage: NDArray[np.float64]  # as SciPy has it
+    clusters: list[list[str]]
+
+
+@dataclass(frozen=True)
+class Core:
+    herbs: tuple[str, ...]
+    count: int
+    lift: float
+
+
+@dataclass(frozen=True)
+class Likeness:
+    formula: str
+    shared: int
+    size: int
+
+
+def cluster_herbs(sample: Sample, top: int, clusters: int) -> Clustering | None:
+    """Average linkage on 1 − φ. Jaccard's distance would put all common herbs together, whatever they go with."""
+    herbs = [herb for herb in sample.herbs[:top] if sample.counts[herb] > 1]
+    if len(herbs) < 3:
+        return None
+    distances = np.nan_to_num(pdist(sample.dense(herbs).T.astype(float), "correlation"), nan=1)  # an herb in all
+    linkage = hierarchy.linkage(distances.clip(0), "average")
+    members: dict[int, list[str]] = {}
+    for herb, label in zip(herbs, hierarchy.fcluster(linkage, clusters, "maxclust"), strict=True):
+        members.setdefault(label, []).append(herb)
+    return Clustering(herbs, linkage, list(members.values()))
+
+
+def find_cores(sample: Sample, associations: Associations) -> list[Core]:
+    """The sets of three or four herbs that most exceed chance, each grown while it stays frequent."""
+
+    def lift(herbs: Sequence[str], count: int) -> float:
+        return count / len(sample) / prod(sample.counts[herb] / len(sample) for herb in herbs)
+
+    sets = {herbs: count for herbs, count in associations.itemsets.items() if len(herbs) > 2}
+    weights = {herbs: count * log(lift(herbs, count)) for herbs, count in sets.items()}
+    frequent = [herbs[0] for herbs in associations.itemsets if len(herbs) == 1]
+    dense = sample.dense(frequent)
+    cores: list[Core] = []
+
+    def is_new(herbs: Sequence[str]) -> bool:
+        return all(2 * len(set(herbs) & set(core.herbs)) <= len(herbs) for core in cores)
+
+    tried = 0
+    for seed in sorted(weights, key=lambda herbs: (-weights[herbs], herbs)):
+        if weights[seed] <= 0 or len(cores) == MOST_CORES or tried == SEEDS_TRIED:
+            break
+        if not is_new(seed):
+            continue
+        tried += 1
+        members = np.isin(frequent, seed)
+        held = dense[dense[:, members].all(axis=1)]
+        while (counts := held.sum(axis=0) * ~members).max() >= max(associations.least, KEPT_SHARE * len(held)):
+            members[counts.argmax()] = True
+            held = held[held[:, counts.argmax()]]
+        if is_new(herbs := tuple(frequent[place] for place in np.flatnonzero(members))):
+            cores.append(Core(herbs, len(held), lift(herbs, len(held))))
+    return cores
+
+
+class NamedFormulas:
+    def __init__(self, rules: Rules) -> None:
+        self._formulas = [
+            (row["name"], {herb for name in split_list(row["herbs"]) for herb in _labels(rules, name)})
+            for row in rules.current["formulas"].values()
+        ]
+
+    def like(self, herbs: Sequence[str]) -> list[Likeness]:
+        """The closest by Jaccard's index."""
+        shares = [(name, len(held.intersection(herbs)), len(held)) for name, held in self._formulas]
+        scored = sorted((-shared / (len(herbs) + size - shared), name, shared, size) for name, shared, size in shares)
+        found: dict[str, Likeness] = {}
+        for score, name, shared, size in scored:
+            if -score >= LEAST_JACCARD and shared > 1:
+                found.setdefault(name, Likeness(name, shared, size))
+        return list(found.values())[:MOST_LIKENESSES]
+
+
+def _labels(rules: Rules, name: str) -> list[str]:
+    found = [name] if name in rules.herbs else resolved.herbs if (resolved := rules.resolve(name)) else ()
+    return [herb for herb in found if rules.herbs[herb].role == "herb"]

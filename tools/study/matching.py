@@ -1,0 +1,176 @@
+"""A selection, applied to a collection one step at a time."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fangji.normalization_rules.records.rules import load_record_rules
+from fangji.normalization_rules.registry import BOOKS
+from fangji.normalization_rules.rulebook import Rulebook
+from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
+from fangji.tools.study.collection import Collection, Mask, Rows
+from fangji.tools.study.selection import Condition, Selection, Term, describe, split_words, terms
+from fangji.tools.study.symptoms import SymptomSearch, holds
+
+ROUTES = {"oral": "oral", "external": "external", "内服": "oral", "外用": "external"}
+_DYNASTIES = {
+    "han": "汉",
+    "jin": "金",
+    "sui": "隋",
+    "tang": "唐",
+    "song": "宋",
+    "yuan": "元",
+    "ming": "明",
+    "qing": "清",
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    label: str
+    included: Rows
+    excluded: Rows
+
+
+@dataclass(frozen=True)
+class Wording:
+    symptom: str
+    words: str
+    rows: Rows
+    counted: bool
+
+
+@dataclass(frozen=True)
+class Selected:
+    collection: Collection
+    steps: list[Step]
+    matches: Mask  # with every witness
+    rows: Rows  # one for each prescription
+    wordings: list[Wording]
+    notices: list[str]
+
+
+def select(collection: Collection, selection: Selection, rulebook: Rulebook) -> Selected:
+    matcher = Matcher(collection, selection, rulebook)
+    tests: list[tuple[str, Mask]] = [
+        (Message("All records"), np.ones(len(collection), bool)),
+        (
+            Message("Passed the corpus's checks") if collection.version else Message("With a known herb"),
+            collection.usable,
+        ),
+        *((describe(condition), matcher.test(condition)) for condition in matcher.conditions),
+    ]
+    left, steps = tests[0][1], []
+    for label, passes in tests:
+        steps.append(Step(label, np.flatnonzero(left & passes), np.flatnonzero(left & ~passes)))
+        left = left & passes
+    rows = collection.once_each(left)
+    if collection.version:
+        steps.append(Step(Message("Each prescription once"), rows, np.flatnonzero(left & ~collection.mask(rows))))
+    return Selected(collection, steps, left, rows, matcher.wordings(collection.usable), matcher.notices)
+
+
+class Matcher:
+    """In either script. An herb is found under all of its names, and a book by its abbreviation too."""
+
+    def __init__(self, collection: Collection, selection: Selection, rulebook: Rulebook) -> None:
+        self._collection, self._rulebook, self._rules = collection, rulebook, load_record_rules(rulebook)
+        self._simplify = self._rules.names.simplify
+        self.conditions = selection.conditions()
+        self.notices: list[str] = []
+        self._dropped = {form for word in split_words(selection.not_synonym) for form in (word, self._simplify(word))}
+        self._added = self._assign(selection.synonym)
+        self._found: dict[str, dict[str, list[int]]] = {}
+
+    def test(self, condition: Condition) -> Mask:
+        if isinstance(condition, Term):
+            return self._term(condition.field, condition.word)
+        parts = [self.test(part) for part in condition.parts]
+        if condition.operator == "not":
+            return ~parts[0]
+        return reduce(np.logical_and if condition.operator == "and" else np.logical_or, parts)
+
+    def wordings(self, among: Mask) -> list[Wording]:
+        """Of the symptoms that were tested, commonest first."""
+        listed: list[Wording] = []
+        for symptom, found in self._found.items():
+            rows = {words: np.unique(np.array(rows, np.intp)) for words, rows in found.items()}
+            own = (Wording(symptom, words, at[among[at]], words not in self._dropped) for words, at in rows.items())
+            shown = (wording for wording in own if len(wording.rows) or wording.words in self._added[symptom])
+            listed += sorted(shown, key=lambda wording: (-len(wording.rows), wording.words))
+        return listed
+
+    def _assign(self, synonyms: tuple[str, ...]) -> dict[str, list[str]]:
+        asked = (term for condition in self.conditions for term, _ in terms(condition) if term.field == "symptom")
+        added: dict[str, list[str]] = {self._simplify(term.word): [] for term in asked}
+        for given in split_words(synonyms):
+            named, _, word = self._simplify(given).replace("＝", "=").rpartition("=")
+            if not word or (symptom := named or next(iter(added), "")) not in added:
+                raise UserError(
+                    Message("{word} is a synonym of no selected symptom: write it like 失眠=卧不安.", word=given)
+                )
+            added[symptom].append(word)
+        return added
+
+    @cached_property
+    def _symptoms(self) -> SymptomSearch:
+        return SymptomSearch(self._collection, self._rulebook, self._dropped)
+
+    def _term(self, field: str, written: str) -> Mask:
+        rows, word = self._collection.rows, self._simplify(written)
+        match field:
+            case "symptom":
+                if not self._symptoms.is_finding(word):
+                    self.notices.append(Message("{word} is no standard finding, and is searched as text.", word=word))
+                found, self._found[word] = self._symptoms.find(word, self._added[word])
+                return found
+            case "herb":
+                return self._herb(written, word)
+            case "formula":
+                return reduce(np.logical_and, (holds(rows["name"], part) for part in word.split() or [word]))
+            case "pattern":
+                stem = word.removesuffix("证") or word
+                return holds(rows["pattern"], stem) | holds(rows["indication"], stem)
+            case "book":
+                return reduce(np.logical_and, map(self._book, word.split() or [word]))
+            case "dynasty":
+                word = _DYNASTIES.get(word.lower()) or re.sub("^[东西南北](?=[汉晋宋])|(?<=^.)[代朝]$", "", word)
+                return self._one_of(field, word, {row["dynasty"] for row in self._rulebook.rows(BOOKS)} - {""})
+            case "source":
+                version = self._collection.version
+                known = version.manifest.sources if version else pc.unique(rows["source"]).to_pylist()
+                return self._one_of(field, written, set(known))
+            case _:
+                return self._one_of(field, ROUTES.get(word.lower(), word), set(ROUTES.values()))
+
+    def _herb(self, written: str, word: str) -> Mask:
+        mentions, names = self._collection.mentions, self._rules.names
+        if not (found := names.resolve(written)):
+            self.notices.append(Message("{word} is no known herb, and is searched as text.", word=word))
+            return self._collection.mask(mentions["row"].filter(pa.array(holds(mentions["name"], word))))
+        # A name that the rules have learnt since the build is still unresolved in this version.
+        unresolved = pc.field("herb").is_null() & (pc.field("name") == word)
+        named = mentions.select(["row", "name", "herb"])
+        each = (named.filter((pc.field("herb") == herb) | unresolved)["row"] for herb in found.herbs)
+        return reduce(np.logical_and, map(self._collection.mask, each))
+
+    def _book(self, word: str) -> Mask:
+        """The book that a prescription comes from, or the one that quotes it."""
+        titles = {word.strip("《》"), self._rules.books.title(word) or word}
+        rows = self._collection.rows
+        return reduce(np.logical_or, (holds(rows[name], title) for name in ("origin", "book") for title in titles))
+
+    def _one_of(self, field: str, word: str, known: set[str]) -> Mask:
+        if word not in known:
+            choices = ", ".join(sorted(known))
+            raise UserError(
+                Message(
+                    "{term} is not known: choose from {choices}.", term=describe(Term(field, word)), choices=choices
+                )
+            )
+        return np.asarray(pc.equal(self._collection.rows[field], word).fill_null(False))
