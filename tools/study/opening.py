@@ -1,0 +1,51 @@
+"""A study from Python, and from the command line."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from fangji.normalization_rules.records.rules import load_record_rules
+from fangji.normalization_rules.rulebook import open_rulebook
+from fangji.plumbing.errors import UserError
+from fangji.tools.study.analysis import Study, analyse
+from fangji.tools.study.collection import open_collection
+from fangji.tools.study.options import StudyOptions
+from fangji.tools.study.selection import Selection
+from fangji.warehouse.versions import open_version
+from fangji.warehouse.workspace import Workspace
+
+
+def study_corpus(
+    workspace: Workspace | Path | str,
+    selection: Selection | None = None,
+    options: StudyOptions | None = None,
+    version: str = "current",
+) -> Study:
+    place = as_workspace(workspace)
+    collection = open_collection(open_version(place, version).folder)
+    return analyse(collection, selection or Selection(), options or StudyOptions(), open_rulebook(place.rules))
+
+
+def study_table(
+    path: Path | str,
+    selection: Selection | None = None,
+    options: StudyOptions | None = None,
+    *,
+    rules: Path | str | None = None,
+    columns: Sequence[str] = (),
+    by: str | None = None,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+) -> Study:
+    """`rules` is a workspace's rules folder. The rest is as `fangji normalize` takes it."""
+    from fangji.tools.study.own_collection import read_collection
+
+    rulebook = open_rulebook(rules)
+    collection = read_collection(Path(path), load_record_rules(rulebook), columns, by, encoding, sheet)
+    return analyse(collection, selection or Selection(), options or StudyOptions(), rulebook)
+
+
+def as_workspace(given: Workspace | Path | str) -> Workspace:
+    workspace = given if isinstance(given, Workspace) else Workspace(Path(given).resolve())
+    if not workspace.settings.exists():
+        raise UserError(f"{workspace.root} has no fangji.toml: name another workspace, or run `fangji init DIR`.")
+    return workspace
