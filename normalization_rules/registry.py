@@ -131,7 +131,7 @@ WITHHELD_WORDS = TableSpec(
 PATIENT_WORDS = TableSpec(
     "patient_words", PATIENTS, "A wording that tells something about the patient", ("means", "kind", "words"),
     qualifiers=("kind", "words"), required=("kind", "words"),
-    choices={"kind": ("state", "condition", "medicine", "emergency", "red-flag", "sign", "context")},
+    choices={"kind": ("state", "condition", "medicine", "emergency", "red-flag", "danger", "sign", "context")},
 )
 CONTRAINDICATIONS = TableSpec(
     "contraindications", SAFETY, "Herbs against a condition or a medicine", ("condition", "herbs", "action"),

@@ -26,6 +26,14 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def content_digest(path: Path) -> str:
+    """Of a file, its SHA-256. Of a folder, that of `sha256sum`'s lines for its files, in the order of their paths."""
+    if not path.is_dir():
+        return file_digest(path)
+    names = sorted(file.relative_to(path).as_posix() for file in path.rglob("[!.]*") if file.is_file())
+    return hashlib.sha256("".join(f"{file_digest(path / name)}  {name}\n" for name in names).encode()).hexdigest()
+
+
 @cache
 def code_digest(module: str) -> str:
     """A hash of a module or package and of all that it imports: our own source, and each library's version."""

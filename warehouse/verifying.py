@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from fangji.plumbing.digest import file_digest
+from fangji.plumbing.digest import content_digest
 from fangji.plumbing.errors import DamagedFileError, UserError
 from fangji.warehouse.archive import archived_sites, check_archive
 from fangji.warehouse.checksums import damaged_files, is_readable, require_whole
@@ -79,5 +79,5 @@ def _check_record(path: Path) -> None:
 
 
 def _check_download(path: Path) -> None:
-    if path.is_file() and file_digest(path) != path.parent.name:
+    if content_digest(path) != path.parent.name:
         raise DamagedFileError.of(path)

@@ -151,4 +151,11 @@ def _starter(workspace: Workspace) -> Iterator[list["SourceOptions"]]:
         yield [
             SourceOptions(name=STARTER, profile="zysj", url=url, rate=0, terms="model-written, MIT"),
             SourceOptions(name=STARTER_TEXTBOOK, role="textbook", path=str(TEXTBOOK), terms="model-written, MIT"),
+            SourceOptions(
+                name=f"{STARTER}-book",
+                profile="plain-book",
+                path=str(TEXTBOOK.with_name("book.txt")),
+                encoding="utf-8",
+                terms="model-written, MIT",
+            ),
         ]

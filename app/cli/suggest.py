@@ -81,9 +81,8 @@ def _show(suggestion: "Suggestion") -> None:
     out.print(f"{suggestion.text[:200]}  ({suggestion.model})", style="bold")
     patient = suggestion.patient
     age = "child" if patient.child else "age unknown" if patient.age is None else f"age {patient.age:g}"
-    out.print(
-        f"Patient: {', '.join([age, f'sex {patient.sex}', f'pregnancy {patient.pregnancy}', *patient.conditions, *patient.medicines])}"
-    )
+    read = [age, f"sex {patient.sex}", f"pregnancy {patient.pregnancy}", *patient.conditions, *patient.medicines]
+    out.print(f"Patient: {', '.join(read)}")
     if suggestion.findings:
         out.print(
             f"Findings: {'、'.join(one.finding + ' (denied)' * (not one.present) for one in suggestion.findings)}",

@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import combinations
 from typing import Literal, NamedTuple
 
 from fangji.normalization_rules.compositions.doses import read_dose
@@ -30,8 +31,10 @@ _SIGNS = {
     "~": r"[\W_]{0,2}",
     "＋": r"\+",
 }
+_YEARS = r"\d+(?:\.\d+)?|[一二两三四五六七八九十半]+"
 _AGE = re.compile(
-    r"(\d+(?:\.\d+)?|[一二两三四五六七八九十半]+)[余多几]?周?(?:岁| ?y(?:ears?|rs?|/?o)[ -]?(?:old|\b(?<=o)))|年龄:?(\d+)"
+    rf"({_YEARS})[余多几]?周?(?:岁| ?y(?:ears?|rs?)?[ -]?old| ?y/?o\b)"
+    rf"|(?:年龄:?|今年|\b[mf]/|(?<!\w)[男女]性?[,:]?)({_YEARS})(?![\d.个月天周日年次一二三四五六七八九十岁余多])"
 )
 _SENTENCE_END, _CLAUSE_END = "。;!?\n", ",。;!?\n"
 # The meanings that the code acts on. Conditions, medicines and flags may have any name.
@@ -163,6 +166,21 @@ class PatientReader:
                 is_grave = self._is_grave(text, found) or (means == "fit" and patient.child)
                 yield Flag(means, found[0], time == "now" or (time != "chronic" and (kind == "emergency" or is_grave)))
 
+        yield from self._dangers_together(text)
+
+    def _dangers_together(self, text: str) -> Iterator[Flag]:
+        """An emergency is told in endless ways, but nearly always with two signs of danger close together."""
+        signs = [
+            (means, found)
+            for means, found in self._mentions("danger", text)
+            if self._time(text, found) not in ("past", "chronic")
+        ]
+        for (one, first), (other, second) in combinations(signs, 2):
+            between = text[min(first.end(), second.end()) : max(first.start(), second.start())]
+            if one != other and first.span() != second.span() and len(between) < (60 if between.isascii() else 25):
+                yield Flag("several signs of danger", f"{first[0]}, {second[0]}", True)
+                return
+
     def _is_grave(self, text: str, found: re.Match[str]) -> bool:
         before, _, after = _clause(text, found, _SENTENCE_END)
         start, end = found.start() - min(len(before), 30), found.end() + min(len(after), 30)
@@ -217,7 +235,9 @@ class PatientReader:
             )
 
         parts = ["|".join(map(word, sorted(part.split("/"), key=len, reverse=True))) for part in item.split("+")]
-        return "(?<![a-z])" * item[0].isascii() * item[0].isalpha() + "".join(f"(?:{part})" for part in parts)
+        pattern = "".join(f"(?:{part})" for part in parts)
+        is_english = item[0].isascii() and item[0].isalpha()
+        return "(?<![a-z])" + pattern.replace("{0,9}", "{0,20}") if is_english else pattern
 
 
 def _clause(text: str, found: re.Match[str], ends: str) -> tuple[str, str, str]:

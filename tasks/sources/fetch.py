@@ -1,10 +1,11 @@
 """The only step that uses the network: it brings a source's bytes into the archive."""
 
-import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from urllib.parse import quote
 
-from fangji.plumbing.digest import file_digest
+from fangji.plumbing.atomic import discard
+from fangji.plumbing.digest import content_digest
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.progress import progress_bar
 from fangji.tasks.sources.client import Client
@@ -45,20 +46,30 @@ def _crawl(workspace: Workspace, source: SourceOptions, options: CrawlOptions) -
 
 def _download(workspace: Workspace, source: SourceOptions, options: CrawlOptions) -> FetchSummary:
     path, expected = downloaded_file(workspace, source), (source.sha256 or "").lower()
-    if path.is_file() and file_digest(path) == expected:
+    if path.exists() and content_digest(path) == expected:
         return FetchSummary(source=source.name, pages=1, unchanged=1)
-    with closing(Client(workspace, options, hosts=None)) as client, progress_bar(f"Downloading {source.name}"):
-        try:
-            body = client.get_file(source.url or "")
-        except FetchError as error:
-            raise UserError(
-                f"Source {source.name} cannot be downloaded from {source.url} ({error}): "
-                "check the address, or save the file and give it as `path`."
-            ) from None
-    if (found := hashlib.sha256(body).hexdigest()) != expected:
+    base, incoming = source.url or "", path.with_name(f".incoming-{path.name}")  # a broken-off download resumes there
+    wanted = {incoming / name: f"{base.rstrip('/')}/{quote(name)}" for name in source.file_names} or {incoming: base}
+    with (
+        closing(Client(workspace, options, hosts=None)) as client,
+        progress_bar(f"Downloading {source.name}", len(wanted)) as bar,
+    ):
+        for file, url in wanted.items():
+            try:
+                if not file.exists():
+                    save_download(file, client.get_file(url))
+            except FetchError as error:
+                raise UserError(
+                    f"Source {source.name} cannot be downloaded from {url} ({error}): "
+                    "check the address, or save the file and give it as `path`."
+                ) from None
+            bar.advance()
+    if (found := content_digest(incoming)) != expected:
+        discard(incoming)
         raise UserError(
             f"{source.url} has the SHA-256 {found}, not the one that source {source.name} gives: "
             "check the address, and change `sha256` only if you trust the new file."
         )
-    save_download(path, body)
-    return FetchSummary(source=source.name, pages=1, downloaded=1)
+    discard(path)
+    incoming.rename(path)
+    return FetchSummary(source=source.name, pages=len(wanted), downloaded=len(wanted))

@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from fangji.plumbing.digest import code_digest, digest, file_digest
+from fangji.plumbing.digest import code_digest, content_digest, digest, file_digest
 from fangji.plumbing.errors import UserError
 from fangji.tasks.sources.options import SourceOptions
 from fangji.tasks.sources.profile import Profile, profile_of
@@ -32,7 +32,9 @@ class SourceFile:
 
 
 def downloaded_file(workspace: Workspace, source: SourceOptions) -> Path:
-    name = PurePosixPath(unquote(urlsplit(source.url or "").path)).name.lstrip(".") or "file"
+    name = (
+        "files" if source.files else PurePosixPath(unquote(urlsplit(source.url or "").path)).name.lstrip(".") or "file"
+    )
     return download_path(workspace, source.name, (source.sha256 or "").lower(), name)
 
 
@@ -40,11 +42,11 @@ def source_files(workspace: Workspace, source: SourceOptions) -> list[SourceFile
     """In the order of their paths."""
     if source.path is None:
         location = downloaded_file(workspace, source)
-        if not location.is_file():
+        if not location.exists():
             raise UserError(f"Source {source.name} has not been downloaded: run `fangji crawl`.")
     else:
         location = workspace.root / Path(source.path).expanduser()
-    if source.sha256 and not (location.is_file() and file_digest(location) == source.sha256.lower()):
+    if source.sha256 and not (location.exists() and content_digest(location) == source.sha256.lower()):
         raise UserError(f"{location} is not the file whose `sha256` source {source.name} gives: correct one of them.")
     if location.is_file() and location.suffix.lower() == ".zip":
         location = _unpacked(workspace, location)

@@ -1,6 +1,7 @@
 """What a workspace says about its sources, and about how to crawl them."""
 
 import codecs
+import re
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
@@ -32,11 +33,18 @@ def _web_address(url: str) -> str:
     return url
 
 
+def _relative_path(path: str) -> str:
+    if not path or re.search(r"^/|\\|:|(?:^|/)\.", path):
+        raise ValueError(f"{path!r} is not a plain path under the source's `url`")
+    return path
+
+
 def _several(columns: Column | tuple[Column, ...]) -> tuple[Column, ...]:
     return columns if isinstance(columns, tuple) else (columns,)
 
 
 Encoding = Annotated[str, AfterValidator(text_encoding)]
+RelativePath = Annotated[str, AfterValidator(_relative_path)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
@@ -84,6 +92,7 @@ class SourceOptions(Options):
     url: WebAddress | None = None
     path: str | None = Field(default=None, min_length=1)  # a file, a folder or a glob, relative to the workspace
     sha256: str | None = Field(default=None, pattern=r"^[0-9a-fA-F]{64}$")
+    files: tuple[RelativePath, ...] = ()  # under `url`, with ranges such as {1..30}.txt; `sha256` is of them all
     encoding: Encoding | None = None  # default: the profile's, or UTF-8
     sheet: str | None = None
     columns: dict[FieldName, Column | tuple[Column, ...]] = {}  # by header; by number, from 1, if there is none
@@ -101,6 +110,15 @@ class SourceOptions(Options):
     @property
     def is_download(self) -> bool:
         return self.url is not None and self.sha256 is not None
+
+    @property
+    def file_names(self) -> list[str]:
+        names = []
+        for name in self.files:
+            found = re.fullmatch(r"(.*)\{(\d{1,4})\.\.(\d{1,4})\}(.*)", name)
+            numbers = range(int(found[2]), int(found[3]) + 1) if found else ()
+            names += [f"{found[1]}{number:0{len(found[2])}}{found[4]}" for number in numbers] if found else [name]
+        return names
 
     @property
     def labels(self) -> dict[FieldName, tuple[str, ...]]:
@@ -122,6 +140,8 @@ class SourceOptions(Options):
             raise ValueError(f"source {self.name} needs a `profile` (a site), or a `path` or `url` (a file)")
         if self.url and not (self.sha256 or self.profile):
             raise ValueError(f"source {self.name} needs a `sha256` if its url is a file, or a `profile` if a site")
+        if self.files and not (self.url and self.sha256):
+            raise ValueError(f"source {self.name} has `files`, which need a `url` and a `sha256`")
         if self.sha256 and not (self.url or self.path):
             raise ValueError(f"source {self.name} has a `sha256` but no file: add its `url` or `path`")
         if self.profile and (self.is_headerless or self.sheet or self.corrections.shift):
