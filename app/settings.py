@@ -12,6 +12,7 @@ from fangji.tasks.clean.options import CleanOptions
 from fangji.tasks.corpus.options import GateOptions, SplitOptions
 from fangji.tasks.sources.options import CrawlOptions, SourceOptions, WebAddress
 from fangji.tasks.train.options import TrainOptions
+from fangji.warehouse.mirror import MirrorOptions
 from fangji.warehouse.schemas import VERSION_TABLES
 from fangji.warehouse.workspace import Workspace
 
@@ -47,6 +48,7 @@ class Settings(Section):
     triage: TableOptions = TableOptions()
     schedule: ScheduleOptions = ScheduleOptions()
     workers: WorkerOptions = WorkerOptions()
+    mirror: MirrorOptions = MirrorOptions()
 
     @property
     def textbooks(self) -> set[str]:

@@ -8,6 +8,7 @@ from prefect.runtime import flow_run
 from fangji.flows.companions import hypertension, triage
 from fangji.flows.corpus import build, crawl
 from fangji.flows.learning import evaluate, report, train
+from fangji.flows.mirroring import mirror
 from fangji.flows.runtime.job import open_job
 from fangji.flows.runtime.notify import report_end, skip
 from fangji.tasks.sources.options import SourceOptions
@@ -47,6 +48,11 @@ def pipeline(
         if not first:  # so late runs never pile up behind a slow one
             return skip(f"An earlier {part} has not ended yet.")
         with open_job(place, part, models, starter or []) as job:
-            for step in PARTS[part]:
-                step(job)
+            try:
+                for step in PARTS[part]:
+                    step(job)
+            except Exception:
+                mirror(job)  # what is published goes out, whatever failed after it
+                raise
+            mirror(job)
     return None

@@ -1,16 +1,19 @@
 """Searching a version's prescriptions and its rejects."""
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
-from fangji.normalization_rules.records.rules import RecordRules
+from fangji.normalization_rules.rulebook import Rulebook
+from fangji.tools.study.collection import Collection, Rows, open_collection
+from fangji.tools.study.matching import Matcher, Wording
+from fangji.tools.study.selection import Selection
 from fangji.warehouse.schemas import TEXT_FIELDS
 from fangji.warehouse.versions import Version, read_version
 
@@ -20,18 +23,22 @@ MAX_QUERY = 100
 Row = TypeVar("Row")
 
 
-class Query(BaseModel):
-    """Every word of every field must match. `fate` is a split, or the reason for a reject."""
+class Query(Selection):
+    """A selection that finds rejected rows too. `fate` is a split, or the reason for a reject."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, extra="ignore")
 
-    name: str = Field("", max_length=MAX_QUERY)
-    herb: str = Field("", max_length=MAX_QUERY)
-    book: str = Field("", max_length=MAX_QUERY)
-    symptom: str = Field("", max_length=MAX_QUERY)
-    source: str = ""
+    name: str = Field("", max_length=MAX_QUERY)  # as `formula`
     fate: str = ""
     page: int = Field(1, ge=1)
+
+    def selection(self) -> Selection:
+        fields = {name: getattr(self, name) for name in Selection.model_fields}
+        return Selection(**fields | {"formula": (*self.formula, self.name)})
+
+    def without_symptoms(self) -> Self:
+        """For a query from an address, which ends up in histories and proxies' logs."""
+        return self.model_copy(update={"symptom": (), "where": "", "synonym": (), "not_synonym": ()})
 
 
 @dataclass(frozen=True)
@@ -76,59 +83,49 @@ class Catalogue:
 
 @lru_cache(maxsize=1)
 def open_catalogue(folder: Path) -> Catalogue:
-    version = read_version(folder)
-    prescriptions, rejects = version.table("prescriptions"), version.table("rejects")
-    fates = dict(zip(rejects["id"].to_pylist(), rejects["reason"].to_pylist(), strict=True))
-    fates |= {key: split for split in version.manifest.splits for key in version.table(split, ["id"])["id"].to_pylist()}
-    column = pa.array([fates.get(key, "") for key in prescriptions["id"].to_pylist()], pa.string())
+    version, prescriptions = read_version(folder), open_collection(folder).rows
+    rejects = version.table("rejects")
     names = prescriptions["name"].take(pc.index_in(rejects["id"], prescriptions["id"])).fill_null("")
     return Catalogue(
         version.table("records", ["id", "source", "url", *TEXT_FIELDS]),
-        prescriptions.append_column("fate", column),
+        prescriptions,
         version.table("ingredients"),
         rejects.append_column("name", names),
     )
 
 
-def search_corpus(version: Version, rules: RecordRules, query: Query) -> Page[Hit]:
-    """In either script. An herb is found under all of its names, and a book by its abbreviation too."""
-    catalogue = open_catalogue(version.folder)
-    name, herbs, books, symptoms = (
-        re.findall(r"[^\s,，、;；。《》]+", rules.names.simplify(text))
-        for text in (query.name, query.herb, query.book, query.symptom)
-    )
-    tests = [_holds("name", word) for word in name]
-    tests += [_holds("origin", word) | _holds("origin", rules.books.title(word) or word) for word in books]
-    tests += [_holds("indication", word) | _holds("effect", word) for word in symptoms]
-    tests += [pc.field(column) == value for column, value in (("source", query.source), ("fate", query.fate)) if value]
-    for word in dict.fromkeys(herbs):
-        found = rules.names.resolve(word)
-        # A name that the rules have learnt since the build is still unresolved in this version.
-        written = pc.field("herb").is_null() & (pc.field("name") == word) if found else _holds("name", word)
-        for test in [(pc.field("herb") == herb) | written for herb in found.herbs] if found else [written]:
-            mentions = catalogue.ingredients.select(["prescription_id", "name", "herb"]).filter(test)
-            tests.append(pc.field("id").isin(pc.unique(mentions["prescription_id"])))
-    table = catalogue.prescriptions
-    for test in tests:
-        table = table.filter(test)
+def search_corpus(version: Version, rulebook: Rulebook, query: Query) -> tuple[Page[Hit], list[Wording]]:
+    """Every witness is a hit. With them come the wordings that the symptoms were found by."""
+    collection = open_collection(version.folder)
+    matcher, table = Matcher(collection, query.selection(), rulebook), collection.rows
+    everything = np.ones(len(collection), bool)
+    found = np.asarray(pc.equal(table["fate"], query.fate)) if query.fate else everything
+    for condition in matcher.conditions:
+        found = found & matcher.test(condition)
+    rows = np.flatnonzero(found)
     # 桂枝汤 before 柴胡桂枝汤, and a row that was kept before its duplicates.
-    keys = {"length": pc.utf8_length(table["name"])} if name else {}
-    keys["rejected"] = pc.invert(pc.is_in(table["fate"], pa.array(version.manifest.splits)))
-    order = pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys])
-    return _page(table.select(list(Hit.__annotations__)).take(order), query.page, Hit)
+    keys = [~np.asarray(pc.is_in(table["fate"], pa.array(version.manifest.splits)))[rows]]
+    if query.name or query.formula:
+        keys.append(np.asarray(pc.utf8_length(table["name"]).fill_null(0))[rows])
+    return list_rows(collection, rows[np.lexsort(keys)], query.page), matcher.wordings(everything)
+
+
+def list_rows(collection: Collection, rows: Rows, page: int = 1) -> Page[Hit]:
+    number, last = _place(len(rows), page)
+    shown = collection.rows.select(list(Hit.__annotations__))
+    hits = [Hit(**shown.slice(row, 1).to_pylist()[0]) for row in rows[(number - 1) * PAGE : number * PAGE]]
+    return Page(hits, len(rows), number, last)
 
 
 def list_rejects(version: Version, reason: str = "", page: int = 1) -> Page[RejectRow]:
     table = open_catalogue(version.folder).rejects
-    return _page(table.filter(pc.field("reason") == reason) if reason else table, page, RejectRow)
-
-
-def _holds(column: str, word: str) -> pc.Expression:
-    return pc.match_substring(pc.field(column), word, ignore_case=word.lower() != word.upper())
-
-
-def _page(table: pa.Table, number: int, row: type[Row]) -> Page[Row]:
-    last = max(1, -(-table.num_rows // PAGE))
-    number = min(max(number, 1), last)
+    table = table.filter(pc.field("reason") == reason) if reason else table
+    number, last = _place(table.num_rows, page)
     rows = table.slice((number - 1) * PAGE, PAGE).to_pylist()
-    return Page([row(**cells) for cells in rows], table.num_rows, number, last)
+    return Page([RejectRow(**cells) for cells in rows], table.num_rows, number, last)
+
+
+def _place(total: int, number: int) -> tuple[int, int]:
+    """The nearest page that exists, and the last."""
+    last = max(1, -(-total // PAGE))
+    return min(max(number, 1), last), last

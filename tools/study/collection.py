@@ -69,6 +69,13 @@ class Collection:
         return np.lexsort((merged, np.asarray(self.rows["year"].fill_null(9999))))
 
     @cached_property
+    def dynasties(self) -> list[str]:
+        """Oldest first."""
+        dated = self.rows.select(["dynasty", "year"]).filter(pc.field("dynasty") != "")
+        years = dated.group_by("dynasty").aggregate([("year", "min")]).sort_by("year_min")
+        return list(years["dynasty"].to_pylist())
+
+    @cached_property
     def kept_as(self) -> Rows:
         """For a duplicate, the row that the build kept in its place; for any other row, itself."""
         rows = np.arange(len(self))

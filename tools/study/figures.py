@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.cluster import hierarchy
 
 from fangji.normalization_rules.records.properties import FLAVOURS, MERIDIANS, NATURES
@@ -113,7 +113,7 @@ class _Painter:
         axes.tick_params("x", pad=9, labelsize=8.5 if self._language == "en" else 12)
         axes.tick_params("y", labelsize=8, labelcolor=MUTED)
         axes.set_ylim(0)
-        axes.locator_params("y", nbins=4)
+        axes.set_yticks([tick for tick in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, max(values)) if tick > 0])
         axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
         return figure
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from fangji.normalization_rules.records.rules import load_record_rules
 from fangji.normalization_rules.rulebook import open_rulebook
-from fangji.plumbing.errors import UserError
 from fangji.tools.study.analysis import Study, analyse
 from fangji.tools.study.collection import open_collection
 from fangji.tools.study.options import StudyOptions
 from fangji.tools.study.selection import Selection
+from fangji.tools.study.workspaces import as_workspace
 from fangji.warehouse.versions import open_version
 from fangji.warehouse.workspace import Workspace
 
@@ -42,10 +42,3 @@ def study_table(
     rulebook = open_rulebook(rules)
     collection = read_collection(Path(path), load_record_rules(rulebook), columns, by, encoding, sheet)
     return analyse(collection, selection or Selection(), options or StudyOptions(), rulebook)
-
-
-def as_workspace(given: Workspace | Path | str) -> Workspace:
-    workspace = given if isinstance(given, Workspace) else Workspace(Path(given).resolve())
-    if not workspace.settings.exists():
-        raise UserError(f"{workspace.root} has no fangji.toml: name another workspace, or run `fangji init DIR`.")
-    return workspace

@@ -39,11 +39,9 @@ class Dose:
 
 def find_periods(sample: Sample) -> list[Period]:
     """Oldest first, and the undated last."""
-    dated = sample.collection.rows.select(["dynasty", "year"]).take(sample.rows)
-    dynasties = np.asarray(dated["dynasty"].fill_null("")).astype(str)
-    years = np.asarray(dated["year"].fill_null(9999))
-    order = sorted(set(dynasties.tolist()), key=lambda name: (not name, np.median(years[dynasties == name]), name))
-    return [Period(name, sample.rows[dynasties == name]) for name in order]
+    dynasties = np.asarray(sample.collection.rows["dynasty"].take(sample.rows).fill_null(""))
+    periods = (Period(name, sample.rows[dynasties == name]) for name in (*sample.collection.dynasties, ""))
+    return [period for period in periods if len(period.rows)]
 
 
 def find_doses(sample: Sample, herbs: Sequence[str], periods: Sequence[Period]) -> list[Dose]:

@@ -5,13 +5,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Query, Response
 
-from fangji.normalization_rules.records.rules import load_record_rules
+from fangji.normalization_rules.rulebook import open_rulebook
 from fangji.plumbing.messages import Message
 from fangji.tools.browse import search
 from fangji.tools.browse.record import open_record
+from fangji.tools.study.collection import open_collection
+from fangji.tools.study.glosses import glossed
+from fangji.tools.study.selection import MAX_TEXT, split_words
 from fangji.warehouse.schemas import TEXT_FIELDS
-from fangji.warehouse.versions import current_version, has_current
-from fangji.web.visit import Visiting
+from fangji.warehouse.versions import Version, current_version, has_current
+from fangji.web.visit import Visit, Visiting
 
 routes = APIRouter(prefix="/corpus")
 
@@ -19,7 +22,7 @@ routes = APIRouter(prefix="/corpus")
 @routes.get("")
 def linked(visit: Visiting, query: Annotated[search.Query, Query()]) -> Response:
     """Symptoms are taken from a form's body alone, since an address ends up in histories and proxies' logs."""
-    return results(visit, query.model_copy(update={"symptom": ""}))
+    return results(visit, query.without_symptoms())
 
 
 @routes.post("")
@@ -27,8 +30,21 @@ def results(visit: Visiting, query: Annotated[search.Query, Form()]) -> Response
     if not has_current(visit.workspace):
         return visit.page("unbuilt.html")
     version = current_version(visit.workspace)
-    hits = search.search_corpus(version, load_record_rules(visit.workspace.rules), query)
-    return visit.page("corpus.html", query=query, hits=hits, manifest=version.manifest, limit=search.MAX_QUERY)
+    hits, wordings = search.search_corpus(version, open_rulebook(visit.workspace.rules), query)
+    return visit.page("corpus.html", hits=hits, wordings=wordings, **selection_form(visit, version, query))
+
+
+def selection_form(visit: Visit, version: Version, query: search.Query) -> dict[str, object]:
+    """What the selection's fields need, here and on the study's page."""
+    return {
+        "query": query,
+        "chosen": query.selection(),
+        "manifest": version.manifest,
+        "ruled_out": [f"-{herb}" for herb in split_words(query.without)],
+        "limit": search.MAX_QUERY,
+        "longest": MAX_TEXT,
+        "dynasties": {name: glossed(name, visit.language) for name in open_collection(version.folder).dynasties},
+    }
 
 
 @routes.get("/rejects")

@@ -1,0 +1,120 @@
+"""The rows that leave, each with its source and terms."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version as release
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fangji.normalization_rules.rulebook import Rulebook
+from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
+from fangji.tools.export.terms import NONE_STATED, sharing_warnings
+from fangji.tools.study.collection import Collection, Rows, open_collection
+from fangji.tools.study.matching import select
+from fangji.tools.study.selection import Selection, describe, terms
+from fangji.warehouse.schemas import INGREDIENTS, PRESCRIPTIONS
+from fangji.warehouse.versions import Version
+
+# A url may hold a folder of this machine or a download's key, and `book` and `locator` say where a row stands.
+_COLUMNS = [name for name in PRESCRIPTIONS.names if name != "url"]
+_INGREDIENT_COLUMNS = [name for name in INGREDIENTS.names if name != "rule"]
+
+
+@dataclass(frozen=True)
+class ExportedSource:
+    name: str
+    rows: int
+    terms: str
+
+
+@dataclass(frozen=True)
+class Export:
+    version: Version
+    conditions: list[str]  # none for a whole version
+    rows: pa.Table
+    ingredients: pa.Table  # in the order of `rows`, with each one's `row`
+    sources: list[ExportedSource]
+    warnings: list[str]
+
+    @property
+    def splits(self) -> dict[str, int]:
+        """Those that have rows."""
+        counts = Counter(self.rows["split"].to_pylist())
+        return {name: counts[name] for name in self.version.manifest.splits if counts[name]}
+
+    @property
+    def scope(self) -> str:
+        selection = f"each prescription once, selected by {'; '.join(self.conditions)}"
+        return f"Version {self.version.id} of a fangji corpus: {selection if self.conditions else 'all of its splits'}."
+
+    @property
+    def citation(self) -> str:
+        return (
+            f"The fangji maintainers. fangji {release('fangji')} [software]. Corpus version {self.version.id}, "
+            f"built {self.version.manifest.created_at:%Y-%m-%d}."
+        )
+
+
+def choose_rows(version: Version, selection: Selection, rulebook: Rulebook, clinics: Sequence[str] = ()) -> Export:
+    """A selection gives the prescriptions that its study counts; no selection gives the splits as they are.
+
+    A clinic's rows are among them only if its source is named, in `clinics` or in the selection.
+    """
+    collection, known = open_collection(version.folder), version.manifest.sources
+    if unknown := [name for name in clinics if name not in known]:
+        raise UserError(f"Version {version.id} has no source called {unknown[0]}: choose from {', '.join(known)}.")
+    if conditions := selection.conditions():
+        rows = select(collection, selection, rulebook).rows
+    else:
+        rows = np.flatnonzero(collection.usable & (collection.kept_as == np.arange(len(collection))))
+    asked = (term.word for step in conditions for term, wanted in terms(step) if wanted and term.field == "source")
+    named = np.asarray(pc.is_in(collection.rows["source"], pa.array([*clinics, *asked], pa.string())))
+    private = (collection.clinical & ~named)[rows]
+    warnings: list[str] = [
+        Message(
+            "{count} rows of {source} have a patient, and are left out: name that source to export them.",
+            count=count,
+            source=name,
+        )
+        for name, count in _by_source(collection, rows[private]).items()
+    ]
+    if not len(rows := rows[~private]):
+        raise UserError(warnings[0] if warnings else Message("No prescription matches, so there is nothing to export."))
+    sources = [
+        ExportedSource(name, count, known[name].terms or NONE_STATED)
+        for name, count in _by_source(collection, rows).items()
+    ]
+    warnings += [
+        f"{count} rows of {name} tell of patients, in text that may identify them."
+        for name, count in _by_source(collection, rows[collection.clinical[rows]]).items()
+    ]
+    warnings += sharing_warnings({source.name: source.terms for source in sources})
+    if version.manifest.starter:
+        warnings.append("The starter data is model-written, and no record of real prescriptions.")
+    table = _table(version, collection, rows, sources)
+    ingredients = version.table("ingredients", _INGREDIENT_COLUMNS)
+    ingredients = ingredients.append_column("row", pc.index_in(ingredients["prescription_id"], table["id"]))
+    ingredients = ingredients.filter(pc.field("row").is_valid()).sort_by("row")
+    return Export(version, [describe(step) for step in conditions], table, ingredients, sources, warnings)
+
+
+def _by_source(collection: Collection, rows: Rows) -> dict[str, int]:
+    return dict(Counter(collection.rows["source"].take(rows).to_pylist()).most_common())
+
+
+def _table(version: Version, collection: Collection, rows: Rows, sources: Sequence[ExportedSource]) -> pa.Table:
+    """A duplicate has the split and the labels of the row that was kept for it."""
+    kept = collection.rows.select(["id", "fate"]).take(collection.kept_as[rows])
+    pairs = pa.concat_tables(version.table(name) for name in version.manifest.splits)
+    pairs = pairs.take(pc.index_in(kept["id"], pairs["id"]))
+    table = collection.rows.select(_COLUMNS).take(rows)
+    places = pc.index_in(table["source"], pa.array([source.name for source in sources]))
+    table = table.add_column(2, "terms", pa.array([source.terms for source in sources]).take(places))
+    table = table.add_column(3, "split", kept["fate"])
+    for name in ("symptoms", "herbs", "group_id"):
+        table = table.append_column(name, pairs[name])
+    return table

@@ -1,0 +1,160 @@
+"""A copy of what is published, at any fsspec URL. A reader who starts from the pointer never sees half a version."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow.compute as pc
+from pydantic import BaseModel, ConfigDict, Field
+
+from fangji.plumbing.atomic import PARTIAL_PREFIX
+from fangji.plumbing.digest import file_digest
+from fangji.plumbing.errors import UserError
+from fangji.warehouse.checksums import require_whole
+from fangji.warehouse.history import read_history
+from fangji.warehouse.runs import list_runs, report_path
+from fangji.warehouse.store import MANIFEST
+from fangji.warehouse.versions import Version, list_versions
+from fangji.warehouse.workspace import Workspace
+
+FORMAT = 1
+POINTER, COMPLETE = "current.json", "complete.json"
+_OBJECT_STORES = {"s3", "gs", "abfs", "oss"}  # where an upload appears whole or not at all
+
+
+class MirrorOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    url: str | None = Field(default=None, min_length=1, repr=False)
+    options: dict[str, Any] = Field(default={}, repr=False)  # for fsspec
+    clinics: tuple[str, ...] = ()  # the sources whose patients' rows may leave
+
+
+class MirrorError(UserError):
+    pass
+
+
+@dataclass
+class Mirrored:
+    uploaded: int = 0  # files
+    current: str | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+def mirror_workspace(workspace: Workspace, options: MirrorOptions) -> Mirrored:
+    """Upload whatever the mirror lacks. It alone records what it has, so the next call mends any interruption."""
+    try:
+        return _mirror(workspace, options, _Remote(workspace, options))
+    except ImportError as error:
+        raise MirrorError(f"The mirror needs another package ({error}): for S3, install fangji[s3].") from None
+    except Exception as error:  # each file system has errors of its own
+        why = re.sub(r"(?<=://)[^/\s]*@|\?\S+", "", f"{type(error).__name__}: {error}")  # a URL may hold a key
+        raise MirrorError(f"The mirror is not up to date ({why.rstrip('.')}): the next run tries again.") from None
+
+
+def _mirror(workspace: Workspace, options: MirrorOptions, remote: "_Remote") -> Mirrored:
+    history, done = read_history(workspace), Mirrored()
+    # The current one first, so that a backlog of old versions never delays it.
+    for version in sorted(list_versions(workspace), key=lambda version: version.id != history.current):
+        if version.id not in history.published or version.id in history.withdrawn:
+            continue
+        if private := sorted(_clinics(version).difference(options.clinics)):
+            done.warnings.append(
+                f"Version {version.id} is not mirrored, since {', '.join(private)} has patients' rows: "
+                "name that source under mirror.clinics to let them leave."
+            )
+            continue
+        try:
+            _upload_version(version, remote)
+        except UserError as damage:
+            done.warnings.append(f"Version {version.id} is not mirrored: {damage}")
+            continue
+        reports = [report_path(workspace, run.id) for run in list_runs(workspace) if run.version_id == version.id]
+        sent = remote.add(
+            f"reports/{version.id}", {f"{path.parent.name}.html": path for path in reports if path.exists()}
+        )
+        if version.id == history.current:
+            pointer = {
+                "format": FORMAT,
+                "version": version.id,
+                "tables": {name: f"versions/{version.id}/{name}.parquet" for name in version.manifest.tables},
+                "metrics": remote.add(
+                    "metrics", {path.name: path for path in sorted(workspace.metrics.glob("[!.]*.parquet"))}
+                ),
+                "report": sent[-1] if sent else None,
+            }
+            remote.write(POINTER, pointer)
+            done.current = version.id
+    done.uploaded = remote.uploaded
+    return done
+
+
+def _upload_version(version: Version, remote: "_Remote") -> None:
+    """The manifest can change under one id, as when a source's terms do, and so files go by their digests."""
+    require_whole(version.folder)
+    home, paths = f"versions/{version.id}", [*map(version.path, version.manifest.tables), version.folder / MANIFEST]
+    digests = {path.name: file_digest(path) for path in paths}
+    sizes, vouched = remote.sizes(home), remote.read(f"{home}/{COMPLETE}")
+    for path in paths:
+        # An interrupted upload vouched for nothing, but the tables that it finished are whole.
+        known = vouched.get(path.name, None if path.name == MANIFEST else digests[path.name])
+        if sizes.get(path.name) != path.stat().st_size or known != digests[path.name]:
+            remote.put(f"{home}/{path.name}", path.read_bytes())
+    remote.write(f"{home}/{COMPLETE}", digests)
+
+
+def _clinics(version: Version) -> set[str]:
+    """The sources with a patient outside any book."""
+    rows = version.table("records", ["source", "patient", "book"])
+    return set(pc.unique(rows.filter((pc.field("patient") != "") & (pc.field("book") == ""))["source"]).to_pylist())
+
+
+class _Remote:
+    def __init__(self, workspace: Workspace, options: MirrorOptions) -> None:
+        import fsspec
+
+        url = options.url or ""
+        url = url if "://" in url else str(workspace.root / Path(url).expanduser())
+        # A schedule's process lives for weeks, and must not trust what it listed in an earlier run.
+        fresh = {"skip_instance_cache": True, "use_listings_cache": False}
+        self._files, root = fsspec.url_to_fs(url, **fresh | options.options)
+        self._root, protocols = root.rstrip("/"), self._files.protocol
+        self._is_atomic = bool(_OBJECT_STORES.intersection([protocols] if isinstance(protocols, str) else protocols))
+        self.uploaded = 0
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        try:
+            entries = self._files.ls(f"{self._root}/{folder}", detail=True)
+        except FileNotFoundError:
+            return {}
+        return {entry["name"].rpartition("/")[2]: entry["size"] for entry in entries}
+
+    def read(self, name: str) -> dict[str, Any]:
+        try:
+            return dict(json.loads(self._files.cat_file(f"{self._root}/{name}")))
+        except (FileNotFoundError, ValueError, TypeError):
+            return {}
+
+    def write(self, name: str, document: dict[str, Any]) -> None:
+        if self.read(name) != document:
+            self.put(name, json.dumps(document, indent=1).encode())
+
+    def add(self, folder: str, files: dict[str, Path]) -> list[str]:
+        """Files that never change. Gives their names in the mirror."""
+        sizes = self.sizes(folder) if files else {}
+        for name, path in files.items():
+            if sizes.get(name) != path.stat().st_size:
+                self.put(f"{folder}/{name}", path.read_bytes())
+        return [f"{folder}/{name}" for name in files]
+
+    def put(self, name: str, content: bytes) -> None:
+        folder, _, last = (target := f"{self._root}/{name}").rpartition("/")
+        if self._is_atomic:
+            self._files.pipe_file(target, content)
+        else:
+            self._files.makedirs(folder, exist_ok=True)
+            self._files.pipe_file(partial := f"{folder}/{PARTIAL_PREFIX}{last}.part", content)
+            self._files.mv(partial, target)
+        self.uploaded += 1
