@@ -149,7 +149,8 @@ class _Painter:
         return figure
 
     def dendrogram(self) -> Figure:
-        assert (clustering := self._study.clustering)
+        clustering = self._study.clustering
+        assert clustering
         count = len(clustering.herbs)
         colours = [self._colours[herb] for herb in clustering.herbs]
         for first, second, *_ in clustering.linkage.astype(int):

@@ -97,7 +97,8 @@ def _analyses(study: Study) -> list[Message]:
         ),
         clustering
         and Message(
-            "The {count} leading herbs were put into {clusters} clusters by average linkage on 1 − φ (SciPy {release}).",
+            "The {count} leading herbs were put into {clusters} clusters by average linkage on 1 − φ "
+            "(SciPy {release}).",
             count=len(clustering.herbs),
             clusters=len(clustering.clusters),
             release=version("scipy"),
@@ -105,7 +106,8 @@ def _analyses(study: Study) -> list[Message]:
         study.cores
         and Message(
             "Core combinations were grown from the frequent sets that most exceeded chance, by each herb that "
-            "{share:.0%} of their prescriptions held, and were matched to named formulas at a Jaccard index of {jaccard}.",
+            "{share:.0%} of their prescriptions held, and were matched to named formulas at a "
+            "Jaccard index of {jaccard}.",
             share=KEPT_SHARE,
             jaccard=LEAST_JACCARD,
         ),

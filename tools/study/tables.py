@@ -208,10 +208,11 @@ def _doses(study: Study, language: str) -> StudyTable:
         yield _counted(spread.rows)
         yield from (Number(value, spread.rows.copy, style) for value in (spread.median, spread.low, spread.high))
 
+    grams = Message("Decoctions"), Message("Median grams"), "Q1", "Q3"
+    shares = Message("Weighed"), Message("Median share"), "Q1", "Q3"
     return StudyTable(
         Message("Doses and shares"),
-        [_HERB, Message("Period"), Message("Decoctions"), Message("Median grams"), "Q1", "Q3"]
-        + [Message("Weighed"), Message("Median share"), "Q1", "Q3"],
+        [_HERB, Message("Period"), *grams, *shares],
         [
             [
                 dose.herb,
