@@ -7,19 +7,19 @@ import argparse
 import json
 import shutil
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from fangji.models.base import Example, FitContext
+from fangji.models.base import FitContext
 from fangji.models.registry import build_model
+from fangji.normalization_rules.symptoms.findings import load_findings
 from fangji.tasks.evaluate.ratios import slice_ratios
 from fangji.tasks.evaluate.references import References, read_references
 from fangji.tasks.evaluate.resampling import Estimate, Resampler, combine
 from fangji.tasks.train.run import read_examples
-from fangji.warehouse.versions import current_version
+from fangji.warehouse.versions import Version, current_version
 from fangji.warehouse.workspace import Workspace
 
 WHOLE_MODELS = ("flagship", "neighbours")
@@ -38,20 +38,20 @@ def main() -> None:
 
     version = current_version(Workspace(options.workspace))
     folder = options.folder / version.id
-    train, dev = read_examples(version, "train"), read_examples(version, "dev")
     for variant in options.only:
         if not (folder / f"{variant}.json").exists():
-            run(variant, train, dev, folder)
-    print(f"version {version.id}: {len(train):,} training and {len(dev):,} dev rows")
+            run(variant, version, folder)
+    print(f"version {version.id}: {version.manifest.counts['train']:,} training rows")
     report(read_references(version)["dev"], folder)
 
 
-def run(variant: str, train: Sequence[Example], dev: Sequence[Example], folder: Path) -> None:
+def run(variant: str, version: Version, folder: Path) -> None:
     checkpoints = folder / variant
     checkpoints.mkdir(parents=True, exist_ok=True)
     for reader in (folder / "flagship").glob("reader*.safetensors") if variant in LATER_PARTS else ():
         shutil.copy(reader, checkpoints)
     model = build_model(variant) if variant in WHOLE_MODELS else build_model("flagship", {variant: False})
+    train, dev = (read_examples(model, version, split, load_findings()) for split in ("train", "dev"))
     began = time.process_time()
     model.fit(train, dev, FitContext(checkpoints))
     seconds = time.process_time() - began

@@ -16,11 +16,12 @@ import typer
 from baseline import BATCH_SIZE, PlainSeq2Seq
 
 from fangji.models.base import MAX_HERBS, Epoch, Example, FitContext
-from fangji.models.devices import denormals_flushed
+from fangji.models.devices import denormals_flushed, mixed_precision
 from fangji.models.paper.batches import EncodedPair, plan_epoch
 from fangji.models.paper.options import PaperOptions
 from fangji.models.paper.seq2seq import Seq2SeqCoverageSoft
 from fangji.models.trainer import Schedule, make_optimizer, take_step
+from fangji.normalization_rules.symptoms.findings import load_findings
 from fangji.tasks.train.run import read_examples
 from fangji.warehouse.versions import current_version
 from fangji.warehouse.workspace import Workspace
@@ -32,7 +33,8 @@ commands = typer.Typer(help=__doc__, add_completion=False)
 
 def read_corpus(workspace: Path) -> tuple[list[Example], list[Example]]:
     version = current_version(Workspace(workspace))
-    train, dev = read_examples(version, "train"), read_examples(version, "dev")
+    reader = Seq2SeqCoverageSoft(PaperOptions())
+    train, dev = (read_examples(reader, version, split, load_findings()) for split in ("train", "dev"))
     print(f"Version {version.id}: {len(train):,} training pairs. torch {torch.__version__}, CPU,", end=" ")
     print(f"{torch.get_num_threads()} threads.")
     return train, dev
@@ -82,7 +84,9 @@ def throughput(workspace: Path, every: int = 12, texts: int = 512) -> None:
 
     def train_tuned(planned: Sequence[Sequence[EncodedPair]]) -> None:
         for batch in planned:
-            take_step(optimizer, model.loss(batch))
+            with mixed_precision(torch.device("cpu"), on_cpu=True):
+                loss = model.loss(batch)
+            take_step(optimizer, loss)
 
     # The few longest texts cost much, the baseline above all, so each path gets batches of a real epoch of its own.
     epoch = plan_epoch(pairs, options.batch_size_for(len(pairs)), generator)

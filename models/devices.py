@@ -1,7 +1,8 @@
 """Where torch computes, and with which random numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import wraps
 
 import numpy as np
 import torch
@@ -17,9 +18,12 @@ def pick_device(name: str = "auto") -> torch.device:
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
-def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
-    """bfloat16, which needs no loss scaling, on GPUs that have it."""
-    helps = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+def mixed_precision(device: torch.device, on_cpu: bool = False) -> AbstractContextManager[object]:
+    """bfloat16, which needs no loss scaling, where the hardware has it. On a CPU it helps only large products."""
+    if device.type == "cuda":
+        helps = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        helps = on_cpu and torch.cpu._is_avx512_bf16_supported()
     return torch.autocast(device.type, dtype=torch.bfloat16, enabled=helps)
 
 
@@ -40,3 +44,21 @@ def denormals_flushed() -> Iterator[None]:
         yield
     finally:
         torch.set_flush_denormal(False)
+
+
+def in_one_precision(forward: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
+    """For a step-by-step function with its own gradient. Under autocast it runs in bfloat16 on a CPU, whose time
+    goes into products, and in float32 on a GPU, whose time goes into starting them."""
+
+    @wraps(forward)
+    def cast(ctx: object, *arguments: object) -> torch.Tensor:
+        device = next(value.device.type for value in arguments if isinstance(value, torch.Tensor))
+        if not torch.is_autocast_enabled(device):
+            return forward(ctx, *arguments)
+        kind = torch.bfloat16 if device == "cpu" else torch.float32
+        with torch.autocast(device, enabled=False):
+            return forward(
+                ctx, *(v.to(kind) if isinstance(v, torch.Tensor) and v.is_floating_point() else v for v in arguments)
+            )
+
+    return cast

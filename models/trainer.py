@@ -29,6 +29,7 @@ class Schedule:
     max_epochs: int = 50
     patience: int = 2  # stop after this many epochs without a gain ...
     patience_steps: int = 0  # ... that hold at least this many updates: a tiny corpus has tiny epochs
+    bfloat16_on_cpu: bool = False
     min_gain: float = 0.0  # a smaller rise of dev F1 is kept, but does not renew the patience
 
 
@@ -72,7 +73,7 @@ def train(
             stride = math.ceil(len(planned) / AVERAGE_UPDATES)
             losses = []
             for done, batch in enumerate(planned, 1):
-                with mixed_precision(device):
+                with mixed_precision(device, schedule.bfloat16_on_cpu):
                     batch_loss = loss(batch)
                 losses.append(take_step(state.optimizer, batch_loss, schedule.clip_norm))
                 out_of_time = time.monotonic() - began >= budget

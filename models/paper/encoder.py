@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from fangji.models.devices import in_one_precision
 from fangji.models.paper.batches import Texts
 from fangji.models.paper.gru import gru_step, gru_step_gradient
 
@@ -37,7 +38,7 @@ class BothWays(torch.autograd.Function):
     """Both directions in one batched product per step, and the weights' gradient in one product for all steps."""
 
     @staticmethod
-    @torch.amp.custom_fwd(device_type="cuda", cast_inputs=torch.float32)  # type: ignore[untyped-decorator]
+    @in_one_precision
     def forward(ctx: Any, table: Tensor, weight: Tensor, bias: Tensor, lookups: Tensor, steps: list[slice]) -> Tensor:
         size = weight.shape[-1]
         states = table.new_empty(2, lookups.shape[1], size)
@@ -55,7 +56,6 @@ class BothWays(torch.autograd.Function):
         return states
 
     @staticmethod
-    @torch.amp.custom_bwd(device_type="cuda")  # type: ignore[untyped-decorator]
     def backward(ctx: Any, d_states: Tensor) -> tuple[Tensor | None, ...]:
         table, weight, states = ctx.saved_tensors
         steps, size = ctx.steps, weight.shape[-1]

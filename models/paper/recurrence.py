@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from fangji.models.devices import in_one_precision
 from fangji.models.paper.encoder import states_before
 from fangji.models.paper.gru import gru_step, gru_step_gradient
 
@@ -57,7 +58,7 @@ class TeacherForced(torch.autograd.Function):
     """All packed decoder states. Finished rows leave, and each weight's gradient is one product for all steps."""
 
     @staticmethod
-    @torch.amp.custom_fwd(device_type="cuda", cast_inputs=torch.float32)  # type: ignore[untyped-decorator]
+    @in_one_precision
     def forward(ctx: Any, steps: list[slice], known: Tensor, first: Tensor, *tensors: Tensor) -> Tensor:
         memory, weights = Memory(*tensors[:3]), StepWeights(*tensors[3:])
         trace: list[DecoderStep] = []
@@ -72,7 +73,6 @@ class TeacherForced(torch.autograd.Function):
         return states
 
     @staticmethod
-    @torch.amp.custom_bwd(device_type="cuda")  # type: ignore[untyped-decorator]
     def backward(ctx: Any, d_states: Tensor) -> tuple[Tensor | None, ...]:
         states, first, *tensors = ctx.saved_tensors
         memory, weights = Memory(*tensors[:3]), StepWeights(*tensors[3:])

@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Literal, NamedTuple
 
 from fangji.normalization_rules.compositions.doses import read_dose
@@ -21,6 +21,7 @@ from fangji.plumbing.errors import UserError
 Pregnancy = Literal["yes", "no", "unknown"]
 CHILD_BELOW, FERTILE = 14, (10, 55)  # years
 THREATENED = "bleeding or pain in pregnancy"
+TOGETHER = "several signs of danger"
 ECTOPIC = "possible ectopic pregnancy"
 _NUMBER = r"(?:\d+(?:\.\d+)?|[一二两三四五六七八九十半几数多]+)(?:[余多]|\+\d)?"
 _SIGNS = {
@@ -41,7 +42,19 @@ _SENTENCE_END, _CLAUSE_END = "。;!?\n", ",。;!?\n"
 _KNOWN = {
     "state": ("pregnant", "may-be-pregnant", "not-pregnant", "male", "female", "child"),
     "sign": ("bleeding-or-pain", "severe-pain"),
-    "context": ("harmless", "denial", "denied", "doubt", "past", "chronic", "now", "grave", "relative"),
+    "context": (
+        "harmless",
+        "denial",
+        "denied",
+        "doubt",
+        "past",
+        "chronic",
+        "now",
+        "grave",
+        "relative",
+        "someone-else",
+        "speaker",
+    ),
 }
 
 
@@ -96,6 +109,7 @@ class PatientReader:
             items.setdefault((row["kind"], row["means"]), []).extend(map(self._pattern, written))
         self._rows = {key: re.compile("|".join(found)) for key, found in items.items() if found}
         self.kinds = {means: kind for kind, means in self._rows if kind in ("condition", "medicine")}
+        self._dangers = {means for kind, means in self._rows if kind == "danger"}
         self._denial = re.compile(
             f"(?:{self._rows['context', 'denial'].pattern})(?:[^,。;!?\n但却]{{1,8}}?(?:、|及|或| or | and ))* ?$"
         )
@@ -124,7 +138,9 @@ class PatientReader:
         )
         patient = replace(patient, conditions=conditions, medicines=medicines, breastfeeding="breastfeeding" in named)
         strongest = {flag.kind: flag for flag in sorted(flags, key=lambda flag: flag.emergency)}
-        return Reading(patient, tuple(strongest.values()), named)
+        if TOGETHER in strongest and sum(flag.emergency for flag in strongest.values()) > 1:
+            del strongest[TOGETHER]
+        return Reading(patient, tuple(sorted(strongest.values(), key=lambda flag: text.find(flag.words))), named)
 
     def _person(self, text: str, given: Overrules) -> Patient:
         if given.sex not in (None, "male", "female") or not 0 <= (given.age or 0) <= 130:
@@ -146,17 +162,22 @@ class PatientReader:
         pregnancy: Pregnancy = "unknown"
         if given.pregnant is not None:
             pregnancy = "yes" if given.pregnant else "no"
-        elif given.sex == "male" or (by_age and (given.age is not None or min(ages) >= FERTILE[1])):
+        elif given.sex == "male" or (by_age and given.age is not None):
             pregnancy = "no"
         elif said:
             pregnancy = "unknown" if is_doubted else "yes"
-        elif denials or (not hinted and (sex == "male" or by_age)):
+        elif not self._speaks_of_two(text) and (denials or (not hinted and (sex == "male" or by_age))):
             pregnancy = "no"
         words = hint[0] if pregnancy != "no" and (hint := said or hinted) else ""
         is_child = min(ages) < CHILD_BELOW if ages else child is not None
         return Patient(
             ages[0] if ages else None, sex, is_child and not (pregnancy == "yes" and not ages), pregnancy, words
         )
+
+    def _speaks_of_two(self, text: str) -> bool:
+        """Then a sex, an age or a denial may be the other one's."""
+        rest, others = self._rows["context", "someone-else"].subn("_", text)
+        return others > 0 and self._has("speaker", rest)
 
     def _flags(self, text: str, patient: Patient) -> Iterator[Flag]:
         for kind in ("emergency", "red-flag"):
@@ -172,13 +193,19 @@ class PatientReader:
         """An emergency is told in endless ways, but nearly always with two signs of danger close together."""
         signs = [
             (means, found)
-            for means, found in self._mentions("danger", text)
+            for means, found in chain(self._mentions("danger", text), self._mentions("red-flag", text))
             if self._time(text, found) not in ("past", "chronic")
         ]
         for (one, first), (other, second) in combinations(signs, 2):
             between = text[min(first.end(), second.end()) : max(first.start(), second.start())]
-            if one != other and first.span() != second.span() and len(between) < (60 if between.isascii() else 25):
-                yield Flag("several signs of danger", f"{first[0]}, {second[0]}", True)
+            apart = first.end() <= second.start() or second.end() <= first.start()
+            if (
+                one != other
+                and apart
+                and (one in self._dangers or other in self._dangers)
+                and len(between) < (60 if between.isascii() else 25)
+            ):
+                yield Flag(TOGETHER, f"{first[0]}, {second[0]}", True)
                 return
 
     def _is_grave(self, text: str, found: re.Match[str]) -> bool:

@@ -70,7 +70,7 @@ def test_a_loaded_model_answers_the_same_and_a_newer_format_is_refused(model, tm
     assert (loaded.predict(TEXTS), loaded.options) == (model.predict(TEXTS), SMALL)
 
     record = tmp_path / "model.json"
-    record.write_text(json.dumps(json.loads(record.read_bytes()) | {"format": 2}))
+    record.write_text(json.dumps(json.loads(record.read_bytes()) | {"format": 99}))
     with pytest.raises(UserError, match="format"):
         Flagship.load(tmp_path)
 

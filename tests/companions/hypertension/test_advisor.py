@@ -115,11 +115,13 @@ def test_the_guards_apply_to_an_edited_prescription(store, rule_file):
     )
     rule_file("hypertension_prescriptions", f"state,herb,role,grams {rows}")
     advisor = Advisor(store)
-    found = advisor.assess(YANG)
+    found = advisor.assess(YANG, patient="男")
     assert grams(found) == {"甘草": 3, "茯神": 9, "莪术": 6}
     assert {item.reason for item in found.withheld} == {"incompatible", "mercury", "not-oral", "too-potent"}
     assert not found.learned  # synthetic cases never overrule an edit
-    assert "莪术" not in grams(advisor.assess(YANG, pregnant=True))
+    assert "莪术" not in grams(advisor.assess(YANG))
+    assert "甘草" not in grams(advisor.assess(YANG, patient="男，服地高辛"))
+    assert [advisor.assess(YANG, patient=text).amounts for text in ("8岁", "突然胸痛，冷汗")] == [(), ()]
 
 
 @pytest.mark.parametrize(

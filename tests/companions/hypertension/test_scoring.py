@@ -9,7 +9,7 @@ from fangji.companions.options import TableOptions
 from fangji.plumbing.digest import digest
 from fangji.warehouse.companions import companion_store
 from fangji.warehouse.metrics import read_metrics
-from fangji.warehouse.pruning import prunable
+from fangji.warehouse.pruning import plan_pruning
 
 OWN = TableOptions(path="cases.csv")
 
@@ -79,7 +79,7 @@ def test_steps_version_the_cases_and_skip_what_is_unchanged(store, case_file, mo
     assert stored == {("hypertension", version.name, "test")}
 
     (model,) = store.warehouse.glob("hypertension/models/*")
-    assert prunable(store, keep=1) == []
+    assert plan_pruning(store, keep=1).paths == []
     case_file(天麻=5)
     steps.train_networks(store, steps.build_cases(store, OWN))
-    assert (prunable(store, keep=1), prunable(store, keep=2)) == ([version, model], [model])
+    assert (plan_pruning(store, keep=1).paths, plan_pruning(store, keep=2).paths) == ([version, model], [model])

@@ -126,3 +126,10 @@ def test_a_controlled_drug_is_withheld(name):
 def test_the_strictest_form_counts_in_pregnancy(tmp_path):
     (tmp_path / "pregnancy.csv").write_text("herb,processing,advice\n黄芪,炙,forbidden\n", "utf-8")
     assert not load_safety(tmp_path).guard(["黄芪"], True).herbs
+
+
+@pytest.mark.parametrize(
+    "text", ["我爸70岁，他让我问，我小腹痛", "我妈已经绝经了，我月经也不准", "男，35岁，替媳妇问，她老公说她烧心"]
+)
+def test_another_persons_age_or_sex_rules_nothing_out(text):
+    assert load_patient_reader().read(text).patient.pregnancy == "unknown"

@@ -174,7 +174,8 @@ def test_a_book_is_downloaded_and_checked_by_the_digest_of_its_files(store, asse
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         store.settings.write_text(
-            f'[[sources]]\nname = "b"\nprofile = "plain-book"\nencoding = "utf-8"\nrate = 0\nfiles = ["书{{01..02}}.txt"]\n'
+            f'[[sources]]\nname = "b"\nprofile = "plain-book"\nencoding = "utf-8"\nrate = 0\n'
+            f'files = ["书{{01..02}}.txt"]\n'
             f'url = "http://127.0.0.1:{server.server_port}"\nsha256 = "{content_digest(served)}"',
             "utf-8",
         )

@@ -84,7 +84,7 @@ def test_each_bad_row_is_a_reject_with_its_line(read):
         '{"组成": "甘',
         "7",
         '{"备注": "待补"}',
-        '{"组成": [{"药": "甘草"}]}',
+        '{"组成": [{"药": ["甘草"]}]}',
         '{"组成": "\\ud840"}',
     ]
     result = read("a.jsonl", "\n".join(lines))
@@ -107,11 +107,14 @@ def test_a_header_in_a_numbered_file_is_no_record(read):
     [(1, "a?bc", ["a", "b", "c"], "丁"), (-1, "acd?", ["a", "c", "d"], "乙"), (2, "a??b", ["a", "b"], "丙")],
 )
 def test_shifted_columns_are_moved_back(read, by, written, righted, lost):
-    rows = [(name, "甘草", text) for name, text in zip("甲乙丙丁", written, strict=True)]
+    rows = [(name, "甘草 桔梗", text) for name, text in zip("甲乙丙丁", written, strict=True)]
     result = read("a.csv", table(rows=rows), corrections={"shift": [{"columns": ["主治"], "from_row": 2, "by": by}]})
     assert result.column("indication") == righted
     assert result.reasons == ["lost_in_shift"] * abs(by)
-    assert json.loads(result.rejects[0]["raw"]) == {"row": {"方名": lost, "组成": "甘草"}, "left_over": {"主治": "?"}}
+    assert json.loads(result.rejects[0]["raw"]) == {
+        "row": {"方名": lost, "组成": "甘草 桔梗"},
+        "left_over": {"主治": "?"},
+    }
 
 
 def test_declared_values_mean_empty(read):
@@ -133,7 +136,7 @@ def test_ids_do_not_depend_on_the_folder(read, tmp_path):
 
 def test_an_edit_changes_one_shard(read, workspace, monkeypatch):
     monkeypatch.setattr(shards, "SHARD_SIZE", 10)
-    rows = [(f"方{number}", "甘草", "咳") for number in range(80)]
+    rows = [(f"方{number}", "甘草 桔梗", "咳") for number in range(80)]
     before = read("a.csv", table(rows=rows))
     after = read("a.csv", table(rows=rows).replace("方40,", "改方,"))
     assert after.column("position") == list(range(80))
@@ -155,7 +158,7 @@ def test_saved_pages_are_parsed_once(read, site):
 @pytest.mark.parametrize(
     ("name", "content", "options", "message"),
     [
-        ("a.csv", table("方名,药,主治"), {}, "a.csv has no composition column"),
+        ("a.csv", table("方名,甲,主治"), {}, "a.csv has no composition column"),
         ("a.csv", table("方名,组成,病"), {}, "no indication column"),
         ("a.csv", table(), {"columns": {"origin": "书"}}, "no column 书"),
         ("a.csv", table().encode("gb18030"), {}, "line 1, is not utf-8"),
@@ -233,6 +236,7 @@ def test_the_public_sets_are_read_as_in_the_real_corpus():
         }
         for name in ("public_sources.toml", "corpus_sources.toml")
     )
+    public = {name: source for name, source in public.items() if not source.files}
     assert list(public) == ["herbiv", "opentcm", "textbook"]
     for name, source in public.items():
         assert source.is_download

@@ -169,7 +169,7 @@ def test_a_wrong_profile_is_refused(workspace, text, message):
     ("file", "profile", "encoding", "message"),
     [
         ("a.html", "zhongyaofangji", None, "--encoding utf-8"),
-        ("a.html", "zysi", None, "choose one of cloudtcm"),
+        ("a.html", "zysi", None, "choose one of case-book, cloudtcm"),
         ("a.html", "zysj", "utf-9", "no encoding called"),
         ("b.html", "zysj", None, "cannot be read"),
     ],
@@ -187,7 +187,7 @@ def test_the_command_needs_no_workspace_and_nothing_heavy(tmp_path):
     command = [sys.executable, "-c", program, "extract", "--profile", "zhongyaofangji", "--encoding", "utf-8", "."]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", check=True)
     rows = [json.loads(line) for line in result.stdout.splitlines()]
-    assert [list(row) for row in rows] == [PRESCRIPTIONS.names] * 2
+    assert [list(row) for row in rows] == [PRESCRIPTIONS.names[:12]] * 2
     assert [row["composition"] for row in rows] == ["芎藭一两，\n当归一两。", "芎藭。"]
     assert result.stderr == "b.html: no prescription\n"
     assert len(list(tmp_path.iterdir())) == 2
