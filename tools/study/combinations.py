@@ -41,12 +41,12 @@ class Likeness:
 
 
 def cluster_herbs(sample: Sample, top: int, clusters: int) -> Clustering | None:
-    """Average linkage on 1 − φ. Jaccard's distance would put all common herbs together, whatever they go with."""
+    """Ward's linkage on √(1 − φ), which is Euclidean. Jaccard's distance would put all common herbs together."""
     herbs = [herb for herb in sample.herbs[:top] if sample.counts[herb] > 1]
     if len(herbs) < 3:
         return None
     distances = np.nan_to_num(pdist(sample.dense(herbs).T.astype(float), "correlation"), nan=1)  # an herb in all
-    linkage = hierarchy.linkage(distances.clip(0), "average")
+    linkage = hierarchy.linkage(np.sqrt(distances.clip(0)), "ward")
     members: dict[int, list[str]] = {}
     for herb, label in zip(herbs, hierarchy.fcluster(linkage, clusters, "maxclust"), strict=True):
         members.setdefault(label, []).append(herb)
@@ -87,18 +87,20 @@ def find_cores(sample: Sample, associations: Associations) -> list[Core]:
 
 class NamedFormulas:
     def __init__(self, rules: Rules) -> None:
-        self._formulas = [
-            (row["name"], {herb for name in split_list(row["herbs"]) for herb in _labels(rules, name)})
-            for row in rules.current["formulas"].values()
-        ]
+        # One name for each set of herbs: 四君子汤, and not 四君 or 四君子丸.
+        rows = sorted(rules.current["formulas"].values(), key=lambda row: (row["name"][-1] == "汤", len(row["name"])))
+        self._formulas = {
+            frozenset(herb for name in split_list(row["herbs"]) for herb in _labels(rules, name)): row["name"]
+            for row in rows
+        }
 
     def like(self, herbs: Sequence[str]) -> list[Likeness]:
         """The closest by Jaccard's index."""
-        shares = [(name, len(held.intersection(herbs)), len(held)) for name, held in self._formulas]
+        shares = [(name, len(held.intersection(herbs)), len(held)) for held, name in self._formulas.items()]
         scored = sorted((-shared / (len(herbs) + size - shared), name, shared, size) for name, shared, size in shares)
         found: dict[str, Likeness] = {}
         for score, name, shared, size in scored:
-            if -score >= LEAST_JACCARD and shared > 1:
+            if -score >= LEAST_JACCARD and shared >= min(3, len(herbs), size) > 1:
                 found.setdefault(name, Likeness(name, shared, size))
         return list(found.values())[:MOST_LIKENESSES]
 

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 from scipy.cluster import hierarchy
 
 from fangji.normalization_rules.records.properties import FLAVOURS, MERIDIANS, NATURES
@@ -85,7 +85,7 @@ class _Painter:
             padding=3,
             color=MUTED,
         )
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(_percent)
         return figure
 
     def contrasts(self) -> Figure:
@@ -96,7 +96,7 @@ class _Painter:
         there = [one.elsewhere / len(self._study.rest) for one in found]
         axes.barh(places - 0.2, here, 0.4, color=GREEN, label=self._say(Message("In the selection")))
         axes.barh(places + 0.2, there, 0.4, color=GREY, label=self._say(Message("In the rest")))
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(_percent)
         axes.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderpad=0, borderaxespad=0.2)
         return figure
 
@@ -113,8 +113,9 @@ class _Painter:
         axes.tick_params("x", pad=9, labelsize=8.5 if self._language == "en" else 12)
         axes.tick_params("y", labelsize=8, labelcolor=MUTED)
         axes.set_ylim(0)
+        axes.set_rlabel_position(-180 / len(spokes))
         axes.set_yticks([tick for tick in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, max(values)) if tick > 0])
-        axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        axes.yaxis.set_major_formatter(_percent)
         return figure
 
     def actions(self) -> Figure:
@@ -122,7 +123,7 @@ class _Painter:
         labels = [glossed(one.value, self._language) for one in found]
         figure, axes = _rows(labels, self._say(Message("Of all mentions")))
         axes.barh(range(len(found)), [one.share for one in found], 0.7, color=GREEN)
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(_percent)
         return figure
 
     def network(self) -> Figure:
@@ -156,7 +157,11 @@ class _Painter:
         for first, second, *_ in clustering.linkage.astype(int):
             colours.append(colours[first] if colours[first] == colours[second] else GREY)
         tree = hierarchy.dendrogram(clustering.linkage, no_plot=True, link_color_func=colours.__getitem__)
-        figure, axes = _rows([clustering.herbs[leaf] for leaf in tree["leaves"]], "1 − φ", min(0.24, 14 / count))
+        figure, axes = _rows(
+            [clustering.herbs[leaf] for leaf in tree["leaves"]],
+            self._say(Message("Ward's distance")),
+            min(0.24, 14 / count),
+        )
         # SciPy puts its leaves at 5, 15, 25 and so on.
         links = np.dstack([tree["dcoord"], (np.array(tree["icoord"]) - 5) / 10])
         axes.add_collection(LineCollection(list(links), colors=tree["color_list"]))
@@ -184,6 +189,10 @@ class _Painter:
         axes.plot(median, range(len(low)), "o", color=GREEN, markersize=5)
         axes.set_xlim(0)
         return figure
+
+
+def _percent(share: float, _place: int) -> str:
+    return f"{100 * share:.3g}%"
 
 
 def _rows(labels: Sequence[str], measure: str, pitch: float = 0.24) -> tuple[Figure, Axes]:

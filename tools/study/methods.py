@@ -97,7 +97,7 @@ def _analyses(study: Study) -> list[Message]:
         ),
         clustering
         and Message(
-            "The {count} leading herbs were put into {clusters} clusters by average linkage on 1 − φ "
+            "The {count} leading herbs were put into {clusters} clusters by Ward's linkage on √(1 − φ) "
             "(SciPy {release}).",
             count=len(clustering.herbs),
             clusters=len(clustering.clusters),

@@ -90,8 +90,8 @@ class Selection(BaseModel):
 
 
 def split_words(texts: tuple[str, ...], spaces: bool = True) -> list[str]:
-    pattern = r"[^\s,，、;；。]+" if spaces else r"[^,，、;；。]+"
-    found = (word for text in texts for word in re.findall(pattern, re.sub(r"\s*[|｜]\s*", "|", text)))
+    between = r"[\s,，、;；。]" if spaces else rf"[,，、;；。]|\s(?=[{_NOT}])"
+    found = (word for text in texts for word in re.split(between, re.sub(r"\s*[|｜]\s*", "|", text)))
     return list(filter(None, map(str.strip, found)))
 
 

@@ -1,0 +1,131 @@
+import json
+import os
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import openpyxl
+import pyarrow.parquet as pq
+import pytest
+import yaml
+
+from fangji import Selection, UserError, export_corpus, study_corpus
+from fangji.plumbing.tables import write_table
+from fangji.tools.export import workbook
+from fangji.tools.export.terms import judge
+from fangji.warehouse.versions import current_version
+
+LOAD = """import datasets, json, sys
+print(json.dumps({name: rows.to_list() for name, rows in datasets.load_dataset(sys.argv[1]).items()}))"""
+
+
+@pytest.fixture
+def corpus(store, build, made_up):
+    header = ["方名", "组成", "主治"]
+    write_table(store.root / "open.csv", header, [("=1+1", "朱砂1钱，黄连2钱", "不寐。"), *made_up(30)])
+    write_table(store.root / "silent.csv", header, [*made_up(3), *made_up(10, 1)])
+    write_table(store.root / "held.csv", header, made_up(4, 2))
+    write_table(
+        store.root / "clinic.csv",
+        ["患者", "组成", "主治"],
+        [(f"P{n}", "酸枣仁15g，茯苓9g，知母6g", f"失眠{n}年") for n in (1, 2)],
+    )
+    store.settings.write_text("""sources = [
+        {name = "open", path = "open.csv", terms = "MIT"},
+        {name = "silent", path = "silent.csv"},
+        {name = "held-out", path = "held.csv", role = "test", terms = "a | b; research only"},
+        {name = "clinic", path = "clinic.csv", terms = "CC0"},
+    ]""")
+    assert not build()
+    return store
+
+
+def sources(folder):
+    return set(pq.read_table(folder / "data")["source"].to_pylist())
+
+
+def test_datasets_opens_a_version_with_its_splits_and_terms(corpus, command, tmp_path):
+    said = command("export", str(out := tmp_path / "out"))
+    assert "forbid sharing: held-out." in said and "right to share them: silent." in said
+    assert "2 rows of clinic have a patient, and are left out" in said
+    offline = {"HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1", "HF_HOME": str(tmp_path / "hf")}
+    loaded = json.loads(subprocess.check_output([sys.executable, "-c", LOAD, out], env=os.environ | offline))
+    version = current_version(corpus)
+    private = {row["id"] for row in version.table("prescriptions").to_pylist() if row["patient"]}
+    stored = {
+        split.replace("-", "_"): {
+            row["id"]: row["herbs"] for row in version.table(split).to_pylist() if row["id"] not in private
+        }
+        for split in version.manifest.splits
+    }
+    assert {name: {row["id"]: row["herbs"] for row in rows} for name, rows in loaded.items()} == {
+        name: rows for name, rows in stored.items() if rows
+    }
+    rows = [row for rows in loaded.values() for row in rows]
+    assert all([item["herb"] for item in row["ingredients"]] == row["herbs"] for row in rows)
+    assert {(row["source"], row["terms"]) for row in rows} == {
+        ("open", "MIT"),
+        ("silent", "no terms stated"),
+        ("held-out", "a | b; research only"),
+    }
+    card = (out / "README.md").read_text("utf-8")
+    assert r"| held-out | 4 | a \| b; research only |" in card and version.id in card.split("How to cite")[1]
+
+
+def test_a_clinic_leaves_only_by_name(corpus, tmp_path):
+    out = tmp_path / "out"
+    export_corpus(corpus, out, Selection(source="clinic"))
+    assert sources(out) == {"clinic"}
+    assert "may identify" in export_corpus(corpus, out, clinics=["clinic"]).warnings[0]
+    assert len(sources(out)) == 4
+    export_corpus(corpus, out, Selection(symptom="失眠", where="not source:silent or not source:clinic"))
+    assert "clinic" not in sources(out)
+    with pytest.raises(UserError, match="2 rows of clinic have a patient"):
+        export_corpus(corpus, out, Selection(herb="酸枣仁"))
+    with pytest.raises(UserError, match="no source called clinik"):
+        export_corpus(corpus, out, clinics=["clinik"])
+    export_corpus(corpus, out, form="workbook")
+    assert [path.name for path in out.rglob("[!.]*.*")] == ["prescriptions.xlsx"]
+
+
+def test_a_workbook_has_the_prescriptions_of_the_study(corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "SHEET_ROWS", 50)
+    export_corpus(corpus, out := tmp_path / "out", selection := Selection(herb="黄连"), form="workbook")
+    book = openpyxl.load_workbook(out / "prescriptions.xlsx")
+    header, *rows = book["prescriptions"].values
+    sample = study_corpus(corpus, selection).sample
+    assert [row[0] for row in rows] == sample.collection.rows["id"].take(sample.rows).to_pylist()
+    assert header[:3] == ("id", "source", "terms") and all(row[2] for row in rows)
+    assert [cell.data_type for cell in book["prescriptions"]["E"] if cell.value == "=1+1"] == ["s"]
+    assert book["ingredients"].max_row + book["ingredients 2"].max_row - 2 == sum(sample.counts.values())
+
+
+def test_other_files_are_never_replaced(corpus, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    (out / "README.md").write_text("mine")
+    with pytest.raises(UserError, match=r"holds README\.md"):
+        export_corpus(corpus, out)
+    assert (out / "README.md").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("terms", "verdict"),
+    [
+        ("", "silent"),
+        ("Kanseki; no terms stated", "silent"),
+        ("seolhw/openTcm; MIT declared", "open"),
+        ("CC BY-NC-SA 4.0", "limited"),
+        ("MIT for the code; the data may not be redistributed", "forbids"),
+        ("仅供科研，禁止转载", "forbids"),
+        ("by permit of the author", "other"),
+    ],
+)
+def test_terms_are_judged(terms, verdict):
+    assert judge(terms) == verdict
+
+
+def test_the_citation_names_this_release():
+    root = Path(__file__).parents[3]
+    release = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert yaml.safe_load((root / "CITATION.cff").read_bytes())["version"] == release
