@@ -28,7 +28,7 @@ mirror_workspace(Workspace(Path(sys.argv[1])), MirrorOptions.model_validate_json
 def s3(monkeypatch):
     """Calls `s3.before` with the path of each upload, before the server takes it."""
     pytest.importorskip("s3fs")
-    from moto.server import DomainDispatcherApplication, create_backend_app
+    from moto.server import create_backend_app
     from werkzeug.serving import make_server
 
     for name in [name for name in os.environ if name.upper().startswith("AWS_") or name.lower().endswith("_proxy")]:
@@ -36,7 +36,7 @@ def s3(monkeypatch):
     for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):
         monkeypatch.setenv(name, os.devnull)
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    backend = DomainDispatcherApplication(create_backend_app, "s3")
+    backend = create_backend_app("s3")
 
     def app(request, respond):
         if request["REQUEST_METHOD"] == "PUT" and server.before(request["PATH_INFO"]):
@@ -113,7 +113,7 @@ def test_a_folder_gets_metrics_reports_new_terms_and_rollbacks(store, build, mad
     )
     build(book=made_up(30))
     assert mirrored()["report"] is None and (copy / "versions" / first / "complete.json").exists()
-    assert duckdb.sql(f"select count(*) from '{copy / mirrored()['tables']['records']}'").fetchone() == (30,)
+    assert duckdb.sql(f"select count(*) from '{copy / mirrored()['tables']['records']}'").fetchall() == [(30,)]
     assert duckdb.sql(f"select value from '{copy}/metrics/*.parquet'").fetchall() == [(0.5,)]
 
     store.settings.write_text(store.settings.read_text() + 'terms = "CC0"')

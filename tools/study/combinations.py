@@ -87,8 +87,8 @@ def find_cores(sample: Sample, associations: Associations) -> list[Core]:
 
 class NamedFormulas:
     def __init__(self, rules: Rules) -> None:
-        # One name for each set of herbs: 四君子汤, and not 四君 or 四君子丸.
-        rows = sorted(rules.current["formulas"].values(), key=lambda row: (row["name"][-1] == "汤", len(row["name"])))
+        # One name for each set of herbs: 四物汤, and not 四物, 四物丸 or 局方四物汤.
+        rows = sorted(rules.current["formulas"].values(), key=lambda row: (row["name"][-1] == "汤", -len(row["name"])))
         self._formulas = {
             frozenset(herb for name in split_list(row["herbs"]) for herb in _labels(rules, name)): row["name"]
             for row in rows

@@ -8,10 +8,10 @@ import pytest
 @pytest.fixture
 def site(store, build, made_up, serving):
     sleepless = [
-        (f"<b>安{n}汤", f"酸枣仁3钱，{herbs}", ("不寐。", "不得眠。")[n % 2])
-        for n, (_, herbs, _) in enumerate(made_up(12, 1))
+        (f"<b>安{n}汤", f"酸枣仁3钱，{herbs}", signs.replace("失眠", "") + ("，不寐", "，不得眠")[n % 2])
+        for n, (_, herbs, signs) in enumerate(made_up(12, 1))
     ]
-    build(book=[*sleepless, ("止痛汤", "川芎3钱，白芷3钱", "头痛，无失眠。")])
+    assert not build(book=[*sleepless, ("止痛汤", "川芎3钱，白芷3钱", "头痛，无失眠。")])
     with serving(store.root) as client:
         yield client
 

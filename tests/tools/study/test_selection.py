@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import pytest
 
@@ -41,7 +42,7 @@ def test_steps_add_up_and_witnesses_count_once(corpus, command, tmp_path):
     found = json.loads(command("study", "--symptom", "失眠", "--herb", "酸枣仁", "--json").splitlines()[-1])
     left = [step["included"] for step in found["steps"]]
     assert (left[:2], left[3:]) == ([10, 9], [6, 3])
-    assert [step["excluded"] for step in found["steps"][1:]] == [a - b for a, b in zip(left, left[1:], strict=False)]
+    assert [step["excluded"] for step in found["steps"][1:]] == [a - b for a, b in pairwise(left)]
     assert found["prescriptions"] == 3 and found["herbs"][0] == {"herb": "酸枣仁", "count": 3}
     assert "麦冬" not in [row["herb"] for row in found["herbs"]]  # the earliest witness stands for the variant
     assert {"不得眠", "不寐", "失眠"} <= {row["words"] for row in found["synonyms"]}
