@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import wraps
+from typing import Any
 
 import numpy as np
 import torch
 
 from fangji.plumbing.errors import UserError
+
+Forward = Callable[..., torch.Tensor]
 
 
 def pick_device(name: str = "auto") -> torch.device:
@@ -46,19 +49,23 @@ def denormals_flushed() -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
-def in_one_precision(forward: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
-    """For a step-by-step function with its own gradient. Under autocast it runs in bfloat16 on a CPU, whose time
-    goes into products, and in float32 on a GPU, whose time goes into starting them."""
+def without_autocast(on_cpu: torch.dtype) -> Callable[[Forward], Forward]:
+    """For a step-by-step function with its own gradient. Under autocast it gets its tensors in one type: `on_cpu`,
+    or float32 on a GPU, whose time goes into starting products and not into doing them."""
 
-    @wraps(forward)
-    def cast(ctx: object, *arguments: object) -> torch.Tensor:
-        device = next(value.device.type for value in arguments if isinstance(value, torch.Tensor))
-        if not torch.is_autocast_enabled(device):
-            return forward(ctx, *arguments)
-        kind = torch.bfloat16 if device == "cpu" else torch.float32
-        with torch.autocast(device, enabled=False):
-            return forward(
-                ctx, *(v.to(kind) if isinstance(v, torch.Tensor) and v.is_floating_point() else v for v in arguments)
-            )
+    def decorate(forward: Forward) -> Forward:
+        @wraps(forward)
+        def cast(ctx: Any, *arguments: Any) -> torch.Tensor:
+            device = next(value.device.type for value in arguments if isinstance(value, torch.Tensor))
+            ctx.is_autocast_on_cpu = device == "cpu" and torch.is_autocast_enabled(device)
+            if not torch.is_autocast_enabled(device):
+                return forward(ctx, *arguments)
+            kind = on_cpu if device == "cpu" else torch.float32
+            with torch.autocast(device, enabled=False):
+                return forward(
+                    ctx, *(v.to(kind) if torch.is_tensor(v) and v.is_floating_point() else v for v in arguments)
+                )
 
-    return cast
+        return cast
+
+    return decorate

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from fangji.models.devices import in_one_precision
+from fangji.models.devices import without_autocast
 from fangji.models.paper.batches import Texts
 from fangji.models.paper.gru import gru_step, gru_step_gradient
 
@@ -38,7 +38,7 @@ class BothWays(torch.autograd.Function):
     """Both directions in one batched product per step, and the weights' gradient in one product for all steps."""
 
     @staticmethod
-    @in_one_precision
+    @without_autocast(torch.bfloat16)
     def forward(ctx: Any, table: Tensor, weight: Tensor, bias: Tensor, lookups: Tensor, steps: list[slice]) -> Tensor:
         size = weight.shape[-1]
         states = table.new_empty(2, lookups.shape[1], size)

@@ -27,6 +27,8 @@ class PaperOptions(ModelOptions):
     patience: int = Field(default=2, ge=1)
     min_gain: float = Field(default=0.002, ge=0, le=1)
 
+    bfloat16: bool = True  # on a CPU that has it
+
     @model_validator(mode="before")
     @classmethod
     def _fill_from_preset(cls, values: Any) -> Any:
@@ -45,4 +47,5 @@ class PaperOptions(ModelOptions):
             patience=self.patience,
             patience_steps=PATIENCE_STEPS,
             min_gain=self.min_gain,
+            bfloat16_on_cpu=self.bfloat16,
         )

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from fangji.models.devices import in_one_precision
+from fangji.models.devices import without_autocast
 from fangji.models.paper.encoder import states_before
 from fangji.models.paper.gru import gru_step, gru_step_gradient
 
@@ -43,14 +43,21 @@ class DecoderStep(NamedTuple):
     context: Tensor  # [B, 2H]
 
 
+def _product(rows: Tensor, weight: Tensor) -> Tensor:
+    """In the weight's precision. Only these products gain from bfloat16: attention's thin ones are slower in it."""
+    return (rows.to(weight.dtype) @ weight).to(rows.dtype)
+
+
 def decoder_step(known: Tensor, previous: Tensor, memory: Memory, weights: StepWeights) -> DecoderStep:
     """`known` [B, 3H] is what the previous herb and the coverage vector add to the gates."""
     size = previous.shape[1]
-    from_state, query = torch.addmm(weights.state_bias, previous, weights.state.T).split_with_sizes([3 * size, size], 1)
+    from_state, query = (
+        _product(previous, weights.state.T).add_(weights.state_bias).split_with_sizes([3 * size, size], 1)
+    )
     match = (memory.keys + query[:, None]).sigmoid_()
     attention = (match @ weights.score).add_(memory.blocked).softmax(1)
     context = torch.bmm(attention[:, None], memory.values)[:, 0]
-    gates = torch.addmm(known, context, weights.context.T)
+    gates = _product(context, weights.context.T).add_(known)
     return DecoderStep(gru_step(gates, from_state, previous), gates, from_state, match, attention, context)
 
 
@@ -58,9 +65,11 @@ class TeacherForced(torch.autograd.Function):
     """All packed decoder states. Finished rows leave, and each weight's gradient is one product for all steps."""
 
     @staticmethod
-    @in_one_precision
+    @without_autocast(torch.float32)
     def forward(ctx: Any, steps: list[slice], known: Tensor, first: Tensor, *tensors: Tensor) -> Tensor:
         memory, weights = Memory(*tensors[:3]), StepWeights(*tensors[3:])
+        if ctx.is_autocast_on_cpu:
+            weights = weights._replace(state=weights.state.bfloat16(), context=weights.context.bfloat16())
         trace: list[DecoderStep] = []
         state = first
         for step in steps:
@@ -68,7 +77,7 @@ class TeacherForced(torch.autograd.Function):
             trace.append(decoder_step(known[step], state[rows], memory.rows(rows), weights))
             state = trace[-1].state
         states = torch.cat([taken.state for taken in trace])
-        ctx.save_for_backward(states, first, *tensors)
+        ctx.save_for_backward(states, first, *memory, *weights)
         ctx.steps, ctx.trace = steps, trace
         return states
 
@@ -93,7 +102,7 @@ class TeacherForced(torch.autograd.Function):
             d_state[: len(carried)].add_(carried)
             gru_step_gradient(d_state, taken.state, taken.gates, taken.from_state, d_projected[step, : 3 * size])
             d_known[step] = taken.gates
-            d_context = taken.gates @ weights.context
+            d_context = _product(taken.gates, weights.context)
             attentions[rows, number], d_contexts[rows, number] = taken.attention, d_context
 
             weighted = torch.bmm(d_context[:, None], memory.values[rows].mT)[:, 0].mul_(taken.attention)
@@ -103,9 +112,11 @@ class TeacherForced(torch.autograd.Function):
             d_match = torch.ops.aten.sigmoid_backward(d_energy[:, :, None], taken.match, grad_input=taken.match)
             d_keys[rows].add_(d_match)
             torch.mul(d_match.sum(1), weights.score, out=d_projected[step, 3 * size :])
-            carried = d_state.addmm_(d_projected[step], weights.state)
+            carried = d_state.add_(_product(d_projected[step], weights.state))
 
         d_memory = (attentions.mT @ d_contexts, d_keys.mul_(weights.score), None)
         before = torch.cat([first, states_before(states, steps)])
-        d_weights = StepWeights(d_projected.T @ before, d_projected.sum(0), d_known.T @ contexts, d_score)
+        d_state_weight = _product(d_projected.T, before.to(weights.state.dtype))
+        d_context_weight = _product(d_known.T, contexts.to(weights.context.dtype))
+        d_weights = StepWeights(d_state_weight, d_projected.sum(0), d_context_weight, d_score)
         return None, d_known, carried, *d_memory, *d_weights

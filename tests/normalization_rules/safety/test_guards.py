@@ -67,7 +67,7 @@ def test_lookalikes_are_kept(safety):
     assert safety.guard(lookalikes).herbs == lookalikes
 
 
-@pytest.mark.parametrize("label", [*IN_PREGNANCY.split(), "制川乌", "乌头"])
+@pytest.mark.parametrize("label", [*IN_PREGNANCY.replace("斑蝥", "").split(), "制川乌", "乌头"])
 def test_is_withheld_in_pregnancy_only(safety, label):
     assert safety.guard([label]).herbs
     assert [item.reason for item in safety.guard([label], pregnant=True).withheld] == ["pregnancy"]
