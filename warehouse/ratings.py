@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from fangji.warehouse.changes import read_changes, undone
 from fangji.warehouse.parquet import append_rows, read_appended
 from fangji.warehouse.workspace import Workspace
 
-FORMAT = 1
+FORMAT = 2
 RATINGS = pa.schema(
     [
         ("created_at", pa.timestamp("us", "UTC")),
@@ -20,6 +21,7 @@ RATINGS = pa.schema(
         *[(name, pa.string()) for name in ("model", "fingerprint", "trained_in")],
         ("herbs", pa.list_(pa.string())),
         ("score", pa.int64()),
+        ("change", pa.string()),
     ],
     metadata={"fangji.format": str(FORMAT)},
 )
@@ -41,6 +43,7 @@ class Rating:
     trained_in: str  # a run's id
     herbs: list[str]
     score: int
+    change: str = ""  # its entry in the history; format 1 has none
 
 
 def append_ratings(workspace: Workspace, ratings: Sequence[Rating]) -> None:
@@ -48,8 +51,9 @@ def append_ratings(workspace: Workspace, ratings: Sequence[Rating]) -> None:
 
 
 def read_ratings(workspace: Workspace) -> list[Rating]:
-    """Oldest first, with the scores that a rater later changed."""
-    return [rating for path in sorted(workspace.ratings.glob("[!.]*.parquet")) for rating in _read(path)]
+    """Oldest first, with the scores that a rater later changed, and without those that were undone."""
+    paths, gone = sorted(workspace.ratings.glob("[!.]*.parquet")), undone(read_changes(workspace))
+    return [rating for path in paths for rating in _read(path) if rating.change not in gone]
 
 
 @cache  # a file never changes

@@ -11,11 +11,13 @@ from starlette.requests import ClientDisconnect
 
 from fangji.plumbing.errors import mendable
 from fangji.plumbing.messages import Message
+from fangji.warehouse.changes import StaleChangeError
 from fangji.web.access import Access
 from fangji.web.visit import Visit
 
 MAX_BODY = 64 * 1024
 SESSION_COOKIE = "fangji_session"
+OPEN_PATHS = ("/login", "/logout", "/visitor", "/health")
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -48,8 +50,9 @@ def _refusal(request: Request) -> Response | None:
         cure = "use the address that fangji serve printed, or start it with --allow-host"
         return PlainTextResponse(f"This server does not answer to that name: {cure}.", HTTPStatus.MISDIRECTED_REQUEST)
     if _is_from_another_site(request):
-        return PlainTextResponse("This request comes from another site, and is refused.", HTTPStatus.FORBIDDEN)
-    if path == "/login" or path.startswith("/static/"):
+        cure = "Behind a proxy, have it pass the Host header on, with its port."
+        return PlainTextResponse(f"This request comes from another site, and is refused. {cure}", HTTPStatus.FORBIDDEN)
+    if path in OPEN_PATHS or path.startswith("/static/"):
         return None
     if not access.admits(request.headers.get("authorization", ""), request.cookies.get(SESSION_COOKIE, "")):
         visit = Visit(request)
@@ -76,6 +79,8 @@ async def _answer(request: Request, handle: Handler) -> Response:
         response = await handle(request)
     except ClientDisconnect:  # as when a slider moves on
         return Response(status_code=HTTPStatus.BAD_REQUEST)
+    except StaleChangeError as error:
+        return Visit(request).problem(HTTPStatus.CONFLICT, str(error))
     except Exception as error:
         if message := mendable(error):
             return Visit(request).problem(HTTPStatus.BAD_REQUEST, message)
@@ -83,7 +88,7 @@ async def _answer(request: Request, handle: Handler) -> Response:
         logging.getLogger("fangji.web").error(
             "%s at\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
         )
-        message = Message("Something went wrong in fangji. The server's log shows where.")
+        message = Message("Something went wrong in fangji. Try again; if it stays, report the server's log.")
         return Visit(request).problem(HTTPStatus.INTERNAL_SERVER_ERROR, message)
     if response.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
         message = Message("The request is over {size} KB: send less.", size=MAX_BODY // 1024)

@@ -1,6 +1,8 @@
 """The application: its routes, its guards and its errors."""
 
 import mimetypes
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from http import HTTPStatus
 from importlib.metadata import version
 from pathlib import Path
@@ -16,7 +18,21 @@ from fangji.warehouse.workspace import Workspace
 from fangji.web import api
 from fangji.web.access import Access
 from fangji.web.guards import MAX_BODY, guard
-from fangji.web.pages import corpus, hypertension, rate, rules, runs, suggest, triage, visitor
+from fangji.web.pages import (
+    changes,
+    corpus,
+    health,
+    hypertension,
+    knowledge,
+    rate,
+    record,
+    rules,
+    runs,
+    study,
+    suggest,
+    triage,
+    visitor,
+)
 from fangji.web.tools import Tools
 from fangji.web.visit import Visit
 
@@ -26,6 +42,7 @@ def create_site(workspace: Workspace, access: Access) -> FastAPI:
         title="fangji",
         version=version("fangji"),
         description=api.DESCRIPTION,
+        lifespan=_lifespan,
         docs_url=None,  # these two load their scripts from a CDN
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # it would record what patients say
@@ -38,13 +55,20 @@ def create_site(workspace: Workspace, access: Access) -> FastAPI:
         mimetypes.add_type(kind, suffix)  # Windows takes them from its registry, where they are often wrong
     site.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     site.include_router(api.routes)
-    for page in (suggest, rules, corpus, rate, hypertension, triage, runs, visitor):
+    pages = suggest, rules, record, corpus, study, rate, hypertension, knowledge, triage, runs, changes, visitor, health
+    for page in pages:
         site.include_router(page.routes, include_in_schema=False)
     return site
 
 
+@asynccontextmanager
+async def _lifespan(site: FastAPI) -> AsyncIterator[None]:
+    with site.state.tools.watching():
+        yield
+
+
 async def _http_problem(request: Request, error: HTTPException) -> Response:
-    nothing = Message("There is nothing at this address.")
+    nothing = Message("There is nothing at this address: pick a page from the menu.")
     response = Visit(request).problem(error.status_code, nothing if error.detail == "Not Found" else error.detail)
     response.headers.update(error.headers or {})
     return response

@@ -2,7 +2,8 @@
 
 import json
 import re
-from functools import cache, partial
+import shlex
+from functools import lru_cache, partial
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -10,10 +11,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from pypinyin import lazy_pinyin
 
+from fangji.companions.hypertension.severities import LEVELS
 from fangji.plumbing.messages import translate
+from fangji.tools.study.glosses import glossed
 from fangji.warehouse.schemas import SPLITS
+from fangji.web.explanations import GATES, why_rejected
 
 TEMPLATES = Path(__file__).with_name("templates")
+_COMMAND = re.compile(r"`(fangji (?!init|normalize|extract)(?:(?! -w )[^`])+)`")
 
 
 def link(path: str, /, **query: object) -> str:
@@ -21,8 +26,13 @@ def link(path: str, /, **query: object) -> str:
     return f"{path}?{given}" if given else path
 
 
-@cache
-def environment(language: str) -> Environment:
+def for_workspace(text: str, root: Path) -> str:
+    """A command that a reader pastes must reach the workspace that is served, wherever they run it."""
+    return _COMMAND.sub(lambda command: f"`{command[1]} -w {shlex.quote(str(root))}`", text)
+
+
+@lru_cache(maxsize=8)
+def environment(language: str, root: Path) -> Environment:
     templates = Environment(
         loader=FileSystemLoader(TEMPLATES),
         extensions=["jinja2.ext.i18n"],
@@ -33,11 +43,13 @@ def environment(language: str) -> Environment:
     )
     gettext = partial(translate, language)
     templates.globals |= {"gettext": gettext, "language": language, "link": link, "SPLITS": SPLITS}
+    templates.globals |= {"GATES": GATES, "why_rejected": why_rejected, "glossed": glossed, "LEVELS": LEVELS}
     templates.filters |= {
-        "sentence": lambda text: _with_code(gettext(text)),
+        "sentence": lambda text: _with_code(for_workspace(gettext(text), root)),
+        "command": lambda command: for_workspace(f"`{command}`", root).strip("`"),
         "term": lambda word: gettext(re.sub("[_-]", " ", word)),
         "alphabetical": lambda rows, field: sorted(rows, key=lambda row: lazy_pinyin(getattr(row, field).lower())),
-        "code": _with_code,
+        "code": lambda text: _with_code(for_workspace(_plain(text), root)),
         "json": partial(json.dumps, ensure_ascii=False),
         "marked": _marked,
         "number": "{:,}".format,
@@ -47,6 +59,10 @@ def environment(language: str) -> Environment:
     }
     templates.tests["web_address"] = lambda url: url.lower().startswith(("http://", "https://"))
     return templates
+
+
+def _plain(text: str) -> str:
+    return text.unescape() if isinstance(text, Markup) else text
 
 
 def _with_code(text: str) -> Markup:

@@ -1,15 +1,19 @@
 """One request: who asks, in which language, and the ways to answer."""
 
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Annotated
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 
-from fangji.plumbing.messages import LANGUAGES, translate
+from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import LANGUAGES, Message, translate
+from fangji.tools.browse.changes import Receipt, receipt
+from fangji.warehouse.changes import Change
 from fangji.warehouse.workspace import Workspace
-from fangji.web.templating import environment, link
+from fangji.web.templating import environment, for_workspace, link
 from fangji.web.tools import Tools
 
 LANGUAGE_COOKIE, NAME_COOKIE = "fangji_language", "fangji_name"
@@ -34,6 +38,12 @@ class Visit:
     def wants_json(self) -> bool:
         return self.request.url.path.startswith(("/api/", "/openapi.json"))
 
+    def author(self, given: str) -> str:
+        """A form names its author, since another tab may have changed the browser's name by now."""
+        if name := tidy_name(given) or self.name:
+            return name
+        raise UserError(Message("Enter your name first."))
+
     def page(self, template: str, status: int = HTTPStatus.OK, /, **context: object) -> Response:
         url = self.request.url
         section = url.path.split("/")[1]
@@ -41,20 +51,44 @@ class Visit:
             "visitor": self.name,
             "section": section,
             "here": url.path + f"?{url.query}" * bool(url.query) if self.request.method == "GET" else f"/{section}",
+            "signed_in": bool(self.request.app.state.access.token) and template != "login.html",
+            "posted": self.request.method == "POST",
+            "receipt": self._receipt() if status == HTTPStatus.OK else None,
         }
-        return HTMLResponse(environment(self.language).get_template(template).render(shared | context), status)
+        templates = environment(self.language, self.workspace.root)
+        return HTMLResponse(templates.get_template(template).render(shared | context), status)
 
-    def problem(self, status: int, message: str) -> Response:
+    def problem(self, status: int, message: str, **context: object) -> Response:
         message = message if self.wants_json else translate(self.language, message)
         message = message.encode(errors="replace").decode()  # it may quote half of a surrogate pair
         if self.wants_json:
-            return JSONResponse({"detail": message}, status)
-        return self.page("problem.html", status, message=message, status=status)
+            return JSONResponse({"detail": for_workspace(message, self.workspace.root)}, status)
+        came_from = urlsplit(self.request.headers.get("referer", ""))
+        back = _on_this_site(came_from.path + f"?{came_from.query}" * bool(came_from.query))
+        return self.page("problem.html", status, message=message, status=status, back=back, **context)
+
+    def ask(self, question: str, fields: Mapping[str, str]) -> Response:
+        """Nothing is written until the same fields come back `confirmed`."""
+        return self.problem(HTTPStatus.CONFLICT, question, resend=fields, action=self.request.url.path)
+
+    def _receipt(self) -> Receipt | None:
+        """For the change that has just led here, if it is this visitor's own."""
+        key = self.request.query_params.get("change")
+        return receipt(self.workspace, key, self.name) if key else None
 
 
 def see(path: str, /, **query: object) -> Response:
-    """A redirect that stays on this site."""
-    return RedirectResponse(link("/" + path.lstrip("/\\"), **query), HTTPStatus.SEE_OTHER)
+    return RedirectResponse(link(_on_this_site(path), **query), HTTPStatus.SEE_OTHER)
+
+
+def see_change(address: str, change: Change | None) -> Response:
+    """Go there, and be told of this change in place of any earlier one."""
+    path, _, query = address.partition("?")
+    return see(path, **dict(parse_qsl(query)) | {"change": change and change.id})
+
+
+def _on_this_site(path: str) -> str:
+    return "/" + "".join(filter(str.isprintable, path)).lstrip("/\\")
 
 
 async def _fields(request: Request) -> dict[str, str]:

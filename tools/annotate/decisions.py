@@ -1,33 +1,39 @@
-"""An annotator's decisions become rows of the workspace's rule tables, all of them or none."""
+"""What an annotator decides, and the rows of the rule tables that it comes to."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
 
-import pyarrow.compute as pc
-from pypinyin import lazy_pinyin
-
+from fangji.normalization_rules.compositions.composition import parse_composition
 from fangji.normalization_rules.compositions.rules import Rules, builtin_rules
-from fangji.normalization_rules.editing import Additions, add_rules
-from fangji.normalization_rules.records.corrections import record_opening
-from fangji.normalization_rules.records.rules import RecordRules, load_record_rules
-from fangji.normalization_rules.registry import CORRECTIONS, EXCLUDE, HERBS, SCOPE
+from fangji.normalization_rules.records.rules import RecordRules
+from fangji.normalization_rules.registry import FINDINGS, HERBS, SYMPTOM_WORDS
 from fangji.normalization_rules.rule_tables import RuleRow, split_list
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
-from fangji.plumbing.tables import read_table
-from fangji.tools.annotate.todo import DECISION, NAME, TODO_HEADER, NameSuggester
-from fangji.warehouse.versions import current_version, has_current
-from fangji.warehouse.workspace import Workspace
+from fangji.tools.annotate.suggestions import suggest_findings, suggest_herbs
 
 NEW, IGNORE = "new", "ignore"
-ROLES = HERBS.choices["role"]
-_WORDS = {"新": NEW, "新增": NEW, "新药": NEW, "忽略": IGNORE, "ignored": IGNORE}
+ROLES, FINDING_KINDS = HERBS.choices["role"], FINDINGS.choices["kind"]
+_WORDS = {
+    **dict.fromkeys(("新", "新增", "新药"), NEW),
+    **dict.fromkeys(("忽略", "ignored"), IGNORE),
+    **{"辅料": "vehicle", "食物": "food", "西药": "western"},
+}
+_FORMULA = re.compile(r"\s*(?:formula|方)\s*[:：]", re.IGNORECASE)
+
+Kind = Literal["name", "formula", "phrase", "field"]
+Cells = tuple[str, dict[str, str]]  # a table, and one row of it
 
 
 @dataclass(frozen=True)
 class Decision:
-    """`herb` is a known herb, several joined by 、, `ignore`, or for a substance of its own `new` or a role."""
+    """`herb` is what the name means.
+
+    For a name: a known herb, several joined by 、, `ignore`, or for a substance of its own `new` or a role.
+    For a formula: its herbs. For a phrase: findings, `ignore`, `new` or a kind. For a record's field: its new text.
+    """
 
     name: str
     herb: str
@@ -37,60 +43,68 @@ class Decision:
     only_source: str = ""
     only_book: str = ""
     where: str = ""  # the file and row, for messages
+    kind: Kind = "name"
+    record: str = ""  # only in the record with this id
+    based_on: str | None = ""  # the basis of the rules that it replaces; None replaces whatever is there
+
+    def as_meant(self) -> "Decision":
+        """Where there is only one cell or box, `formula:` or `方：` before the herbs says that the name is a formula."""
+        marked = _FORMULA.match(self.herb) if self.kind == "name" else None
+        return replace(self, kind="formula", herb=self.herb[marked.end() :].strip()) if marked else self
+
+    @property
+    def word(self) -> str:
+        word = self.herb.strip().casefold()
+        return _WORDS.get(word, word)
+
+    @property
+    def credits(self) -> dict[str, str]:
+        return {"source": self.source, "note": self.note, "labelled_by": self.labelled_by}
 
 
-def add_decisions(workspace: Workspace, decisions: Sequence[Decision]) -> list[RuleRow]:
-    return add_rules(workspace.rules, plan_decisions(workspace, decisions))
+def rows_for(decision: Decision, rules: RecordRules, new_herbs: Mapping[str, str]) -> list[Cells]:
+    """`new_herbs` are those that the same sheet adds, by their folded names."""
+    name, word = decision.name.strip(), decision.word
+    book = rules.books.title(rules.names.simplify(decision.only_book))
+    scope = {"only_source": decision.only_source, "only_book": book}
+    if decision.kind == "phrase":
+        return [(table, cells | decision.credits) for table, cells in _phrase_rows(name, decision, rules)]
+    if decision.kind == "formula":
+        table, cells = "formulas", {"name": name, "herbs": _formula_herbs(decision, rules), "kind": "pinned"} | scope
+    elif word == IGNORE:
+        table, cells = "ignored", {"text": name} | scope
+    elif word in (NEW, *ROLES):
+        table, cells = "herbs", _new_herb(name, "herb" if word == NEW else word, rules.names, scope)
+    elif len(parts := herbs_meant(decision, rules, new_herbs)) == 1:
+        table, cells = "aliases", {"alias": name, "herb": parts[0][0], "processing": parts[0][1]} | scope
+    else:
+        table, cells = "compounds", {"word": name, "herbs": "、".join(split_list(decision.herb))} | scope
+    return [(table, cells | decision.credits)]
 
 
-def plan_decisions(workspace: Workspace, decisions: Sequence[Decision]) -> Additions:
-    """The rows that the decisions come to, by table. Nothing is written."""
-    rules = load_record_rules(workspace.rules)
-    new_herbs = {rules.names.fold(each.name): each.name for each in decisions if _word(each.herb) in (NEW, *ROLES)}
-    sources = list(current_version(workspace).manifest.sources) if has_current(workspace) else []
-    additions: dict[str, list[Mapping[str, str]]] = {}
-    for decision in decisions:
-        try:
-            table, cells = _rule_for(decision, rules, new_herbs, sources)
-        except UserError as error:
-            raise UserError(f"{decision.where}: {error}" if decision.where else str(error)) from None
-        additions.setdefault(table, []).append(cells)
-    return additions
+def herbs_meant(decision: Decision, rules: RecordRules, new_herbs: Mapping[str, str]) -> list[tuple[str, str]]:
+    """Each with its processing."""
+    book, parts = rules.books.title(rules.names.simplify(decision.only_book)), []
+    for target in split_list(decision.herb):
+        if found := rules.names.resolve(target, decision.only_source, book):
+            parts += [(herb, processing or "") for herb, processing in found.parts]
+        elif rules.names.fold(target) in new_herbs:
+            parts.append((rules.names.simplify(new_herbs[rules.names.fold(target)]), ""))
+        else:
+            raise _unknown_herb(target, rules.names)
+    return parts
 
 
-def add_from_todo(workspace: Workspace, path: Path, labelled_by: str) -> list[RuleRow]:
-    """The filled-in rows of a sheet from `write_todo`. Rows with an empty herb cell are left for later."""
-    table = read_table(path, (*TODO_HEADER, "alias"))
-    name = NAME if NAME in table.header else "alias"
-    if name not in table.header or DECISION not in table.header:
-        raise UserError(f"{path} needs the columns {NAME} and {DECISION}: start from `fangji rules todo --csv FILE`.")
-    decisions = [
-        Decision(
-            row.cells[name],
-            row.cells[DECISION],
-            row.cells.get("labelled_by") or labelled_by,
-            **{column: row.cells.get(column, "") for column in ("note", "source", *SCOPE)},
-            where=f"{path}, row {row.number}",
-        )
-        for row in table.rows
-        if row.cells[DECISION]
-    ]
-    if not decisions:
-        raise UserError(f"{path} has nothing in its {DECISION} column: fill in a herb, {NEW} or {IGNORE}, and save it.")
-    return add_decisions(workspace, decisions)
-
-
-def correct_record(
-    workspace: Workspace, record_id: str, field: str, value: str, reason: str, labelled_by: str
-) -> RuleRow:
-    """Replace one field of one record, or with the field `exclude`, keep the record out of the pairs."""
-    record_id = record_id.strip().casefold()
-    records = current_version(workspace).table("records", ["id", "name", "composition"])
-    if not (found := records.filter(pc.field("id") == record_id).to_pylist()):
-        raise UserError(f"The current version has no record {record_id}: copy an id from `fangji rules todo`.")
-    cells = {"id": record_id, "field": field, "value": "" if field == EXCLUDE else value, "reason": reason}
-    cells |= {"seen": record_opening(found[0]["name"], found[0]["composition"]), "labelled_by": labelled_by}
-    return add_rules(workspace.rules, {CORRECTIONS.name: [cells]})[0]
+def findings_meant(decision: Decision, rules: RecordRules) -> list[str]:
+    found: list[str] = []
+    for target in split_list(decision.herb):
+        if not (meant := rules.findings.meant_by(target)):
+            hint = _alike(suggest_findings(target, rules.findings))
+            raise UserError(
+                Message("{name} is not a known finding{hint}: correct it, or add it as new.", name=target, hint=hint)
+            )
+        found += meant
+    return list(dict.fromkeys(found))
 
 
 def overruled(row: RuleRow) -> list[str]:
@@ -99,46 +113,42 @@ def overruled(row: RuleRow) -> list[str]:
     return found.herbs if found and found.herbs != [row["herb"]] else []
 
 
-def _word(herb: str) -> str:
-    word = herb.strip().casefold()
-    return _WORDS.get(word, word)
+def _phrase_rows(phrase: str, decision: Decision, rules: RecordRules) -> list[Cells]:
+    if decision.only_source or decision.only_book:
+        raise UserError(
+            Message("A phrase cannot be limited to a source or a book: decide it everywhere, or for one record.")
+        )
+    if not phrase.replace("-", "").isalnum():  # + and / have a meaning in the table
+        raise UserError(Message("{name} holds punctuation: decide each of its phrases alone.", name=phrase))
+    if decision.word == IGNORE:
+        return [(SYMPTOM_WORDS.name, {"word": phrase, "kind": "filler"})]
+    if decision.word in (NEW, *FINDING_KINDS):
+        kind = "symptom" if decision.word == NEW else decision.word
+        return [(FINDINGS.name, {"finding": rules.names.simplify(phrase), "words": phrase, "kind": kind})]
+    return [(FINDINGS.name, {"finding": finding, "words": phrase}) for finding in findings_meant(decision, rules)]
 
 
-def _rule_for(
-    decision: Decision, rules: RecordRules, new_herbs: Mapping[str, str], sources: Sequence[str]
-) -> tuple[str, dict[str, str]]:
-    name, word = decision.name.strip(), _word(decision.herb)
-    if not name or not word or not decision.labelled_by.strip():
-        raise UserError("A rule needs a name, a herb and who labelled it: fill in all three.")
-    if decision.only_source and sources and decision.only_source.casefold() not in map(str.casefold, sources):
-        raise UserError(f"There is no source called {decision.only_source}: use one of {', '.join(sources)}.")
-    credits = {"source": decision.source, "note": decision.note, "labelled_by": decision.labelled_by}
-    scope = {
-        "only_source": decision.only_source,
-        "only_book": rules.books.title(rules.names.simplify(decision.only_book)),
-    }
-    if word == IGNORE:
-        return "ignored", {"text": name} | scope | credits
-    if word in (NEW, *ROLES):
-        return "herbs", _new_herb(name, "herb" if word == NEW else word, rules.names, scope) | credits
-    parts: list[tuple[str, str]] = []
-    for target in split_list(decision.herb):
-        if found := rules.names.resolve(target, decision.only_source, scope["only_book"]):
-            parts += [(herb, processing or "") for herb, processing in found.parts]
-        elif rules.names.fold(target) in new_herbs:
-            parts.append((rules.names.simplify(new_herbs[rules.names.fold(target)]), ""))
-        else:
-            alike = "、".join(NameSuggester(rules.names).suggest(target))
-            hint = Message(" (alike: {herbs})", herbs=alike) if alike else ""
-            raise UserError(
-                Message("{name} is not a known herb{hint}: correct it, or add it as new.", name=target, hint=hint)
-            )
-    if len(parts) == 1:
-        return "aliases", {"alias": name, "herb": parts[0][0], "processing": parts[0][1]} | scope | credits
-    return "compounds", {"word": name, "herbs": "、".join(split_list(decision.herb))} | scope | credits
+def _formula_herbs(decision: Decision, rules: RecordRules) -> str:
+    parsed = parse_composition(decision.herb, rules.names, source=decision.only_source)
+    if decision.word in (NEW, IGNORE, *ROLES) or not parsed.ingredients:
+        raise UserError(Message("List the herbs of {name}, joined by 、.", name=decision.name))
+    if parsed.unresolved:
+        raise _unknown_herb(parsed.unresolved[0], rules.names)
+    return "、".join(split_list(decision.herb))
+
+
+def _unknown_herb(name: str, rules: Rules) -> UserError:
+    hint = _alike(suggest_herbs(name, rules))
+    return UserError(Message("{name} is not a known herb{hint}: correct it, or add it as new.", name=name, hint=hint))
+
+
+def _alike(names: list[str]) -> str:
+    return Message(" (alike: {herbs})", herbs="、".join(names)) if names else ""
 
 
 def _new_herb(name: str, role: str, rules: Rules, scope: Mapping[str, str]) -> dict[str, str]:
+    from pypinyin import lazy_pinyin  # slow to import
+
     if any(scope.values()):
         raise UserError(
             Message("The new herb {name} cannot be limited to a source or a book: leave those out.", name=name)

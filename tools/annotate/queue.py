@@ -1,120 +1,150 @@
-"""The unresolved names of the current version, by impact. The version is read once, and the rules each time."""
+"""The unresolved names of a version, by impact. The version is read once, and the rules each time."""
 
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from fangji.normalization_rules.compositions.composition import parse_composition
-from fangji.normalization_rules.compositions.rules import Rules
+from fangji.normalization_rules.compositions.composition import LONGEST_COMPOSITION, parse_composition
 from fangji.normalization_rules.records.rules import RecordRules, load_record_rules
-from fangji.warehouse.versions import current_version, read_version
+from fangji.normalization_rules.rulebook import open_rulebook
+from fangji.tools.annotate.ledger import NAME_TABLES
+from fangji.tools.annotate.waiting import waiting_rules
+from fangji.tools.browse.tables import HeldVersion, hold_version
+from fangji.warehouse.versions import Version, current_version
 from fangji.warehouse.workspace import Workspace
 
+MOST_MENTIONS = 2000  # of a name that resolves, or of a phrase
 _NAME_REJECTS = ["unresolved_herbs", "no_herbs", "unknown_formula", "ambiguous_formula"]
 
 
-@dataclass(frozen=True)
-class Occurrence:
+class Occurrence(NamedTuple):
     id: str
     source: str
     prescription: str
     origin: str
-    composition: str
-    raw: str  # the entry that holds the name
-    rejected: bool  # for its unknown names
+    text: str  # the composition, or for a phrase the indication
+    raw: str  # the part of it that holds the name
+    rejected: bool = False  # for its unknown names
+    in_formula: bool = False  # the text only names a formula that holds it
 
 
-@dataclass(frozen=True)
-class OpenName:
+class OpenName(NamedTuple):
     name: str
-    mentions: Sequence[Occurrence]
+    mentions: int
+    rejected: int  # prescriptions
 
-    @property
-    def prescriptions(self) -> list[Occurrence]:
-        """The first mention in each."""
-        first: dict[str, Occurrence] = {}
-        for mention in self.mentions:
-            first.setdefault(mention.id, mention)
-        return list(first.values())
-
-    @property
-    def rejected(self) -> int:
-        return len({mention.id for mention in self.mentions if mention.rejected})
+    @classmethod
+    def of(cls, name: str, mentions: Sequence[Occurrence]) -> "OpenName":
+        return cls(name, len(mentions), len({mention.id for mention in mentions if mention.rejected}))
 
     @property
     def rank(self) -> tuple[int, str]:
-        return -self.rejected - len(self.mentions), self.name
+        return -self.rejected - self.mentions, self.name
 
 
 class Queue:
-    """By rejected prescriptions plus mentions. What the rules have settled since the build is left out."""
+    """By rejected prescriptions plus mentions. It is as the next build would leave it, so no decision waits for one."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.version, self.rules = current_version(workspace), load_record_rules(workspace.rules)
-        self._built, self.frequencies = _as_built(self.version.folder)
-        self._checked = _checked(self.version.folder, self.rules)
+    def __init__(self, workspace: Workspace, version: Version | None = None) -> None:
+        self.held, rulebook = hold_version(version or current_version(workspace)), open_rulebook(workspace.rules)
+        self.rules, waiting = load_record_rules(rulebook), waiting_rules(self.held.version, rulebook)
+        self._built, self._checked = self.held.derived(_as_built), _checked(self.held.version.folder, self.rules)
+        self._as_it_was = not (waiting.edited or waiting.upgraded)
+        self._reopened = {rule.cells[0] for rule in waiting.removed if rule.table in NAME_TABLES}
+
+    @property
+    def frequencies(self) -> Counter[str]:
+        return self.held.derived(_frequencies)
 
     def find(self, name: str) -> OpenName | None:
-        if name in self._built and name not in self._checked:
-            settled = cache(lambda source, book: _is_settled(name, self.rules.names, source, book))
-            mentions = self._built[name].mentions
-            still = [m for m in mentions if not self._is_corrected(m) and not settled(m.source, m.origin)]
-            self._checked[name] = OpenName(name, still) if still else None
-        return self._checked.get(name)
+        """None unless it is unresolved somewhere."""
+        return OpenName.of(name, mentions) if (mentions := self.open_mentions(name)) else None
 
     def names(self, containing: str = "") -> Iterator[OpenName]:
         """A new rule can only lower a name's rank, so the first names come without a look at the rest."""
         fold = self.rules.names.fold
         wanted = fold(containing.strip())
-        waiting: list[tuple[tuple[int, str], OpenName]] = []
-        for built in self._built.values():
-            while waiting and waiting[0][0] < built.rank:
+        waiting = sorted((one.rank, one) for one in map(self.find, self._reopened) if one and wanted in fold(one.name))
+        for name, (rank, _) in self._built.items():
+            while waiting and waiting[0][0] < rank:
                 yield heapq.heappop(waiting)[1]
-            if (not wanted or wanted in fold(built.name)) and (found := self.find(built.name)):
+            if name not in self._reopened and (not wanted or wanted in fold(name)) and (found := self.find(name)):
                 heapq.heappush(waiting, (found.rank, found))
         yield from (found for _, found in sorted(waiting))
 
-    def _is_corrected(self, mention: Occurrence) -> bool:
-        correction = self.rules.corrections.get(mention.id)
-        if correction is None:
-            return False
-        composition = correction.texts.get("composition", mention.composition)
-        return bool(correction.excluded_because) or composition != mention.composition
+    def open_mentions(self, name: str) -> Sequence[Occurrence]:
+        built = self._built[name][1] if name in self._built else []
+        if self._as_it_was:
+            return built
+        if name not in self._checked and (built or name in self._reopened):
+            mentions = self.mentions(name) if name in self._reopened else built
+            self._checked[name] = [mention for mention in mentions if is_unresolved(name, mention, self.rules)]
+        return self._checked.get(name, [])
+
+    def mentions(self, name: str) -> list[Occurrence]:
+        """Resolved or not. A name that was ignored left no ingredient, and is looked for in the text."""
+        table = self.held.table("ingredients")
+        found = table.filter((pc.field("name") == name) | (pc.field("via_formula") == name)).slice(0, MOST_MENTIONS)
+        if found.num_rows:
+            return list(dict.fromkeys(mention for _, mention in _occurrences(self.held, found)))
+        table = self.held.table("prescriptions").select(["id", "source", "name", "origin", "composition"])
+        rows = table.filter(pc.match_substring(table["composition"], name)).slice(0, MOST_MENTIONS)
+        return [Occurrence._make((*row.values(), name, False, False)) for row in rows.to_pylist()]
+
+    def meaning(self, name: str, source: str = "", book: str = "") -> list[str]:
+        """What the rules make of it now."""
+        parsed = parse_composition(name, self.rules.names, source=source, book=book)
+        return list(dict.fromkeys(item.herb for item in parsed.ingredients if item.herb))
 
 
-@lru_cache(maxsize=1)
-def _checked(_folder: Path, _rules: RecordRules) -> dict[str, OpenName | None]:
-    """What `find` has worked out so far, for as long as the version and the rules stay the same."""
+def is_unresolved(name: str, mention: Occurrence, rules: RecordRules) -> bool:
+    """Read in its place, since 蒲公英10 alone is an herb and a dose, and 蒲公英10数斤 is not."""
+    correction = rules.corrections.get(mention.id)
+    if correction and correction.excluded_because:
+        return False
+    text = correction.texts.get("composition", mention.text) if correction else mention.text
+    if mention.in_formula and text == mention.text:
+        text = name
+    parsed = parse_composition(text[:LONGEST_COMPOSITION], rules.names, source=mention.source, book=mention.origin)
+    return name in parsed.unresolved
+
+
+@lru_cache(maxsize=2)
+def _checked(_folder: Path, _rules: RecordRules) -> dict[str, list[Occurrence]]:
+    """The open mentions that have been worked out so far, for as long as the version and the rules stay the same."""
     return {}
 
 
-@lru_cache(maxsize=1)
-def _as_built(folder: Path) -> tuple[dict[str, OpenName], Counter[str]]:
-    """The unresolved names in rank order, and how often each known herb is mentioned."""
-    version = read_version(folder)
-    ingredients = version.table("ingredients", ["prescription_id", "raw", "name", "herb"])
-    unknown = ingredients.filter(pc.is_null(ingredients["herb"]))
-    rejects = version.table("rejects", ["id", "reason"]).filter(pc.field("reason").isin(_NAME_REJECTS))
-    rejected = set(rejects["id"].to_pylist())
-    table = version.table("prescriptions", ["id", "source", "name", "origin", "composition"])
-    rows = table.filter(pc.field("id").isin(pc.unique(unknown["prescription_id"]))).to_pylist()
-    prescriptions = {row["id"]: row for row in rows}
+def _as_built(held: HeldVersion) -> dict[str, tuple[tuple[int, str], list[Occurrence]]]:
+    """The unresolved names in rank order, each with its rank and its mentions."""
+    ingredients = held.table("ingredients")
     mentions: defaultdict[str, list[Occurrence]] = defaultdict(list)
-    for key, raw, name, _ in zip(*unknown.to_pydict().values(), strict=True):
-        row = prescriptions[key]
-        mentions[name].append(
-            Occurrence(key, row["source"], row["name"], row["origin"], row["composition"], raw, key in rejected)
-        )
-    names = sorted((OpenName(name, found) for name, found in mentions.items()), key=lambda found: found.rank)
-    counts = pc.value_counts(ingredients["herb"].drop_null()).to_pylist()
-    return {found.name: found for found in names}, Counter({row["values"]: row["counts"] for row in counts})
+    for name, mention in _occurrences(held, ingredients.filter(pc.is_null(ingredients["herb"]))):
+        mentions[name].append(mention)
+    ranks = sorted(OpenName.of(name, found).rank for name, found in mentions.items())
+    return {rank[1]: (rank, mentions[rank[1]]) for rank in ranks}
 
 
-def _is_settled(name: str, rules: Rules, source: str, book: str) -> bool:
-    parsed = parse_composition(name, rules, source=source, book=book)
-    return not parsed.unresolved and bool(parsed.ingredients or parsed.other_rules)
+def _occurrences(held: HeldVersion, ingredients: pa.Table) -> Iterator[tuple[str, Occurrence]]:
+    rejected = held.derived(_rejected_for_names)
+    table = held.rows("prescriptions", "id", pc.unique(ingredients["prescription_id"]).to_pylist())
+    columns = table.select(["id", "source", "name", "origin", "composition"]).to_pydict().values()
+    rows = {row[0]: row for row in zip(*columns, strict=True)}
+    columns = ingredients.select(["prescription_id", "raw", "name", "via_formula"]).to_pydict().values()
+    for key, raw, name, formula in zip(*columns, strict=True):
+        yield name, Occurrence._make((*rows[key], raw, key in rejected, bool(formula)))
+
+
+def _rejected_for_names(held: HeldVersion) -> set[str]:
+    return set(held.rows("rejects", "reason", _NAME_REJECTS)["id"].to_pylist())
+
+
+def _frequencies(held: HeldVersion) -> Counter[str]:
+    counts = pc.value_counts(held.table("ingredients")["herb"].drop_null()).to_pylist()
+    return Counter({row["values"]: row["counts"] for row in counts})

@@ -1,28 +1,25 @@
-"""Unresolved names in the order in which they are worth an annotator's time."""
+"""Unresolved names and unknown phrases, in the order in which they are worth an annotator's time."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from pypinyin import lazy_pinyin
-from rapidfuzz import fuzz, process
-
-from fangji.normalization_rules.compositions.rules import Rules
+from fangji.normalization_rules.compositions.formula_index import standard_spelling
 from fangji.plumbing.tables import write_table
 from fangji.tasks.clean.summary import excerpt
-from fangji.tools.annotate.queue import OpenName, Queue
+from fangji.tools.annotate.phrases import PhraseQueue
+from fangji.tools.annotate.queue import Occurrence, OpenName, Queue
+from fangji.tools.annotate.suggestions import SUGGESTIONS, suggest_findings, suggest_herbs
 from fangji.warehouse.workspace import Workspace
 
-SUGGESTIONS = 3
 EXAMPLES = 2
-NAME, DECISION = "name", "herb"
-TODO_HEADER = (
-    *(NAME, DECISION, "suggestions", "rejected", "count", "example", "record"),
+NAME_SHEET = (
+    *("name", "herb", "suggestions", "rejected", "count", "example", "record"),
     *("only_source", "only_book", "source", "note", "labelled_by"),
 )
+PHRASE_SHEET = ("phrase", "finding", "suggestions", "count", "example", "record", "source", "note", "labelled_by")
 
 
 @dataclass(frozen=True)
@@ -39,70 +36,55 @@ class TodoItem:
     count: int  # mentions
     rejected: int  # prescriptions that hold it and were rejected for their unknown names
     examples: list[Excerpt]
-    suggestions: list[str]  # herbs that look or sound alike, which is no evidence: a person decides
+    suggestions: list[str]
 
 
-def list_todo(workspace: Workspace, limit: int | None = None) -> list[TodoItem]:
+def list_todo(workspace: Workspace, limit: int | None = None, phrases: bool = False) -> list[TodoItem]:
     """The head of the queue."""
-    queue = Queue(workspace)
-    return [describe_name(queue, found) for found in islice(queue.names(), limit)]
+    queue = PhraseQueue(workspace) if phrases else Queue(workspace)
+    return [describe_name(queue, found, queue.open_mentions(found.name)) for found in islice(queue.names(), limit)]
 
 
-def describe_name(queue: Queue, found: OpenName, examples: int = EXAMPLES) -> TodoItem:
+def describe_name(
+    queue: Queue | PhraseQueue, found: OpenName, mentions: Sequence[Occurrence], examples: int = EXAMPLES
+) -> TodoItem:
+    firsts = {mention.id: mention for mention in reversed(mentions)}
     shown = [
-        Excerpt(one.id, one.prescription, one.origin, excerpt(one.composition, one.raw))
-        for one in found.prescriptions[:examples]
+        Excerpt(key, firsts[key].prescription, firsts[key].origin, excerpt(firsts[key].text, firsts[key].raw))
+        for key in islice(dict.fromkeys(mention.id for mention in mentions), examples)
     ]
-    suggestions = _suggester(queue.rules.names).suggest(found.name, queue.frequencies)
-    return TodoItem(found.name, len(found.mentions), found.rejected, shown, suggestions)
+    if isinstance(queue, PhraseQueue):
+        suggestions = suggest_findings(found.name, queue.rules.findings)
+    else:
+        suggestions = suggest_herbs(found.name, queue.rules.names, queue.frequencies)
+    return TodoItem(found.name, found.mentions, found.rejected, shown, suggestions)
 
 
-def write_todo(path: Path, items: Iterable[TodoItem]) -> None:
-    """A sheet whose herb column an annotator fills in, and hands to `add_from_todo`."""
+def namesakes(queue: Queue, name: str) -> list[tuple[str, str]]:
+    """The herbs and the book of the corpus's own prescriptions of this name, the commonest list first."""
+    table = queue.held.rows("prescriptions", "name", [standard_spelling(queue.rules.names.simplify(name))])
+    books = dict(zip(table["id"].to_pylist(), table["origin"].to_pylist(), strict=True))
+    herbs: dict[str, list[str | None]] = {}
+    for row in queue.held.rows("ingredients", "prescription_id", list(books)).to_pylist() if books else ():
+        herbs.setdefault(row["prescription_id"], []).append(row["herb"])
+    whole = {key: list(dict.fromkeys(filter(None, listed))) for key, listed in herbs.items() if all(listed)}
+    shown = {frozenset(listed): ("、".join(listed), books[key]) for key, listed in whole.items()}
+    return [shown[listed] for listed, _ in Counter(map(frozenset, whole.values())).most_common(SUGGESTIONS)]
+
+
+def write_todo(path: Path, items: Iterable[TodoItem], phrases: bool = False) -> None:
+    """A sheet whose second column an annotator fills in, and hands to `read_sheet`."""
+    header = PHRASE_SHEET if phrases else NAME_SHEET
 
     def cells(item: TodoItem) -> list[object]:
-        shown = " ‖ ".join(f"{example.prescription}：{example.text}" for example in item.examples)
-        return [
-            item.name,
-            "",
-            "、".join(item.suggestions),
-            item.rejected,
-            item.count,
-            shown,
-            item.examples[0].id,
-            *[""] * 5,
-        ]
+        known = {
+            header[0]: item.name,
+            "suggestions": "、".join(item.suggestions),
+            "rejected": item.rejected,
+            "count": item.count,
+            "example": " ‖ ".join(f"{example.prescription}：{example.text}" for example in item.examples),
+            "record": item.examples[0].id,
+        }
+        return [known.get(column, "") for column in header]
 
-    write_table(path, TODO_HEADER, map(cells, items))
-
-
-class NameSuggester:
-    """Ranks herbs by how a spelling of theirs looks and sounds; the commoner herb wins a near tie."""
-
-    def __init__(self, rules: Rules) -> None:
-        self._fold = rules.fold
-        self._herbs = {spelling: herb for spelling, herb in rules.spellings().items() if len(spelling) > 1}
-        self._spellings = list(self._herbs)
-        self._sounds = [_sound(spelling) for spelling in self._spellings]
-
-    def suggest(self, name: str, frequencies: Counter[str] | None = None) -> list[str]:
-        frequencies = frequencies or Counter()
-        name = self._fold(name)[:20]
-        sound = _sound(name)
-        alike = process.extract(name, self._spellings, scorer=fuzz.ratio, limit=60, score_cutoff=30)
-        indexes = {index for _, _, index in alike} | {i for i, other in enumerate(self._sounds) if other == sound}
-        scores: dict[str, float] = {}
-        for index in sorted(indexes):
-            spelling = self._spellings[index]
-            herb = self._herbs[spelling]
-            score = fuzz.ratio(name, spelling) + fuzz.ratio(sound, self._sounds[index]) + 20 * (spelling in name)
-            scores[herb] = max(scores.get(herb, 0), score + 2 * frequencies[herb].bit_length())
-        return sorted(scores, key=lambda herb: (-scores[herb], herb))[:SUGGESTIONS]
-
-
-_suggester = lru_cache(maxsize=1)(NameSuggester)
-
-
-@lru_cache(maxsize=1 << 15)
-def _sound(text: str) -> tuple[str, ...]:
-    return tuple(lazy_pinyin(text))
+    write_table(path, header, map(cells, items))

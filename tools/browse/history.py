@@ -8,9 +8,10 @@ from typing import NamedTuple
 import pyarrow.compute as pc
 
 from fangji.tasks.evaluate.companions import COLUMNS
-from fangji.warehouse.builds import GateResult, read_build
+from fangji.warehouse.builds import BuildRecord, read_build
 from fangji.warehouse.metrics import read_metrics
 from fangji.warehouse.runs import RunRecord, list_runs, report_path
+from fangji.warehouse.versions import Manifest, held_versions
 from fangji.warehouse.workspace import Workspace
 
 TREND_RUNS = 12
@@ -19,8 +20,18 @@ TREND_RUNS = 12
 @dataclass(frozen=True)
 class PastRun:
     record: RunRecord
-    gates: list[GateResult]
+    build: BuildRecord
     has_report: bool
+
+    @property
+    def refused_model(self) -> bool:
+        return " still serves: " in self.build.serving and "it is unchanged" not in self.build.serving
+
+
+@dataclass(frozen=True)
+class HeldBack:
+    manifest: Manifest
+    build: BuildRecord  # of the last run that made it
 
 
 class Measure(NamedTuple):
@@ -58,10 +69,17 @@ class Trend:
 def past_runs(workspace: Workspace, count: int) -> list[PastRun]:
     """Newest first."""
     return [
-        PastRun(run, build.gates if build else [], report_path(workspace, run.id).exists())
+        PastRun(run, read_build(workspace, run.id) or BuildRecord(), report_path(workspace, run.id).exists())
         for run in list_runs(workspace)[::-1][:count]
-        for build in [read_build(workspace, run.id)]
     ]
+
+
+def held_back(workspace: Workspace) -> list[HeldBack]:
+    """The versions that a gate refused, newest first."""
+    versions = held_versions(workspace)[::-1]
+    builds = [read_build(workspace, run.id) for run in list_runs(workspace)] if versions else []
+    made = {build.candidate: build for build in builds if build}
+    return [HeldBack(version.manifest, made.get(version.id, BuildRecord())) for version in versions]
 
 
 def read_trend(workspace: Workspace, wanted: str = "") -> Trend | None:

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-import pyarrow.compute as pc
-
 from fangji.normalization_rules.compositions.ingredients import Ingredient
-from fangji.tasks.clean.fields import Prescription
-from fangji.tools.browse.search import open_catalogue
+from fangji.normalization_rules.records.measures import Weight
+from fangji.tasks.clean.fields import RAW_COLUMNS, Prescription
+from fangji.tools.browse.tables import hold_version
 from fangji.warehouse.versions import Version
 
 
@@ -17,32 +16,48 @@ class Remark:
 
 
 @dataclass(frozen=True)
+class Phrase:
+    words: str
+    findings: list[tuple[str, bool]]  # each with whether it is denied; none for an unknown phrase
+
+
+@dataclass(frozen=True)
 class Dossier:
     raw: Prescription
     clean: Prescription
-    ingredients: list[Ingredient]
+    ingredients: list[tuple[Ingredient, Weight]]
+    phrases: list[Phrase]
     fate: str  # a split, or the reason why it was rejected
+    rejected: bool
     symptoms: str  # these two as a model sees them; empty for a reject
     herbs: list[str]
     merged_into: str  # the id of the duplicate that was kept
-    findings: list[Remark]
+    remarks: list[Remark]
 
 
 def open_record(version: Version, key: str) -> Dossier | None:
-    catalogue, this = open_catalogue(version.folder), pc.field("id") == key
-    if not (found := catalogue.prescriptions.filter(this).to_pylist()):
+    held = hold_version(version)
+    if not (found := held.rows("prescriptions", "id", [key]).to_pylist()):
         return None
-    fate = found[0].pop("fate")
-    raw = catalogue.records.filter(this).to_pylist()[0]
-    ingredients = catalogue.ingredients.filter(pc.field("prescription_id") == key).drop_columns("prescription_id")
-    pair = version.table(fate).filter(this).to_pylist()[0] if fate in version.manifest.splits else {}
+    places = ((table, held.rows(table, "id", [key]).to_pylist()) for table in ("rejects", *version.manifest.splits))
+    table, place = next(((table, rows[0]) for table, rows in places if rows), ("", {}))
+    ingredients = []
+    for row in held.rows("ingredients", "prescription_id", [key]).drop_columns("prescription_id").to_pylist():
+        weight = Weight(*map(row.pop, Weight._fields))
+        ingredients.append((Ingredient(**row), weight))
+    phrases: dict[str, Phrase] = {}
+    for row in held.rows("symptoms", "prescription_id", [key]).to_pylist():
+        phrase = phrases.setdefault(row["words"], Phrase(row["words"], []))
+        phrase.findings.extend([(row["finding"], row["denied"])] if row["finding"] else [])
     return Dossier(
-        Prescription(**raw),
+        Prescription(**held.rows("records", "id", [key]).select(RAW_COLUMNS).to_pylist()[0]),
         Prescription(**found[0]),
-        [Ingredient(**row) for row in ingredients.to_pylist()],
-        fate,
-        pair.get("symptoms", ""),
-        pair.get("herbs", []),
-        next(iter(version.table("duplicates").filter(this)["kept_id"].to_pylist()), ""),
-        [Remark(row["check"], row["detail"]) for row in version.table("findings").filter(this).to_pylist()],
+        ingredients,
+        list(phrases.values()),
+        place.get("reason", table),
+        table == "rejects",
+        place.get("symptoms", ""),
+        place.get("herbs", []),
+        next(iter(held.rows("duplicates", "id", [key])["kept_id"].to_pylist()), ""),
+        [Remark(row["check"], row["detail"]) for row in held.rows("findings", "id", [key]).to_pylist()],
     )

@@ -1,7 +1,7 @@
 """What each rater is shown: the same cases for all, with the models' outputs unnamed and shuffled."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -10,6 +10,20 @@ from fangji.plumbing.digest import digest
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
 from fangji.tasks.evaluate.rating_keys import output_key, rater_key
+from fangji.warehouse.changes import (
+    RATING,
+    Change,
+    Entries,
+    StaleChangeError,
+    Subject,
+    basis,
+    editing,
+    entries,
+    last_change,
+    record_changes,
+    require_basis,
+    undo_change,
+)
 from fangji.warehouse.ratings import Rating, append_ratings, read_ratings
 from fangji.warehouse.runs import ModelRecord, latest_models, read_model, serving_model
 from fangji.warehouse.versions import Version, current_version, open_version, read_version
@@ -43,13 +57,7 @@ class Plan:
         first_seeds = sorted(latest_models(workspace, self._version.id), key=lambda model: -model.record.seed)
         folders = {model.record.name: model.folder for model in first_seeds}
         self.cases = _cases(self._version.folder, tuple(sorted(folders.values()))) if folders else []
-        self.scores: dict[str, int] = {}  # this rater's latest, by output
-        self._rated: set[tuple[str, str]] = set()
-        for rating in read_ratings(workspace):
-            if rater_key(rating.rater) == rater_key(rater):
-                key = output_key(rating.symptoms, rating.reference, rating.herbs)
-                self.scores[key] = rating.score
-                self._rated.add((key, rating.fingerprint))
+        self.scores, self._rated = _given(workspace, rater)
 
     def is_done(self, case: BlindCase) -> bool:
         return all((output.key, model.fingerprint) in self._rated for output in case.outputs for model in output.models)
@@ -63,18 +71,34 @@ class Plan:
         """In an order of this rater's own, which stays when they come back."""
         return sorted(case.outputs, key=lambda output: digest(rater_key(self._rater), output.key))
 
-    def rate(self, case_id: str, scores: Mapping[str, int]) -> None:
-        """Store a score for every output of one case, each named by its key."""
+    def basis(self, case: BlindCase) -> str:
+        return basis(_held(self.scores, [output.key for output in case.outputs]))
+
+    def rate(self, case_id: str, scores: Mapping[str, int], based_on: str | None = None) -> Change | None:
+        """Store a score for every output of one case, each named by its key. The same scores again change nothing."""
         if not rater_key(self._rater):
             raise UserError(Message("Enter your name first."))
         case = next((case for case in self.cases if case.id == case_id), None)
-        if case is None or not scores.keys() <= {output.key for output in case.outputs}:
-            raise UserError(
+        keys = {output.key for output in case.outputs} if case else set()
+        if case is None or not scores.keys() <= keys:
+            raise StaleChangeError(
                 Message("A new version or model has changed this case, so nothing was saved: rate it as it is now.")
             )
         if len(scores) < len(case.outputs) or any(score not in SCORES for score in scores.values()):
             raise UserError(Message("Give every prescription a score from 0 to 10."))
-        ratings = [
+        with editing(self._workspace):
+            self.scores, self._rated = _given(self._workspace, self._rater)
+            subject = Subject(RATING, case.id, rater_key(self._rater))
+            change = Change(subject, self._rater, _held(self.scores, keys), _held(scores, keys))
+            if change.before == change.after and self.is_done(case):
+                return last_change(self._workspace, subject)
+            require_basis(self._workspace, subject, change.before, based_on)
+            append_ratings(self._workspace, self._ratings(case, scores, change.id))
+            record_changes(self._workspace, [change])
+            return change
+
+    def _ratings(self, case: BlindCase, scores: Mapping[str, int], change: str) -> list[Rating]:
+        return [
             Rating(
                 rater=self._rater,
                 dataset_version=self._version.id,
@@ -87,11 +111,34 @@ class Plan:
                 trained_in=model.trained_in,
                 herbs=output.herbs,
                 score=scores[output.key],
+                change=change,
             )
             for output in case.outputs
             for model in output.models
         ]
-        append_ratings(self._workspace, ratings)
+
+
+def undo_rating(workspace: Workspace, change: Change, author: str) -> Change:
+    """The entry in the history is all that is written, since `read_ratings` leaves out what was undone."""
+    keys = {row["output"] for row in (*change.before, *change.after)}
+    return undo_change(
+        workspace, change, author, lambda: _held(_given(workspace, change.subject.scope)[0], keys), lambda: None
+    )
+
+
+def _given(workspace: Workspace, rater: str) -> tuple[dict[str, int], set[tuple[str, str]]]:
+    """A rater's latest score for each output, and the outputs and models' fingerprints that they have rated."""
+    scores, rated = {}, set()
+    for rating in read_ratings(workspace):
+        if rater_key(rating.rater) == rater_key(rater):
+            key = output_key(rating.symptoms, rating.reference, rating.herbs)
+            scores[key] = rating.score
+            rated.add((key, rating.fingerprint))
+    return scores, rated
+
+
+def _held(scores: Mapping[str, int], keys: Iterable[str]) -> Entries:
+    return entries({"output": key, "score": str(scores[key])} for key in keys if key in scores)
 
 
 def _trained_version(workspace: Workspace) -> Version:

@@ -3,14 +3,15 @@
 from http import HTTPStatus
 
 from fastapi import APIRouter, HTTPException, Response
-from fastapi.responses import FileResponse
+from fastapi.responses import HTMLResponse
 
 from fangji.plumbing.messages import Message
-from fangji.tools.browse.history import past_runs, read_trend
+from fangji.tools.browse.history import held_back, past_runs, read_trend
 from fangji.warehouse.history import read_history
 from fangji.warehouse.runs import list_runs, report_path, serving_model
 from fangji.warehouse.versions import current_version, has_current, list_versions
 from fangji.web.chart import draw
+from fangji.web.templating import environment
 from fangji.web.visit import Visiting
 
 RUNS = 30
@@ -30,6 +31,7 @@ def overview(visit: Visiting, measure: str = "") -> Response:
     return visit.page(
         "runs.html",
         runs=runs,
+        held=held_back(workspace),
         versions=[version.manifest for version in reversed(versions)],
         current=current_version(workspace).manifest if has_current(workspace) else None,
         withdrawn=read_history(workspace).withdrawn,
@@ -41,7 +43,14 @@ def overview(visit: Visiting, measure: str = "") -> Response:
 
 @routes.get("/{run_id}/report")
 def report(visit: Visiting, run_id: str) -> Response:
-    path = report_path(visit.workspace, run_id)
-    if run_id not in (run.id for run in list_runs(visit.workspace)) or not path.exists():
-        raise HTTPException(HTTPStatus.NOT_FOUND, Message("This run has no report."))
-    return FileResponse(path, headers=_REPORT_POLICY)
+    path, run = (
+        report_path(visit.workspace, run_id),
+        next((r for r in list_runs(visit.workspace) if r.id == run_id), None),
+    )
+    if run is None or not path.exists():
+        raise HTTPException(HTTPStatus.NOT_FOUND, Message("This run has no report: `fangji report` writes one."))
+    withdrawn = run.version_id in read_history(visit.workspace).withdrawn
+    way_back = (
+        environment(visit.language, visit.workspace.root).get_template("way_back.html").render(withdrawn=withdrawn)
+    )
+    return HTMLResponse(path.read_text("utf-8").replace("<body>", f"<body>{way_back}", 1), headers=_REPORT_POLICY)

@@ -17,6 +17,8 @@ routes = APIRouter()
 
 @routes.get("/")
 @routes.get("/login")
+@routes.get("/logout")
+@routes.get("/visitor")
 def home() -> Response:
     return see("/suggest")
 
@@ -27,6 +29,15 @@ def log_in(visit: Visiting, token: Annotated[str, Form()] = "", back: Annotated[
     if not access.is_token(token):
         return visit.page("login.html", HTTPStatus.UNAUTHORIZED, wrong=True, here=back)
     return _remember(visit, see(back), SESSION_COOKIE, access.session, None)
+
+
+@routes.post("/logout")
+def log_out() -> Response:
+    response = see("/")
+    for cookie in (SESSION_COOKIE, NAME_COOKIE):
+        response.delete_cookie(cookie)
+    response.headers["Clear-Site-Data"] = '"storage"'  # what was typed, in every tab
+    return response
 
 
 @routes.post("/visitor")

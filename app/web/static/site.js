@@ -1,77 +1,124 @@
 // Every page is whole without this script. It fetches the same pages, and swaps in the parts that `data-swap` names.
 
+import * as drafts from "./drafts.js";
+import { catchUp } from "./keys.js";
+
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const byId = (id) => document.getElementById(id);
+const parse = (text) => new DOMParser().parseFromString(text, "text/html");
+const isRemembered = (form) => "remember" in form.dataset && form.getAttribute("action") === location.pathname;
 const reads = new Map(); // the request under way, by the part that it will replace
+const resends = new Map(); // the timer, by its form
 let writing = false;
 let moved = false; // whether this document has shown another address
+let touched = null; // the slider under a finger, and its value before
 
 async function load(source, url, options = {}) {
   const ids = source.dataset.swap.split(" ");
   const whole = ids[0] === "main";
+  const write = whole && options.method === "POST";
   if (writing) return;
   reads.get(ids[0])?.abort();
   const request = new AbortController();
   reads.set(ids[0], request);
-  writing = whole && options.method === "POST";
+  writing = write;
   const parts = ids.map(byId);
   for (const part of parts) part.ariaBusy = "true";
   try {
     const response = await fetch(url, { ...options, signal: request.signal });
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const page = parse(await response.text());
     if (!source.isConnected && !whole) return;
     if (!response.ok || !ids.every((id) => page.getElementById(id))) {
-      complain(source, whole ? [] : parts, (page.getElementById("problem") ?? page.querySelector("main") ?? page.body).textContent);
-      return;
+      const told = page.getElementById("problem") ?? page.querySelector("main") ?? page.body;
+      return complain(source, whole ? [] : parts, told.textContent, all("[data-remedy]", page));
     }
-    for (const alert of all(".alert")) alert.remove();
-    const focused = document.activeElement.id;
-    for (const id of ids) byId(id).replaceChildren(...page.getElementById(id).childNodes);
-    if (whole) {
-      history.pushState(null, "", response.url);
-      moved = true;
-      byId("language").replaceWith(page.getElementById("language"));
-      scrollTo(0, 0);
-    }
-    (byId(ids[0]).querySelector("[autofocus]") ?? byId(focused))?.focus();
-    if (whole) prepare();
+    if (write) drafts.forget(source);
+    swap(ids, page);
+    if (whole) arrive(page, response.url);
+    else if (parts[0].querySelector("[data-retry]")) resend(source, 1500);
   } catch (error) {
     if (error.name !== "AbortError") complain(source, whole ? [] : parts, document.body.dataset.offline);
   } finally {
-    if (reads.get(ids[0]) === request) for (const part of parts) part.ariaBusy = null;
-    if (whole && options.method === "POST") writing = false;
+    if (write) writing = false;
+    if (reads.get(ids[0]) === request) {
+      for (const part of parts) part.ariaBusy = null;
+      catchUp();
+    }
   }
 }
 
-// An earlier answer goes, so that it cannot pass for the answer to this question.
-function complain(source, stale, message) {
+function swap(ids, page) {
   for (const alert of all(".alert")) alert.remove();
-  const alert = Object.assign(document.createElement("p"), { className: "note bad alert", role: "alert" });
-  alert.textContent = message;
+  const focused = document.activeElement.id;
+  for (const id of ids) byId(id).replaceChildren(...page.getElementById(id).childNodes);
+  (byId(ids[0]).querySelector("[autofocus]") ?? byId(focused))?.focus();
+}
+
+function arrive(page, url) {
+  history.pushState(null, "", url);
+  moved = true;
+  document.title = page.title;
+  document.querySelector(".side").replaceWith(page.querySelector(".side"));
+  scrollTo(0, 0);
+  prepare();
+}
+
+// An earlier answer goes, so that it cannot pass for the answer to this question. So does the word of an earlier save.
+function complain(source, stale, message, remedies = []) {
+  for (const note of all(".alert, .receipt")) note.remove();
+  const alert = Object.assign(document.createElement("div"), { className: "note bad alert row" });
+  alert.append(Object.assign(document.createElement("p"), { role: "alert", textContent: message.trim() }));
   const parts = stale.filter((part) => !part.contains(source));
   for (const part of parts) part.replaceChildren();
   if (parts.length) parts[0].append(alert);
   else if (source.matches("form.stack")) source.append(alert);
+  else if (source.closest("li")) source.closest("li").append(alert);
   else byId("main").prepend(alert);
+  for (const remedy of remedies) {
+    alert.append(remedy);
+    remedy.addEventListener("click", (event) => {
+      event.preventDefault();
+      if (remedy.name) return void send(source, new URLSearchParams([...new FormData(source), [remedy.name, remedy.value]]));
+      if (remedy.dataset.remedy === "rebase" && source.elements) drafts.rebase(source);
+      location.reload();
+    });
+  }
   alert.scrollIntoView({ block: "nearest" });
 }
 
-function send(form, fields) {
-  // The history entry keeps what was typed, so that Back works without symptoms in the address.
-  if ("remember" in form.dataset) history.replaceState({ fields: `${fields}` }, "");
+async function send(form, fields) {
   const action = form.getAttribute("action");
-  return form.method === "post" ? load(form, action, { method: "POST", body: fields }) : load(form, `${action}?${fields}`);
+  if (form.method !== "post") {
+    drafts.forget(form);
+    if (form.dataset.swap !== "main") showAddress(action, fields);
+    return load(form, `${action}?${fields}`);
+  }
+  if (form.dataset.swap !== "main") drafts.keep(form, `${fields}`);
+  // Only what the page lists as public goes into an address, which ends up in histories and proxies' logs.
+  const isPublic = ([name]) => document.body.dataset.public.split(" ").includes(name);
+  if (isRemembered(form)) showAddress(action, [...fields].filter(isPublic));
+  return load(form, action, { method: "POST", body: fields });
 }
 
-function restore() {
-  const form = document.querySelector("form[data-remember]");
-  if (!form || !history.state?.fields) return;
-  const fields = new URLSearchParams(history.state.fields);
-  for (const input of all("[name]", form)) {
-    if (input.type === "checkbox") input.checked = fields.getAll(input.name).includes(input.value);
-    else input.value = fields.get(input.name) ?? "";
+function showAddress(path, fields) {
+  const query = `${new URLSearchParams([...fields].filter(([, value]) => value))}`;
+  history.replaceState(history.state, "", query ? `${path}?${query}` : path);
+}
+
+function resend(form, delay) {
+  clearTimeout(resends.get(form));
+  resends.set(form, setTimeout(() => form.isConnected && form.requestSubmit(), delay));
+}
+
+// A language, a name or a token is a cookie. A reload, unlike a redirect, stays in this entry of the history.
+async function setCookie(form, fields) {
+  try {
+    const response = await fetch(form.getAttribute("action"), { method: "POST", body: fields, redirect: "manual" });
+    if (response.type === "opaqueredirect") return location.reload();
+    complain(form, [], parse(await response.text()).querySelector("[role=alert], #problem").textContent);
+  } catch {
+    complain(form, [], document.body.dataset.offline);
   }
-  send(form, fields);
 }
 
 function showValues() {
@@ -88,6 +135,11 @@ function showValues() {
 }
 
 function prepare() {
+  for (const form of all("main form:not(.preview)")) {
+    const draft = drafts.restore(form);
+    if (draft?.sent) send(form, new URLSearchParams(draft.sent));
+    else if (draft && form.dataset.live) resend(form, 0);
+  }
   showValues();
   const current = document.querySelector(".queue ol [aria-current]");
   const list = current?.closest("ol");
@@ -96,79 +148,90 @@ function prepare() {
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
-  if (!form.dataset.swap) return;
+  const fields = new URLSearchParams(new FormData(form, submitter));
+  if (form.getAttribute("action") === "/logout") sessionStorage.clear();
+  if (!form.dataset.swap && !("cookie" in form.dataset)) return form.method === "get" && drafts.forget(form);
   event.preventDefault();
-  const sent = send(form, new URLSearchParams(new FormData(form, submitter)));
+  clearTimeout(resends.get(form));
+  if ("cookie" in form.dataset) return setCookie(form, fields);
+  const sent = send(form, fields);
   if (submitter?.name === "page") sent.then(() => scrollTo(0, 0));
 });
 
-let pause;
 function changed({ target, isComposing }) {
   const form = target.form;
-  if (!form || isComposing) return;
+  if (!form || "cookie" in form.dataset || touched?.slider === target) return;
+  drafts.keep(form);
+  if (isComposing) return;
   showValues();
+  for (const alert of all(".alert", form)) alert.remove(); // its question was about what the form held before
   if (form.dataset.clears) dismiss(form.dataset.clears);
   if ("resend" in target.dataset && form.checkValidity()) form.requestSubmit();
-  if (!form.dataset.live) return;
-  clearTimeout(pause);
-  pause = setTimeout(() => form.requestSubmit(), form.dataset.live);
+  if (form.dataset.live) resend(form, form.dataset.live);
 }
 document.addEventListener("input", changed);
 document.addEventListener("compositionend", changed);
 document.addEventListener("reset", ({ target }) => setTimeout(changed, 0, { target: target.elements[0] }));
+
+// A finger that lands on a slider moves it at once. If the browser then takes the touch for a scroll, that is undone.
+document.addEventListener("pointerdown", ({ target, pointerType }) => {
+  touched = pointerType === "touch" && target.type === "range" ? { slider: target, value: target.value } : null;
+});
+document.addEventListener("pointercancel", () => touched && (touched.scrolled = true) && (touched.slider.value = touched.value));
+for (const end of ["touchend", "touchcancel"]) {
+  document.addEventListener(end, () => {
+    if (!touched) return;
+    const { slider, value, scrolled } = touched;
+    touched = null;
+    if (scrolled) slider.value = value;
+    else changed({ target: slider });
+  });
+}
 
 function dismiss(id) {
   reads.get(id)?.abort();
   byId(id).replaceChildren();
 }
 
+// A choice is written into the box, so that it stays while evidence or a note is added.
+function fill(button) {
+  const box = button.form.elements.herb;
+  box.value = button.dataset.fill;
+  changed({ target: box });
+  if (button.type === "button") box.focus();
+}
+
 document.addEventListener("click", (event) => {
-  const control = event.target.closest("a[data-swap][href], [data-dismiss], [data-example]");
+  const control = event.target.closest("a[data-swap][href], a[href^='#'], [data-dismiss], [data-example], [data-fill]");
   if (!control || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if ("fill" in control.dataset) return fill(control);
   event.preventDefault();
-  if (control.href) load(control, control.href);
+  if (control.dataset.swap) load(control, control.href);
+  else if (control.hash) jumpTo((control.matches(".skip") && document.querySelector("[data-first]")) || byId(control.hash.slice(1)));
   else if (control.dataset.dismiss) dismiss(control.dataset.dismiss);
   else Object.assign(document.querySelector("textarea"), { value: control.textContent }).form.requestSubmit();
 });
 
-document.addEventListener("focusin", async ({ target: { list } }) => {
-  if (!list?.dataset.options || list.childElementCount) return;
-  const options = await (await fetch(list.dataset.options)).text();
-  list.replaceChildren(...all("option", new DOMParser().parseFromString(options, "text/html")));
-});
-
-// A digit scores the prescription in focus, or else the first without a score, and moves on.
-function score(form, value) {
-  const outputs = all("fieldset", form);
-  const output = document.activeElement.closest("fieldset") ?? outputs.find((one) => !one.querySelector(":checked"));
-  if (!output) return;
-  output.querySelector(`[value="${value}"]`).checked = true;
-  const following = outputs[outputs.indexOf(output) + 1];
-  (following?.querySelector(":checked") ?? following?.querySelector("input") ?? form.querySelector(".primary")).focus();
+// With no new entry in the history, which would have no draft.
+function jumpTo(part) {
+  if (!part) return;
+  if (part.tabIndex < 0) part.tabIndex = -1;
+  part.focus({ preventScroll: true });
+  part.scrollIntoView({ block: part.form ? "center" : "start" });
 }
 
-document.addEventListener("keydown", (event) => {
-  const { key, target } = event;
-  // Safari ends an input method's composition before its Enter, and leaves only the code 229 to tell.
-  if (event.isComposing || event.keyCode === 229 || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (key === "Enter" && event.repeat) return event.preventDefault(); // a held key must not save an unread preview
-  if (target.matches("textarea, select, input:not([type=radio], [type=checkbox], [type=range])")) {
-    if (key === "Escape") target.blur();
-    if (key === "Enter" && !event.shiftKey && target.matches("textarea")) {
-      event.preventDefault();
-      target.form.requestSubmit();
-    }
-    return;
-  }
-  const scores = document.querySelector("[data-scores]");
-  if (scores && /^[\dt]$/.test(key)) return score(scores, key === "t" ? 10 : key);
-  const control = all("[data-key]").find((one) => one.dataset.key === key);
-  if (!control) return;
-  event.preventDefault();
-  control.focus();
-  if (!control.matches("input")) control.click();
+document.addEventListener("focusin", async ({ target: { list } }) => {
+  if (!list?.dataset.options || list.childElementCount) return;
+  const options = await fetch(list.dataset.options).then((response) => response.text(), () => "");
+  list.replaceChildren(...all("option", parse(options)));
 });
 
 addEventListener("popstate", () => moved && location.reload());
-addEventListener("pageshow", ({ persisted }) => persisted || restore());
-prepare();
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) return;
+  // A page that another page's form led to becomes one that Back can open again.
+  const form = "posted" in document.body.dataset && all("form").find(isRemembered);
+  if (!form) return prepare();
+  history.replaceState(null, "", location.pathname);
+  drafts.keep(form, `${new URLSearchParams(new FormData(form))}`);
+});

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from typer.testing import CliRunner
 
@@ -8,8 +10,9 @@ from fangji.normalization_rules.rulebook import open_rulebook
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.tables import read_table, write_table
 from fangji.tasks.clean.options import CleanOptions
-from fangji.tools.annotate.decisions import Decision, add_decisions, add_from_todo, correct_record
+from fangji.tools.annotate.decisions import Decision
 from fangji.tools.annotate.diff import diff_rules
+from fangji.tools.annotate.settle import add_decisions, read_sheet
 from fangji.tools.annotate.todo import list_todo, write_todo
 from fangji.tools.annotate.unused import unused_rules
 from fangji.warehouse.versions import current_version
@@ -22,6 +25,14 @@ def write_rules(workspace, name, text, encoding="utf-8"):
 
 def changes(workspace):
     return {row.name: row.kind for row in diff_rules(workspace, CleanOptions()).rows}
+
+
+def add_from_todo(workspace, sheet, annotator):
+    return add_decisions(workspace, read_sheet(sheet, annotator)).rows
+
+
+def correct_record(workspace, key, field, value, reason, annotator):
+    add_decisions(workspace, [Decision(field, value, annotator, reason, kind="field", record=key)])
 
 
 def filled_in(workspace, path, herbs):
@@ -48,6 +59,7 @@ def test_the_loop_from_a_sheet_to_a_build_that_matches_its_preview(workspace, re
     rows = add_from_todo(workspace, sheet, "Lin")
     assert {(row.table, row["labelled_by"]) for row in rows} == {(t, "Lin") for t in ("aliases", "herbs", "ignored")}
     assert list_todo(workspace) == []
+    assert add_from_todo(workspace, sheet, "Wu") == rows  # a sheet that only agrees changes nothing
 
     diff = diff_rules(workspace, CleanOptions())
     assert diff.names["白茯岺", "(unresolved)", "茯苓"] == 2
@@ -176,3 +188,24 @@ def test_diff_finds_a_one_character_name_and_passes_over_longer_ones_that_hold_i
     rebuild(workspace)
     add_decisions(workspace, [Decision("草", "甘草", "Lin")])
     assert changes(workspace) == {"庚鑫汤": "gained"}
+
+
+def test_the_commands_for_phrases_formulas_and_the_history(workspace, tmp_path):
+    def run(*words):
+        return CliRunner().invoke(app, ["rules", *words, "-w", str(workspace.root)], catch_exceptions=False).stdout
+
+    assert "焱焱不宁" in run("todo", "--symptoms") and "焱焱不宁: unknown" in run("explain", "自汗，焱焱不宁")
+    run("todo", "--symptoms", "--csv", str(sheet := tmp_path / "phrases.csv"))
+    sheet.write_text(sheet.read_text("utf-8").replace("焱焱不宁,,", "焱焱不宁,睡不着,"), "utf-8")
+    run("add", str(sheet), "--by", "Lin")
+    assert f"焱焱不宁: → 失眠 (symptom)  [{workspace.rules / 'symptoms.csv'}, row 2]" in run("explain", "焱焱不宁")
+    assert json.loads(run("diff", "--json"))["findings"] == [["焱焱不宁", "(unknown)", "失眠", 1]]
+
+    with pytest.raises(UserError, match=r"Lin got there first with 焱焱不宁.*--replace"):
+        run("add", "--symptom", "焱焱不宁", "心悸", "--by", "Wu")
+    run("add", "--symptom", "焱焱不宁", "心悸", "--by", "Wu", "--replace")
+    latest, first = map(json.loads, run("history", "焱焱", "--json").splitlines())
+    assert (latest["author"], latest["before"]) == ("Wu", first["after"])
+    assert "失眠" in run("undo", latest["id"], "--by", "Wu")
+    assert "Removed 失眠" in run("remove", "焱焱不宁") and "change nothing" in run("diff")
+    assert "淼淼根 → 黄芩、栀子" in run("add", "--formula", "淼淼根", "黄芩", "栀子")

@@ -3,7 +3,8 @@ import pytest
 
 from fangji.plumbing.errors import UserError
 from fangji.tasks.evaluate.ratings import Mean, summarize_ratings
-from fangji.tools.rate.plan import Plan
+from fangji.tools.rate.plan import Plan, undo_rating
+from fangji.warehouse.changes import StaleChangeError
 from fangji.warehouse.ratings import read_ratings
 from fangji.warehouse.runs import read_model, serve
 
@@ -19,10 +20,11 @@ def version(store, store_version, store_model):
     return made
 
 
-def rate(store, rater, number, first, second):
+def rate(store, rater, number, first, second, based_on=None):
     plan = Plan(store, rater)
     case = plan.cases[number - 1]
-    plan.rate(case.id, {output.key: first if "人参" in output.herbs else second for output in case.outputs})
+    scores = {output.key: first if "人参" in output.herbs else second for output in case.outputs}
+    return plan.rate(case.id, scores, based_on)
 
 
 def test_raters_see_the_same_cases_in_orders_of_their_own(store, version):
@@ -84,9 +86,29 @@ def test_rating_goes_on_after_a_rebuild_and_reopens_for_a_new_model(store, versi
     assert Plan(store, "Lin").next_open() == 1
 
 
+def test_a_rating_is_stored_once_is_not_overwritten_unseen_and_can_be_undone(store, version):
+    def scores():
+        return sorted(Plan(store, "Lin").scores.values())
+
+    first = rate(store, "Lin", 1, 7, 3, based_on="")
+    assert rate(store, "Lin", 1, 7, 3, based_on="") == first and len(read_ratings(store)) == 3
+    with pytest.raises(StaleChangeError, match="Lin got there first"):
+        rate(store, "lin", 1, 1, 2, based_on="")
+    second = rate(store, "Lin", 1, 1, 2)
+    with pytest.raises(StaleChangeError):
+        undo_rating(store, first, "Lin")
+    undoing = undo_rating(store, second, "Lin")
+    assert scores() == [3, 7]
+    redoing = undo_rating(store, undoing, "Lin")
+    assert scores() == [1, 2]
+    undo_rating(store, redoing, "Lin")
+    undo_rating(store, first, "Lin")
+    assert read_ratings(store) == [] and Plan(store, "Lin").next_open() == 1
+
+
 def test_a_newer_format_is_refused(store, version):
     rate(store, "Lin", 1, 7, 3)
     table = pq.read_table(next(store.ratings.iterdir()))
-    pq.write_table(table.replace_schema_metadata({"fangji.format": "2"}), store.ratings / "newer.parquet")
+    pq.write_table(table.replace_schema_metadata({"fangji.format": "99"}), store.ratings / "newer.parquet")
     with pytest.raises(UserError, match="upgrade fangji"):
         read_ratings(store)
