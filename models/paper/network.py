@@ -41,7 +41,7 @@ class Seq2SeqNetwork(nn.Module):
         known = linear(inputs, known_weight, self.cell.bias_ih)
         states = TeacherForced.apply(targets.steps, known, first, *memory, *weights)  # type: ignore[no-untyped-call]
         herbs, shares = target_shares(targets, soft=self.soft)
-        log_probabilities: Tensor = self.output(states).float().log_softmax(1)
+        log_probabilities: Tensor = self.output(states).log_softmax(1, dtype=self.output.weight.dtype)
         return -(log_probabilities.gather(1, herbs) * shares).sum() / len(pairs)
 
     @torch.no_grad()
