@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -26,10 +27,14 @@ def main() -> None:
 
     command = [sys.executable, "-m", "fangji", "study", "-w", options.workspace, "--symptom", options.symptom, "--json"]
     seconds, processor = [], []
-    for _ in range(options.repeats):
-        with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder:
+        # An installed package has its bytecode, which a checkout may lack. One run that is not timed writes it.
+        compiled = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": f"{folder}/bytecode"}
+        run = partial(subprocess.run, [*command, "--out", folder], capture_output=True, check=True, env=compiled)
+        found = json.loads(run().stdout)
+        for _ in range(options.repeats):
             began, before = time.perf_counter(), os.times()
-            found = json.loads(subprocess.run([*command, "--out", folder], capture_output=True, check=True).stdout)
+            run()
             seconds.append(time.perf_counter() - began)
             processor.append(sum(os.times()[2:4]) - sum(before[2:4]))
     print(" → ".join(f"{step['included']:,}" for step in found["steps"]), f"rows; {len(found['rules']):,} rules")

@@ -34,7 +34,7 @@ class Query(Selection):
 
     def selection(self) -> Selection:
         fields = {name: getattr(self, name) for name in Selection.model_fields}
-        return Selection(**fields | {"formula": (*self.formula, self.name)})
+        return Selection.model_validate(fields | {"formula": (*self.formula, self.name)})
 
     def without_symptoms(self) -> Self:
         """For a query from an address, which ends up in histories and proxies' logs."""

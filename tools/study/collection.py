@@ -93,7 +93,8 @@ class Collection:
         groups = np.full(len(self), -1)
         groups[np.asarray(self.rows_of(splits["id"]))] = np.asarray(pc.index_in(splits["group_id"], splits["group_id"]))
         quotable = self.by_age[(self.usable & ~self.clinical)[self.by_age]]
-        return identify(quotable, self.matrix, self.rows["name"].to_pylist(), groups[self.kept_as])
+        names = np.where(pc.equal(self.rows["name"], ""), -1, pc.index_in(self.rows["name"], self.rows["name"]))
+        return identify(quotable, self.matrix, names.astype(np.intp), groups[self.kept_as])
 
     def once_each(self, mask: Mask) -> Rows:
         """Of these rows, the earliest witness of each prescription."""

@@ -87,12 +87,11 @@ def find_cores(sample: Sample, associations: Associations) -> list[Core]:
 
 class NamedFormulas:
     def __init__(self, rules: Rules) -> None:
-        # One name for each set of herbs: 四物汤, and not 四物, 四物丸 or 局方四物汤.
-        rows = sorted(rules.current["formulas"].values(), key=lambda row: (row["name"][-1] == "汤", -len(row["name"])))
-        self._formulas = {
-            frozenset(herb for name in split_list(row["herbs"]) for herb in _labels(rules, name)): row["name"]
-            for row in rows
-        }
+        names: dict[frozenset[str], list[str]] = {}
+        for row in rules.current["formulas"].values():
+            herbs = frozenset(herb for name in split_list(row["herbs"]) for herb in _labels(rules, name))
+            names.setdefault(herbs, []).append(row["name"])
+        self._formulas = {herbs: _usual(spellings) for herbs, spellings in names.items()}
 
     def like(self, herbs: Sequence[str]) -> list[Likeness]:
         """The closest by Jaccard's index."""
@@ -108,3 +107,9 @@ class NamedFormulas:
 def _labels(rules: Rules, name: str) -> list[str]:
     found = [name] if name in rules.herbs else resolved.herbs if (resolved := rules.resolve(name)) else ()
     return [herb for herb in found if rules.herbs[herb].role == "herb"]
+
+
+def _usual(names: Sequence[str]) -> str:
+    """Of one formula's names: 四君子汤, and not 四君汤, 四君子丸 or 局方四君子汤."""
+    bare = [name for name in names if not any(name != other and name.endswith(other) for other in names)]
+    return max(bare, key=lambda name: (name.endswith("汤"), len(name)))

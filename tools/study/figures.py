@@ -113,7 +113,7 @@ class _Painter:
         axes.tick_params("x", pad=9, labelsize=8.5 if self._language == "en" else 12)
         axes.tick_params("y", labelsize=8, labelcolor=MUTED)
         axes.set_ylim(0)
-        axes.set_rlabel_position(-180 / len(spokes))
+        axes.set(rlabel_position=-180 / len(spokes))
         axes.set_yticks([tick for tick in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, max(values)) if tick > 0])
         axes.yaxis.set_major_formatter(_percent)
         return figure
@@ -191,7 +191,7 @@ class _Painter:
         return figure
 
 
-def _percent(share: float, _place: int) -> str:
+def _percent(share: float, _place: float) -> str:
     return f"{100 * share:.3g}%"
 
 

@@ -1,17 +1,21 @@
 """A study from Python, and from the command line."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fangji.normalization_rules.records.rules import load_record_rules
 from fangji.normalization_rules.rulebook import open_rulebook
-from fangji.tools.study.analysis import Study, analyse
-from fangji.tools.study.collection import open_collection
+from fangji.tools.study.collection import Collection, open_collection
 from fangji.tools.study.options import StudyOptions
 from fangji.tools.study.selection import Selection
 from fangji.tools.study.workspaces import as_workspace
 from fangji.warehouse.versions import open_version
 from fangji.warehouse.workspace import Workspace
+
+if TYPE_CHECKING:
+    from fangji.tools.study.analysis import Study
 
 
 def study_corpus(
@@ -19,10 +23,14 @@ def study_corpus(
     selection: Selection | None = None,
     options: StudyOptions | None = None,
     version: str = "current",
-) -> Study:
+) -> "Study":
     place = as_workspace(workspace)
-    collection = open_collection(open_version(place, version).folder)
-    return analyse(collection, selection or Selection(), options or StudyOptions(), open_rulebook(place.rules))
+    with ThreadPoolExecutor(1) as reader:  # Arrow reads the tables while Python loads the libraries and the rules
+        collection = reader.submit(_indexed, open_version(place, version).folder)
+        from fangji.tools.study.analysis import analyse
+
+        load_record_rules(rulebook := open_rulebook(place.rules))
+    return analyse(collection.result(), selection or Selection(), options or StudyOptions(), rulebook)
 
 
 def study_table(
@@ -35,10 +43,17 @@ def study_table(
     by: str | None = None,
     encoding: str = "utf-8",
     sheet: str | None = None,
-) -> Study:
+) -> "Study":
     """`rules` is a workspace's rules folder. The rest is as `fangji normalize` takes it."""
+    from fangji.tools.study.analysis import analyse
     from fangji.tools.study.own_collection import read_collection
 
     rulebook = open_rulebook(rules)
     collection = read_collection(Path(path), load_record_rules(rulebook), columns, by, encoding, sheet)
     return analyse(collection, selection or Selection(), options or StudyOptions(), rulebook)
+
+
+def _indexed(folder: Path) -> Collection:
+    collection = open_collection(folder)
+    collection.once_each(collection.usable)
+    return collection

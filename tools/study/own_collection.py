@@ -34,8 +34,8 @@ def read_collection(
     for written in reading.prescriptions:
         if written.rows[0].fault:  # the header, repeated
             continue
-        texts = {name: written.entry.get(name, "") for name in RECORD_FIELDS}
-        texts["patient"] = "*" * bool(texts["patient"])  # a study never needs to know who
+        texts = {str(name): text for name, text in written.entry.items() if name in RECORD_FIELDS}
+        texts["patient"] = "*" * bool(texts.get("patient"))  # a study never needs to know who
         number = written.rows[0].number
         prescription = clean_fields(Prescription(str(number), path.stem, year=None, **texts), rules)
         parts = zip(written.rows, written.parts, strict=True)

@@ -30,4 +30,5 @@ class Sample:
         return self.rows[self.dense(herbs).all(axis=1)]
 
     def with_some(self, herbs: Iterable[str], least: int = 1) -> Rows:
-        return self.rows[self._matrix[:, [self._places[herb] for herb in herbs]].sum(axis=1) >= least]
+        enough: Mask = self._matrix[:, [self._places[herb] for herb in herbs]].sum(axis=1) >= least
+        return self.rows[enough]

@@ -8,7 +8,7 @@ import numpy as np
 
 from fangji.plumbing.messages import Message
 from fangji.tools.study.analysis import Study
-from fangji.tools.study.collection import Rows
+from fangji.tools.study.collection import Mask, Rows
 from fangji.tools.study.combinations import NamedFormulas
 from fangji.tools.study.frequencies import count_property
 from fangji.tools.study.glosses import glossed
@@ -101,7 +101,8 @@ def _contrasts(study: Study) -> StudyTable:
     sample, collection = study.sample, study.sample.collection
 
     def in_rest(herb: str) -> Rows:
-        return study.rest[collection.matrix[:, [collection.herbs.index(herb)]].toarray()[study.rest, 0]]
+        held: Mask = collection.matrix[:, [collection.herbs.index(herb)]].toarray()[study.rest, 0]
+        return study.rest[held]
 
     rows: list[list[Cell]] = []
     for found in study.contrasts:

@@ -8,7 +8,7 @@ import pytest
 @pytest.fixture
 def site(store, build, made_up, serving):
     sleepless = [
-        (f"<b>安{n}汤", f"酸枣仁3钱，{herbs}", signs.replace("失眠", "") + ("，不寐", "，不得眠")[n % 2])
+        (f"<安{n}>汤", f"酸枣仁3钱，{herbs}", signs.replace("失眠", "") + ("，不寐", "，不得眠")[n % 2])
         for n, (_, herbs, signs) in enumerate(made_up(12, 1))
     ]
     assert not build(book=[*sleepless, ("止痛汤", "川芎3钱，白芷3钱", "头痛，无失眠。")])
@@ -35,7 +35,7 @@ def test_a_search_leads_to_its_study_and_each_number_to_its_prescriptions(site):
     for cell in ("steps.2.2", "herbs.1.1", "rules.0.2"):
         behind = site.page("/study/prescriptions", fields | {"cell": cell})
         assert len(behind.select(".hits li")) == int(page.select_one(f"button[value='{cell}']").text)
-    assert behind.select_one(".record").text.startswith("<b>安")
+    assert behind.select_one(".record").text.startswith("<安")
     for cell in ("herbs.0.0", "herbs.999.1", "nothing.0.1"):
         assert "no such number" in site.problem("/study/prescriptions", fields | {"cell": cell}, 404)
 
