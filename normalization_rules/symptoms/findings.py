@@ -20,6 +20,7 @@ _SUBJECT = re.compile(
 )
 _PAUSES = "，,"
 LONGEST_QUALITY = 4
+_DENIED_WITHIN = "痛疼干苦肿红黄腻厚胀痒麻冷凉晕闷酸"  # 不 goes before these: 头不痛, 苔不腻
 _PHRASE = re.compile(r"[^\W\d_a-zA-Z]+")
 SHORTEST_UNKNOWN, LONGEST_UNKNOWN = 2, 8
 
@@ -66,8 +67,13 @@ class Findings:
             for other in split_list(f"{row['implies']}、{row['opposes']}")
             if other not in self.kinds
         )
-        self._keys = list(self._meanings)
-        self._subjects = {word: _subject(word) for word in self._keys}
+        self._absent = {
+            absent: names
+            for word, names in self._meanings.items()
+            if word[1:] and word[-1] in _DENIED_WITHIN and (absent := f"{word[:-1]}不{word[-1]}") not in self._meanings
+        }
+        self._keys = [*self._meanings, *self._absent]
+        self._subjects = {word: _subject(word) for word in self._meanings}
         self._finder = AhoCorasick(self._keys, MatchKind.LeftmostLongest)
 
     def read(self, text: str) -> list[Finding]:
@@ -113,12 +119,12 @@ class Findings:
                 continue
             word, gap = self._keys[index], bare[done:start]
             denial = self._denies.search(gap[-6:])
-            denied = bool(denial) or (denying and bool(self._joins.fullmatch(gap)))
+            denied = bool(denial) or (denying and word[0] not in "无不" and bool(self._joins.fullmatch(gap)))
             denying = bool(denial["all"]) if denial else denied
-            names = list(self._meanings[word])
-            if subject := self._subjects[word]:
+            names = list(self._absent.get(word) or self._meanings[word])
+            if subject := self._subjects.get(word):
                 end = self._qualities(bare, subject, end, names)
-            denied |= bool(self._resolved.match(bare, end))
+            denied |= word in self._absent or bool(self._resolved.match(bare, end))
             first, last = places[start - len(denial[0]) if denial else start], places[end - 1] + 1
             yield from ((Finding(name, denied, text[first:last]), first, last) for name in names)
             done = end
@@ -133,6 +139,8 @@ class Findings:
             size = next((size for size in range(len(rest), 0, -1) if subject + rest[:size] in self._meanings), 0)
             if not size or any(rest[:longer] in self._meanings for longer in range(size + 1, len(rest) + 1)):
                 break
+            if subject == "舌" and "苔" in rest[:size]:
+                break  # the coat is a subject of its own
             if paused and size == 1 and _PHRASE.match(rest, 1) and subject + rest[1] not in self._meanings:
                 break  # 小便黄，多年不愈
             names += self._meanings[subject + rest[:size]]

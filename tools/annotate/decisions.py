@@ -48,7 +48,7 @@ class Decision:
     based_on: str | None = ""  # the basis of the rules that it replaces; None replaces whatever is there
 
     def as_meant(self) -> "Decision":
-        """Where there is only one cell or box, `formula:` or `方：` before the herbs says that the name is a formula."""
+        """In a sheet or a box, `formula:` or `方：` before the herbs says that the name is a formula."""
         marked = _FORMULA.match(self.herb) if self.kind == "name" else None
         return replace(self, kind="formula", herb=self.herb[marked.end() :].strip()) if marked else self
 

@@ -70,6 +70,8 @@ class DecisionForm(BaseModel):
 def desk(visit: Visiting, at: Annotated[Place, Query()]) -> Response:
     if not has_current(visit.workspace):
         return visit.page("unbuilt.html")
+    if fault := visit.tools.corpus().fault:
+        return visit.page("faulty.html", fault=fault)
     queue = (PhraseQueue if at.kind else Queue)(visit.workspace, visit.tools.corpus().version)
     rows = list(islice(queue.names(at.q), (at.page - 1) * PAGE, at.page * PAGE + 1))
     if not rows and at.page > 1:

@@ -46,7 +46,7 @@ def test_one_cached_tool_answers_each_visitor_in_their_language_and_json_in_engl
 
 def test_an_error_is_chinese_on_a_page_and_what_was_typed_stays_text(client):
     client.headers["Accept-Language"] = "zh"
-    form = {"state": "肝阳上亢", "severity:头晕": "1", "grams:天麻": "<b>{herb}%s</b>"}
+    form = {"state": "肝阳上亢", "by": "林", "severity:头晕": "1", "grams:天麻": "<b>{herb}%s</b>"}
     told = BeautifulSoup(client.post("/hypertension/cases", data=form).text, "lxml").select_one("#problem")
     assert told.text.startswith("天麻的用量为“<b>{herb}%s</b>”：请填写") and not told.b
 
