@@ -32,6 +32,7 @@ def main() -> None:
 
     began = time.perf_counter()
     suggester = Suggester(options.workspace, options.model)
+    assert suggester.stored and suggester.workspace
     record, safety = suggester.stored.record, suggester.safety
     version = open_version(suggester.workspace, record.version_id)
     print(f"{record.name} on version {version.id}, opened in {time.perf_counter() - began:.1f} s")

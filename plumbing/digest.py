@@ -10,7 +10,7 @@ from pathlib import Path
 
 # A syntax tree would take twenty times as long. The formatter gives every import this shape.
 _IMPORT = re.compile(r"^ *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|[\w, ]+))", re.MULTILINE)
-_DISTRIBUTIONS = {"bs4": ("beautifulsoup4", "lxml", "soupsieve"), "sklearn": ("scikit-learn",)}
+_DISTRIBUTIONS = {"bs4": ("beautifulsoup4", "lxml", "soupsieve"), "sklearn": ("scikit-learn",), "yaml": ("pyyaml",)}
 # These shape no result, and an upgrade of one must not cost hours of training.
 _IGNORED = {"fangji", "filelock", "pydantic", *(f"fangji.plumbing.{name}" for name in ("atomic", "errors", "progress"))}
 

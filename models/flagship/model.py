@@ -125,7 +125,8 @@ class Flagship(Model):
         total = self._readers[0].probabilities(texts)
         for reader in self._readers[1:]:
             total += reader.probabilities(texts)
-        return total / len(self._readers)
+        total /= len(self._readers)
+        return total
 
     def _evidence(self, texts: csr_array) -> RerankerInput:
         return self._library.evidence(texts, self._read(texts))

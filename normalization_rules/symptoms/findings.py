@@ -100,7 +100,8 @@ class Findings:
 
     def with_implied(self, names: Iterable[str]) -> set[str]:
         """头胀痛 is also 头痛."""
-        found, waiting = set(), set(names)
+        found: set[str] = set()
+        waiting = set(names)
         while waiting := waiting - found:
             found |= waiting
             waiting = {broader for name in waiting for broader in self.implies.get(name, ())}

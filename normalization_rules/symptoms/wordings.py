@@ -12,7 +12,7 @@ MOST_WORDINGS = 5000
 
 def wordings(row: RuleRow, column: str = "words") -> list[str]:
     """、 parts them. 头/脑袋+疼/痛 stands for 头疼, 头痛, 脑袋疼 and 脑袋痛; in 头+/部+痛 the middle may be absent."""
-    found = []
+    found: list[str] = []
     for item in re.split("[、,，;；\n]", row[column]):
         parts = [part.split("/") for part in item.strip().split("+")]
         if prod(map(len, parts)) > MOST_WORDINGS:

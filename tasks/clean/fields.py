@@ -63,7 +63,7 @@ def correction_of(record: Prescription, rules: RecordRules) -> Correction | None
 
 def corrected(record: Prescription, rules: RecordRules) -> Prescription:
     correction = correction_of(record, rules)
-    return replace(record, **correction.texts, route=correction.route) if correction else record
+    return Prescription(**{**vars(record), **correction.texts, "route": correction.route}) if correction else record
 
 
 def clean_heading(record: Prescription, rules: RecordRules) -> tuple[str, str]:

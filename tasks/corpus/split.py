@@ -35,7 +35,8 @@ def split_pairs(corpus: Sequence[Pair], sets: Mapping[str, Sequence[Pair]], opti
     """`sets` are the rows that are only scored, by the name of their split."""
     splits = Splits()
     # Models may learn from the effect too, so it counts as part of a row's text.
-    texts, reasons = [pair.effect + pair.symptoms for pair in corpus], {}
+    texts = [pair.effect + pair.symptoms for pair in corpus]
+    reasons: dict[int, str] = {}
     for name, items in sets.items():
         copied = textbook_copies(texts, [item.symptoms for item in items])
         reasons |= dict.fromkeys(copied, "textbook_copy" if name == "textbook" else "test_copy")

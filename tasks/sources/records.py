@@ -27,7 +27,9 @@ class Record:
         versions = split_versions(without_debris(self.entry.get("composition", "")))
         if len(versions) == 1:
             return [self]
-        entries = [self.entry | {"composition": text} | ({"origin": book} if book else {}) for book, text in versions]
+        entries: list[Entry] = [
+            {**self.entry, "composition": text, **({"origin": book} if book else {})} for book, text in versions
+        ]
         for field in ("indication", "effect", "preparation", "usage", "contraindications"):
             own = split_versions(without_debris(self.entry.get(field, "")), of_herbs=False)
             by_book = dict(own) if all(book for book, _ in own) else {}

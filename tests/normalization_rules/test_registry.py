@@ -71,7 +71,11 @@ def test_a_fault_stops_only_those_who_read_its_table(tmp_path):
     [
         ("withheld", "herb,reason\n甘草,other\n", {"safety", "hypertension"}),
         ("potent", "herb\n甘草\n", {"records"}),
-        ("aliases", "alias,herb\n某草,茯苓\n", {"compositions", "records", "safety", "hypertension"}),
+        (
+            "aliases",
+            "alias,herb\n某草,茯苓\n",
+            {"compositions", "records", "safety", "hypertension", "materia", "practice"},
+        ),
         ("document_types", "label\nMemo\n", {"triage"}),
     ],
 )

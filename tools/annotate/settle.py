@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fangji.normalization_rules.editing import new_rows, try_edit, write_edit
 from fangji.normalization_rules.records.rules import RecordRules, load_record_rules
-from fangji.normalization_rules.registry import SCOPE, TABLES
+from fangji.normalization_rules.registry import TABLES
 from fangji.normalization_rules.rule_tables import RuleRow, split_list
 from fangji.normalization_rules.rulebook import Rulebook, open_rulebook
 from fangji.plumbing.errors import UserError
@@ -96,7 +96,8 @@ def read_sheet(path: Path, labelled_by: str, based_on: str | None = "") -> list[
             row.cells.get("labelled_by") or labelled_by,
             row.cells.get("note", ""),
             row.cells.get("source", ""),
-            *(row.cells.get(column, "") for column in SCOPE),
+            row.cells.get("only_source", ""),
+            row.cells.get("only_book", ""),
             where=f"{path}, row {row.number}",
             kind=kind,
             based_on=based_on,

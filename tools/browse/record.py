@@ -1,6 +1,7 @@
 """One record as it was extracted, beside all that the build made of it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from fangji.normalization_rules.compositions.ingredients import Ingredient
 from fangji.normalization_rules.records.measures import Weight
@@ -40,7 +41,8 @@ def open_record(version: Version, key: str) -> Dossier | None:
     if not (found := held.rows("prescriptions", "id", [key]).to_pylist()):
         return None
     places = ((table, held.rows(table, "id", [key]).to_pylist()) for table in ("rejects", *version.manifest.splits))
-    table, place = next(((table, rows[0]) for table, rows in places if rows), ("", {}))
+    nowhere: tuple[str, dict[str, Any]] = "", {}
+    table, place = next(((table, rows[0]) for table, rows in places if rows), nowhere)
     ingredients = []
     for row in held.rows("ingredients", "prescription_id", [key]).drop_columns("prescription_id").to_pylist():
         weight = Weight(*map(row.pop, Weight._fields))

@@ -120,7 +120,7 @@ def _source_rows(version: Version) -> list[dict[str, Any]]:
     for key, name, herb, processing in zip(*ingredients.values(), strict=True):
         drugs[key].append(herb or name or "")
         processings[key].append(processing or "")
-    copies = [
+    copies: list[dict[str, Any]] = [
         {"id": key, "group_id": key, "symptoms": text, "herbs": drugs[key]} for key, text in _copies(version).items()
     ]
     columns = ["id", "source", "url", "name", "origin", "preparation", "usage", "route"]

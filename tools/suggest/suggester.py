@@ -15,7 +15,7 @@ from fangji.normalization_rules.safety.cautions import (
     patient_cautions,
     urgent_notice,
 )
-from fangji.normalization_rules.safety.guards import Guarded, load_safety
+from fangji.normalization_rules.safety.guards import Guarded, Withheld, load_safety
 from fangji.normalization_rules.safety.patient import Overrules, Reading
 from fangji.normalization_rules.symptoms.differentiation import Differentiation
 from fangji.normalization_rules.symptoms.findings import Finding, load_findings
@@ -239,7 +239,7 @@ class Suggester:
         """The candidates, the question that tells the first two apart, and what the guards made of the first."""
         differentiation = self._differentiation
         offered: list[tuple[Pattern, Formula, Guarded]] = []
-        passed_over = []  # what took the chief herb from a formula that fitted better
+        passed_over: list[Withheld] = []  # what took the chief herb from a formula that fitted better
         for match in differentiation.rank(query.found, chances, query.symptoms)[:TRIED]:
             formula, guarded = fit_formula(match, query.found, chances, query.reading, differentiation, self.safety)
             if formula:

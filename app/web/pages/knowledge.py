@@ -31,7 +31,7 @@ def knowledge(visit: Visiting, state: str = "", case: str = "") -> Response:
         known, added = load_knowledge(visit.workspace.rules), added_cases(visit.workspace)
         shown = known.state(state or next(iter(known.states)))
         importances = held_importances(visit.workspace, known, shown.name)
-    cases = {}
+    cases: dict[str, dict[str, str]] = {}
     for key, cells in added.items():
         with suppress(UserError):  # the tool itself names a row with an unknown state
             cases |= {key: cells} if known.state(cells.get("state", "")) is shown else {}

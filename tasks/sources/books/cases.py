@@ -127,7 +127,7 @@ def _changed(earlier: str, changes: str) -> str:
     """The earlier list after 去X加Y; "" if there is none, or if it lacks what is to go."""
     rules = builtin_rules()
     items = {item.raw: item for item in parse_composition(earlier, rules).ingredients}
-    added = []
+    added: list[str] = []
     for verb, names in re.findall(r"(减去|[去减]|加入?)((?:[^去加减（(]|[（(][^）)]*[）)])*)", changes):
         named = parse_composition(re.sub("[，,、]?[再另]$", "", names), rules).ingredients
         if verb.startswith("加"):

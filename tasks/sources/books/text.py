@@ -40,11 +40,13 @@ def unmarked(text: str) -> str:
 
 
 def running_text(source: str, layout: BookLayout, repairs: Repairs, script: Script) -> RunningText:
-    text, parts, size = RunningText(), [], 0
+    text, size = RunningText(), 0
+    parts: list[str] = []
     lines = source.translate(_MARKS_AS_USUAL).splitlines()
     # Some editions mark paragraphs by empty lines, and indent only their first line.
     spaced = sum(not line.strip("¶ ") for line in lines) > len(lines) / 8
-    page, chapter, headings, indent, runs_on = "", "", (), 0, False
+    page, chapter, indent, runs_on = "", "", 0, False
+    headings: tuple[str, ...] = ()
     for number, line in enumerate(lines, 1):
         if layout.page and (found := layout.page.search(line)):
             page, line = found[1], layout.page.sub("", line)

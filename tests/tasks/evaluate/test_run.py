@@ -99,7 +99,7 @@ def test_each_model_meets_the_best_other_one(store, store_version, store_model):
 
 def test_the_guarded_variant_and_incompatible_pairs(store, store_version, store_model):
     version = store_version(
-        train=TRAIN, test=["男，水肿 甘草 甘遂", "心悸 朱砂 黄连", "妊娠腹痛 当归", "男，癥积 莪术"]
+        train=TRAIN, test=["男，水肿 甘草 甘遂", "心悸 朱砂 黄连", "妊娠眩晕 当归", "男，癥积 莪术"]
     )
     folder = store_model(version, "popular", test=["甘草 甘遂", "朱砂 黄连", "当归 莪术", "莪术"])
     scores = Scores(evaluate_models(store, version.id, "run", [folder]))
