@@ -38,11 +38,11 @@ class Corpus:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._rulebook = workspace, open_rulebook(workspace.rules).part_for(RECORDS)
-        self.version, self.fault = current_version(workspace), ""
+        self.version, self.fault, self.rulebook = current_version(workspace), "", self._rulebook
         try:
             self.rules: RecordRules = load_record_rules(self._rulebook)
         except UserError as error:  # one faulty row must not stop those who only read
-            self.rules, self.fault = load_record_rules(), str(error)
+            self.rules, self.fault, self.rulebook = load_record_rules(), str(error), Rulebook()
         open_catalogue(self.version.folder)
         if self.is_large:
             self._warm_up()

@@ -72,7 +72,10 @@ class Advisor:
             return Assessment(ranked, notices, refusal=refusal or diagnosis.UNSUPPORTED, cautions=alarms, urgent=urgent)
         found = self.knowledge.states[chosen.state]
         learned = len(self.cases.of(found)) >= amounts.MIN_CASES
-        kept, withheld = self._guard(self._weigh(found, severities, learned), reading)
+        weighed = self._weigh(found, severities, learned)
+        if pregnant:  # no case that it learned from tells what is safe then
+            weighed = [(herb, min(grams, herb.grams)) for herb, grams in weighed]
+        kept, withheld = self._guard(weighed, reading)
         synthetic = learned and self.cases.synthetic
         return Assessment(
             ranked,

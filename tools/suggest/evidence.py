@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -49,9 +50,9 @@ class EvidenceIndex:
         spellings = sorted(names, key=len, reverse=True)  # so that 朱砂根 is not read as 朱砂
         self._spelling = re.compile("|".join(map(re.escape, spellings)))
 
-    def cosines(self, text: str) -> Floats:
-        """1 × rows: how close the text is to each prescription's symptoms."""
-        cosines: Floats = (self._tfidf.vectors([_terms(text)]) @ self._postings).toarray()
+    def cosines(self, wordings: Iterable[str]) -> Floats:
+        """1 × rows: how close the closest of a text's wordings is to each prescription's symptoms."""
+        cosines: Floats = (self._tfidf.vectors(map(_terms, wordings)) @ self._postings).toarray().max(0, keepdims=True)
         return cosines
 
     def closest(self, cosines: Floats, count: int, reading: Reading) -> list[Evidence]:

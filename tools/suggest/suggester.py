@@ -55,6 +55,7 @@ _PUNCTUATION = str.maketrans(",;:()!?", "，；：（）！？")
 @dataclass(frozen=True)
 class _Query:
     symptoms: str  # as the corpus would write them
+    written: str  # in the patient's own words
     found: list[Finding]
     reading: Reading
     blank: Suggestion  # with a refusal, or yet to be filled in
@@ -156,18 +157,19 @@ class Suggester:
             refusal = EMERGENCY_REFUSAL
         else:
             refusal = self._refusal(symptoms, found, unknown, reading)
-        if 0 < len(found) <= FEW_FINDINGS and not unknown and not any(one.denied for one in found):
-            symptoms = "，".join(one.finding for one in found)
-        return _Query(symptoms, found, reading, replace(blank, refusal=refusal))
+        is_bare = 0 < len(found) <= FEW_FINDINGS and not unknown and not any(one.denied for one in found)
+        standard = "，".join(one.finding for one in found) if is_bare else symptoms
+        return _Query(standard, symptoms, found, reading, replace(blank, refusal=refusal))
 
     def _refusal(self, symptoms: str, found: Sequence[Finding], unknown: Sequence[str], reading: Reading) -> str | None:
         present = [one for one in found if not one.denied]
-        if any(self._findings.kinds[one.finding] not in ("disease", "circumstance") for one in present):
+        signs = [one.words for one in present if self._findings.kinds[one.finding] not in ("disease", "circumstance")]
+        if any(len(words) > 1 or self._learned is None for words in signs):  # one character may be there by chance
             return None
         named = [one.words for one in present if self._findings.kinds[one.finding] == "disease"] + list(
             reading.named.values()
         )
-        if named and len("".join(unknown)) <= FEW_FINDINGS:
+        if named and not signs and len("".join(unknown)) <= FEW_FINDINGS:
             return Message(
                 "{words} is too little to go by: add the main signs, the tongue and the pulse.", words=named[0]
             )
@@ -200,7 +202,7 @@ class Suggester:
             ranked = sorted(own, key=lambda label: -own[label])
             guarded = self.safety.guard(ranked, reading.patient.pregnancy != "no", reading.named)
         nothing = _ALL_WITHHELD if own else Message("the model proposes no herb.")
-        cosines = self._evidence.cosines(query.symptoms) if self._evidence else None
+        cosines = self._evidence.cosines({query.symptoms, query.written}) if self._evidence else None
         is_external = (
             self._evidence and cosines is not None and not formulas and self._evidence.mostly_external(cosines)
         )

@@ -5,7 +5,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Query, Response
 
-from fangji.normalization_rules.rulebook import open_rulebook
 from fangji.plumbing.messages import Message
 from fangji.tools.browse import search
 from fangji.tools.browse.record import open_record
@@ -29,8 +28,8 @@ def linked(visit: Visiting, query: Annotated[search.Query, Query()]) -> Response
 def results(visit: Visiting, query: Annotated[search.Query, Form()]) -> Response:
     if not has_current(visit.workspace):
         return visit.page("unbuilt.html")
-    version = current_version(visit.workspace)
-    hits, wordings = search.search_corpus(version, open_rulebook(visit.workspace.rules), query)
+    version = (corpus := visit.tools.corpus()).version
+    hits, wordings = search.search_corpus(version, corpus.rulebook, query)
     return visit.page("corpus.html", hits=hits, wordings=wordings, **selection_form(visit, version, query))
 
 

@@ -37,6 +37,7 @@ document.addEventListener("pointerdown", () => ([scored, mayBeTen] = [false, nul
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
+  if (event.isComposing && key === "Escape") return event.preventDefault(); // or a search box ends the composition
   // Safari ends an input method's composition before its Enter, and leaves only the code 229 to tell.
   if (event.isComposing || event.keyCode === 229 || event.ctrlKey || event.metaKey || event.altKey || key === "Shift") return;
   if (key === "Enter" && event.repeat) return event.preventDefault(); // a held key must not save an unread preview

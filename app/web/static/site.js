@@ -170,6 +170,7 @@ function changed({ target, isComposing }) {
   if (form.dataset.live) resend(form, form.dataset.live);
 }
 document.addEventListener("input", changed);
+document.addEventListener("compositionstart", ({ target }) => clearTimeout(resends.get(target.form)));
 document.addEventListener("compositionend", changed);
 document.addEventListener("reset", ({ target }) => setTimeout(changed, 0, { target: target.elements[0] }));
 
@@ -220,8 +221,9 @@ function jumpTo(part) {
   part.scrollIntoView({ block: part.form ? "center" : "start" });
 }
 
+// The list starts with one option: Chromium ends an input method's composition when an empty list fills.
 document.addEventListener("focusin", async ({ target: { list } }) => {
-  if (!list?.dataset.options || list.childElementCount) return;
+  if (!list?.dataset.options || list.childElementCount > 1) return;
   const options = await fetch(list.dataset.options).then((response) => response.text(), () => "");
   list.replaceChildren(...all("option", parse(options)));
 });

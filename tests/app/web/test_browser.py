@@ -176,13 +176,12 @@ def test_a_write_from_another_origin_is_refused(visit, server, other_site, works
 
 def test_back_restores_a_search_and_a_comparison(visit):
     page = visit("/corpus")
-    page.get_by_label("Symptoms").fill("怔忡")
+    page.get_by_label("Symptoms").fill("泄泻")
     page.get_by_label("Source").select_option("site")
-    expect(page.locator(".hits .record")).to_have_text(["甲鑫汤"])
+    expect(page.locator(".hits .record")).to_have_text(["乙鑫汤"])
     page.locator(".hits .record").click()
     page.go_back()
-    expect(page.locator(".hits .record")).to_have_text(["甲鑫汤"])
-
+    expect(page.locator(".hits .record")).to_have_text(["乙鑫汤"])
     assert page.url.endswith("/corpus?source=site")
 
     page.goto("/suggest")

@@ -68,7 +68,7 @@ def test_a_record_shows_its_rule_and_is_corrected_for_itself_its_book_or_everywh
         expect(page.locator(".receipt")).to_contain_text("呕吐")
         steps.build(own)
         assert herbs("健焱丸") == "紫苏子"
-        expect(page.locator(".findings b")).to_have_text(["食积", "腹痛", "呕吐"])
+        expect(page.locator(".findings b")).to_have_text(["积滞", "腹痛", "呕吐"])
 
 
 def test_a_name_is_decided_again_with_no_build_between(visit, serving, own, steps, rules_for):

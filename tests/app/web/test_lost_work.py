@@ -1,6 +1,7 @@
 """Ways in which work was once lost or stored wrongly, each as its users met it."""
 
 import re
+import threading
 
 from playwright.sync_api import expect
 
@@ -227,8 +228,8 @@ def test_back_reload_and_the_language_keep_grades_questions_and_searches(visit):
 
 
 def test_amounts_are_learned_once_with_a_word_and_pregnancy_raises_none(visit, serving, blank, monkeypatch):
-    fits, fit = [], tuned.fit_tuned
-    monkeypatch.setattr(tuned, "fit_tuned", lambda *sample: fits.append(1) or fit(*sample))
+    fits, fit, seen = [], tuned.fit_tuned, threading.Event()
+    monkeypatch.setattr(tuned, "fit_tuned", lambda *sample: fits.append(1) or (seen.wait(30) and fit(*sample)))
     monkeypatch.setattr(amounts.Sample, "of", lambda state, cases, of=amounts.Sample.of: of(state, cases[:24]))
     state = load_knowledge().states["瘀血阻络"]
     with serving(blank.root) as site:
@@ -238,6 +239,7 @@ def test_amounts_are_learned_once_with_a_word_and_pregnancy_raises_none(visit, s
         for slider in (page.locator(f"[type=range][name='severity:{name}']") for name in state.importances):
             for one in slider.all():
                 one.press("End")
+        seen.set()
         expect(page.locator(".amounts")).to_contain_text("桃仁", timeout=120_000)
         page.get_by_label("Pregnant").check()
         expect(page.locator("#assessment")).to_contain_text("obstetrician")
@@ -271,6 +273,7 @@ def test_unsaved_scores_outlast_a_skip_and_a_new_token(visit, serving, own):
         page.get_by_label("Your name").fill("Lin")
         page.keyboard.press("Enter")
         expect(page.locator(".progress")).to_contain_text("Case 1 of")
+        page.wait_for_load_state()
         page.keyboard.type("73")
         for back in (page.get_by_role("link", name="Back").click, page.go_back):
             page.get_by_role("link", name="Skip", exact=True).click()

@@ -14,6 +14,7 @@ from fangji.tasks.corpus.gates import check_fetches, check_version
 from fangji.tasks.corpus.options import GateOptions
 from fangji.tools.suggest.suggester import Suggester
 from fangji.warehouse.changes import read_changes
+from fangji.warehouse.runs import list_models, serve
 from fangji.warehouse.versions import current_version
 from fangji.web import tools
 from fangji.web.access import Access
@@ -38,11 +39,13 @@ def test_a_new_version_and_model_are_picked_up_without_a_restart(serving, blank,
         assert version.id in client.page("/corpus").text and "No scores yet" in client.page("/runs").text
         for name in ("popular", "neighbours"):
             steps.train(blank, name)
+            serve(blank, list_models(blank)[-1])  # these dev rows are too few for it to take over unasked
             assert client.post("/api/suggest", json=question).json()["model"] == name
 
         page = client.page("/runs")
-        assert len(page.select(".chart circle")) == 2 and texts(page, ".runs summary") == ["8 of 9 gates passed"]
-        assert texts(page, ".gates .bad > span code") == ["min_rows"]  # every crawled row has an unknown name
+        assert len(page.select(".chart circle")) == 2 and texts(page, ".runs summary") == ["7 of 9 gates passed"]
+        # Every crawled row has an unknown name, and most have one indication.
+        assert texts(page, ".gates .bad > span code") == ["min_rows", "max_suspect"]
         assert texts(page, "#trend option[selected]") == ["prescription · test · f1"]
 
         assert "麻黄" in client.post("/api/suggest", json=question).json()["herbs"]
@@ -102,7 +105,7 @@ def test_pages_of_results_hold_every_row_once(client, workspace):
 def test_a_record_shows_its_raw_text_beside_its_parse(client):
     page = client.page(client.page("/corpus?name=麻黄汤").select_one(".record")["href"])
     assert "麻黄三两（去节）" in page.select_one(".texts").text
-    assert texts(page, ".parse tbody tr:first-child td")[1:3] == ["麻黄 去节", "3 两 41.25 g"]
+    assert texts(page, ".parse tbody tr:first-child td")[1:3] == ["麻黄 去节", "3 两 41.25 g · 50.0%"]
 
 
 def test_rejects_are_counted_by_reason(client, workspace):

@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 
 import pytest
 from typer.testing import CliRunner
@@ -76,7 +77,7 @@ def publish(store, store_version, monkeypatch):
 
 def test_a_suggestion_carries_its_facts_and_evidence(publish):
     suggester = publish()
-    found = suggester.suggest("惡寒發熱, 無汗而喘")
+    found = suggester.suggest("惡寒發熱, 無汗而喘", plain=True)
     assert set(found.herbs) == {"麻黄", "桂枝", "苦杏仁", "甘草"}
     ephedra = next(herb for herb in found.details if herb.herb == "麻黄")
     assert (ephedra.dose.min_g, ephedra.dose.max_g) == (2, 10)
@@ -92,33 +93,33 @@ def test_a_suggestion_carries_its_facts_and_evidence(publish):
 
 def test_guards_say_what_they_withheld(publish):
     suggester = publish()
-    found = suggester.suggest("心悸失眠，多梦易惊")
+    found = suggester.suggest("心悸失眠，多梦易惊", plain=True)
     assert set(found.herbs) == {"黄连", "茯苓"}
     assert {(item.herb, item.reason) for item in found.withheld} == {("朱砂", "mercury"), ("朱茯神", "mercury")}
     assert "Withheld: 朱砂 holds mercury." in found.warnings
 
-    found = suggester.suggest("关节冷痛，屈伸不利")
+    found = suggester.suggest("男，关节冷痛，屈伸不利", plain=True)
     assert len({"川乌", "半夏"} & set(found.herbs)) == 1
     assert [item.reason for item in found.withheld] == ["incompatible"]
     processed = next(herb for herb in found.details if herb.herb != "当归")
     assert (processed.dose.form, processed.toxicity) == (f"制{processed.herb}", "toxic")
     assert any("never for the raw drug" in warning for warning in found.warnings)
 
-    found = suggester.suggest("疥癣瘙痒")
+    found = suggester.suggest("疥癣瘙痒", plain=True)
     assert (found.herbs, found.evidence) == ([], ())  # its only source is a plaster
     assert "every herb" in found.refusal
 
 
 def test_herbs_from_washes_are_not_passed_off_as_oral(publish):
     suggester = publish()
-    found = suggester.suggest("阴囊湿疮")
+    found = suggester.suggest("阴囊湿疮", plain=True)
     assert "蛇床子" in found.herbs and EXTERNAL_CAUTION in found.warnings
     assert "train6" not in [source.id for source in found.evidence]
     assert EXTERNAL_CAUTION not in suggester.suggest("无汗而喘").warnings
 
 
 def test_an_aconite_without_a_range_is_never_meant_raw(publish):
-    warnings = publish().suggest("阳痿精冷").warnings
+    warnings = publish().suggest("阳痿精冷", plain=True).warnings
     assert "天雄 is taken only when processed, and never raw." in warnings
     assert "The Pharmacopoeia gives no range for 天雄." in warnings
 
@@ -132,10 +133,13 @@ def test_a_child_is_not_given_adult_ranges_in_silence(publish):
 
 def test_pregnancy_comes_from_the_text_or_the_option(publish):
     suggester, text = publish(), "少腹癥块，刺痛拒按"
-    denied = suggester.suggest(f"没有怀孕，{text}")
+    denied = suggester.suggest(f"没有怀孕，{text}", plain=True)
     assert "水蛭" in denied.herbs
     assert any("are all toxic" in warning for warning in denied.warnings)
-    for found in (suggester.suggest(f"懷孕三月，{text}"), suggester.suggest(text, pregnant=True)):
+    for found in (
+        suggester.suggest(f"懷孕三月，{text}", plain=True),
+        suggester.suggest(text, pregnant=True, plain=True),
+    ):
         assert set(found.herbs) == {"桃仁", "当归"}
         assert "桃仁 needs caution in pregnancy." in found.warnings
 
@@ -151,7 +155,7 @@ def test_evidence_that_holds_a_withheld_drug_says_so(publish):
 def test_even_a_model_that_ignores_the_text_refuses(publish):
     suggester = publish("popular", starter=True)
     assert suggester.suggest("恶寒发热").herbs
-    for found in suggester.suggest_many(["", "hello", "明天开会", "頭が痛いです", "腰酸", "寒" * (MAX_CHARACTERS + 1)]):
+    for found in suggester.suggest_many(["", "hello", "明天开会", "頭が痛いです", "寒" * (MAX_CHARACTERS + 1)]):
         assert not found.herbs and found.warnings[0].startswith("No suggestion")
         assert STARTER_NOTICE in found.warnings
 
@@ -178,13 +182,24 @@ def test_a_missing_model_is_named(store):
 
 def test_the_command_answers_each_line(publish, store):
     publish()
-    command = ["suggest", "-w", str(store.root)]
+    command = ["suggest", "--plain", "-w", str(store.root)]
     lines = CliRunner().invoke(app, [*command, "--json"], input="无汗而喘\n\n心悸失眠\n").stdout.splitlines()
     answers = [json.loads(line) for line in lines]
     assert [len(answer["herbs"]) for answer in answers] == [4, 0, 2]
     assert all({"details", "evidence", "warnings"} <= set(answer) for answer in answers)
     shown = CliRunner().invoke(app, [*command, "[bold]无汗而喘"]).stdout
     assert all(part in shown for part in ("[bold]", "2-10 g", "page0", PRACTITIONER_NOTICE))
+
+
+def test_an_exported_model_answers_alike_with_its_rules_and_no_workspace(publish, store, tmp_path):
+    store.rules.mkdir()
+    (store.rules / "withheld.csv").write_text("herb,reason\n麻黄,other\n", encoding="utf-8")
+    at_home = publish().suggest("恶寒发热，无汗而喘", plain=True, evidence=0)
+    folder = tmp_path / "exported"
+    assert CliRunner().invoke(app, ["export", str(folder), "--model", "neighbours", "-w", store.root]).exit_code == 0
+    shutil.rmtree(store.runs)
+    away = Suggester(folder).suggest("恶寒发热，无汗而喘", plain=True)
+    assert away == at_home and [one.herb for one in away.withheld] == ["麻黄"]
 
 
 def test_on_the_starter_corpus_symptoms_pass_and_other_texts_do_not():
