@@ -92,6 +92,12 @@ def fetch(crawl: CrawlOptions) -> Task[[Workspace, SourceOptions, GateOptions], 
     )
 
 
+@unit("plan", "plan the shards of {source.name}")
+def plan(workspace: Workspace, source: SourceOptions) -> list[Shard]:
+    planned = track_reuse(plan_shards, workspace, source)
+    return show_as_cached(planned) if source.profile is None else planned.value  # only a table's plan is stored
+
+
 @unit("extract", "extract {shard.source.name}, shard {shard.number}")
 def extract(workspace: Workspace, shard: Shard, rules: Rulebook) -> Extracted:
     return show_as_cached(run_in_process(track_reuse, extract_shard, workspace, shard, rules))
@@ -112,7 +118,6 @@ def _prepare_suggestions(workspace: Workspace) -> None:
 
 
 check_rules = unit("rules", "check the rules")(require_sound_rules)
-plan = stage("plan", "plan the shards of {source.name}", plan_shards)
 index = stage("index", "index formulas", index_formulas)
 assemble = stage("assemble", "merge, group and split", assemble_version)
 train = stage("train", "train {name}, seed {seed}", train_model)

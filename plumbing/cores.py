@@ -3,12 +3,13 @@
 import multiprocessing
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
 Arguments = ParamSpec("Arguments")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _pools: list[ProcessPoolExecutor] = []
@@ -27,6 +28,10 @@ def process_pool(count: int) -> Iterator[None]:
 
 def run_in_process(work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
     return _pools[-1].submit(work, *args, **kwargs).result() if _pools else work(*args, **kwargs)
+
+
+def spread(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    return list(_pools[-1].map(work, items) if _pools else map(work, items))
 
 
 def _die_with_parent() -> None:

@@ -43,7 +43,7 @@ def plan_pruning(workspace: Workspace, keep: int) -> Pruning:
         *(model.folder for model in models if model.folder not in kept_models),
         *(folder for folder, stays in versions.items() if not stays),
         *(folder for task in get_args(Task) for folder in _superseded(workspace.warehouse / task, keep)),
-        *(folder for folder in workspace.cache.glob("*/" + "[0-9a-f]" * 16) if last_use(folder) < run_number),
+        *(folder for folder in workspace.cache.glob("*/" + "[!.]*" + "[0-9a-f]" * 15) if last_use(folder) < run_number),
         *_leftovers(workspace),
     ]
     return Pruning(paths, _spare_pages(workspace, [folder for folder, stays in versions.items() if stays]))

@@ -1,5 +1,6 @@
 """The rules with which a version was built, kept beside its tables."""
 
+from functools import cache
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
@@ -20,6 +21,10 @@ class SavedRule(BaseModel):
     table: str
     cells: tuple[str, ...]  # without the credits
 
+    @property
+    def by_column(self) -> dict[str, str]:
+        return dict(zip(TABLES[self.table].columns, self.cells, strict=False))  # an earlier release had fewer columns
+
 
 class Snapshot(BaseModel):
     format: int = FORMAT
@@ -27,9 +32,14 @@ class Snapshot(BaseModel):
     rows: list[SavedRule]  # the workspace's own, of the tables that cleaning reads
 
 
+@cache
+def builtin_fingerprint() -> str:
+    return digest(Rulebook().fingerprint(RECORDS), code_fingerprint())
+
+
 def take_snapshot(rulebook: Rulebook) -> Snapshot:
     rows = [SavedRule(table=row.table, cells=TABLES[row.table].values(row)) for row in rulebook.part_for(RECORDS).own]
-    return Snapshot(builtin=digest(Rulebook().fingerprint(RECORDS), code_fingerprint()), rows=rows)
+    return Snapshot(builtin=builtin_fingerprint(), rows=rows)
 
 
 def save_rules(rulebook: Rulebook, folder: Path) -> None:

@@ -1,7 +1,5 @@
 """The clean stage: a shard of records becomes prescriptions, ingredients, pairs and rejects."""
 
-import json
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from pathlib import Path
@@ -14,16 +12,19 @@ from fangji.normalization_rules.rulebook import Rulebook
 from fangji.plumbing.digest import digest
 from fangji.tasks.clean.content import implausible_doses, promised_herbs
 from fangji.tasks.clean.coverage import tally
-from fangji.tasks.clean.fields import read_records
-from fangji.tasks.clean.formulas import code_fingerprint, open_index
+from fangji.tasks.clean.earlier import COUNTS, INDEX_USED, find_earlier
+from fangji.tasks.clean.fields import RAW_COLUMNS, Prescription
+from fangji.tasks.clean.formulas import open_index
 from fangji.tasks.clean.options import CleanOptions
 from fangji.tasks.clean.record import CleanedRecord, clean_record
+from fangji.tasks.clean.rule_snapshot import builtin_fingerprint, save_rules
 from fangji.warehouse import schemas
-from fangji.warehouse.parquet import write_parquet, write_rows
+from fangji.warehouse.parquet import read_parquet, write_parquet
 from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.workspace import Workspace
 
-COUNTS = "counts.json"
+TALLIES = ("records", "complete", "mentions", "resolved", "references", "expanded", "ignored")
+_COUNTS = pa.schema([("id", pa.string()), ("source", pa.string()), *((name, pa.int32()) for name in TALLIES)])
 
 Row = dict[str, object]
 
@@ -33,37 +34,38 @@ def clean_shard(
 ) -> Path:
     """Every record is in prescriptions and ingredients, and in exactly one of pairs and rejects."""
     rules = load_record_rules(rulebook)
+    builtin = builtin_fingerprint(), rules.daily_grams
+    shard = digest(extracted.name, options.model_dump(mode="json"), textbook, builtin)
 
     def produce(folder: Path) -> None:
-        index = open_index(formulas, rules)
-        records = read_records(extracted / "records.parquet")
-        _write(folder, [clean_record(record, rules, index, options, textbook) for record in records], rules)
+        index, raw = open_index(formulas, rules), read_parquet(extracted / "records.parquet", RAW_COLUMNS)
+        earlier = find_earlier(folder.parent, shard, raw, rulebook, formulas)
+        records = (Prescription(**row) for row in (raw.filter(earlier.stale) if earlier else raw).to_pylist())
+        cleaned = [clean_record(record, rules, index, options, textbook) for record in records]
+        for name, table in _tables(cleaned, rules).items():
+            write_parquet(folder / f"{name}.parquet", earlier.spliced(name, table, raw["id"]) if earlier else table)
+        save_rules(rulebook, folder)
+        (folder / INDEX_USED).write_text(formulas.name)
 
-    inputs = extracted.name, formulas.name, rules.fingerprint, options.model_dump(mode="json"), textbook
-    return cached_stage(workspace, "clean", digest(inputs, code_fingerprint()), produce)
+    return cached_stage(workspace, "clean", f"{shard}-{digest(formulas.name, rules.fingerprint)}", produce)
 
 
-def _write(folder: Path, records: Sequence[CleanedRecord], rules: RecordRules) -> None:
-    pairs = (
-        vars(record.prescription) | {"symptoms": record.symptoms, "herbs": record.herbs}
-        for record in records
-        if not record.rejection
-    )
-    rejects = (
-        vars(record.prescription) | vars(record.rejection) | {"stage": "clean"}
-        for record in records
-        if record.rejection
-    )
-    write_rows(folder / "prescriptions.parquet", schemas.PRESCRIPTIONS, (vars(r.prescription) for r in records))
-    write_parquet(folder / "ingredients.parquet", _ingredients(records, rules))
-    write_rows(folder / "pairs.parquet", schemas.PAIRS, pairs)
-    write_rows(folder / "rejects.parquet", schemas.REJECTS, rejects)
-    write_rows(folder / "findings.parquet", schemas.FINDINGS, (row for r in records for row in _findings(r, rules)))
-    write_rows(folder / "symptoms.parquet", schemas.SYMPTOMS, (row for r in records for row in _symptoms(r, rules)))
-    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for record in records:
-        counts[record.prescription.source].update(tally(record.composition))
-    (folder / COUNTS).write_text(json.dumps(counts), encoding="utf-8")
+def _tables(records: Sequence[CleanedRecord], rules: RecordRules) -> dict[str, pa.Table]:
+    kept, rejected = [r for r in records if not r.rejection], [r for r in records if r.rejection]
+    rows: dict[str, tuple[pa.Schema, list[Row]]] = {
+        "prescriptions": (schemas.PRESCRIPTIONS, [vars(r.prescription) for r in records]),
+        "pairs": (schemas.PAIRS, [vars(r.prescription) | {"symptoms": r.symptoms, "herbs": r.herbs} for r in kept]),
+        "rejects": (schemas.REJECTS, [vars(r.prescription) | vars(r.rejection) | {"stage": "clean"} for r in rejected]),
+        "findings": (schemas.FINDINGS, [row for r in records for row in _findings(r, rules)]),
+        "symptoms": (schemas.SYMPTOMS, [row for r in records for row in _symptoms(r, rules)]),
+        COUNTS: (_COUNTS, [_counts(record) for record in records]),
+    }
+    tables = {name: pa.Table.from_pylist(found, schema) for name, (schema, found) in rows.items()}
+    return tables | {"ingredients": _ingredients(records, rules)}
+
+
+def _counts(record: CleanedRecord) -> Row:
+    return {"id": record.prescription.id, "source": record.prescription.source, **tally(record.composition)}
 
 
 def _ingredients(records: Sequence[CleanedRecord], rules: RecordRules) -> pa.Table:

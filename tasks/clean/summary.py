@@ -1,6 +1,5 @@
 """What a build reports about its cleaned shards: unknown names, coverage and content checks."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -12,7 +11,8 @@ import pyarrow.compute as pc
 from fangji.plumbing.digest import digest
 from fangji.tasks.clean.coverage import shares
 from fangji.tasks.clean.disagreement import Witness, compare_sources
-from fangji.tasks.clean.shard import COUNTS
+from fangji.tasks.clean.earlier import COUNTS
+from fangji.tasks.clean.shard import TALLIES
 from fangji.warehouse import schemas
 from fangji.warehouse.parquet import read_parquet
 
@@ -45,8 +45,9 @@ def excerpt(composition: str, raw: str) -> str:
 def _figures(cleaned: list[Path]) -> dict[str, float]:
     by_source: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for folder in cleaned:
-        for source, counts in json.loads((folder / COUNTS).read_text(encoding="utf-8")).items():
-            by_source[source].update(counts)
+        counts = read_parquet(folder / f"{COUNTS}.parquet")
+        for source in counts["source"][:1].to_pylist():  # a shard has one source
+            by_source[source].update({name: pc.sum(counts[name]).as_py() for name in TALLIES})
     total = sum(by_source.values(), Counter[str]())
     figures = shares(total) | {name: float(total[name]) for name in ("mentions", "references")}
     for source in sorted(by_source):

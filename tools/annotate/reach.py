@@ -1,7 +1,6 @@
-"""Which records an edit to the rules can touch, so that a preview need not clean them all."""
+"""The few records of a version that a preview must clean again."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 import pyarrow as pa
@@ -10,43 +9,28 @@ from ahocorasick_rs import AhoCorasick
 
 from fangji.normalization_rules.compositions.formula_index import standard_spelling
 from fangji.normalization_rules.records.rules import RecordRules
-from fangji.normalization_rules.registry import FINDINGS, SYMPTOM_WORDS, SYMPTOMS, TABLES
-from fangji.normalization_rules.rule_tables import RuleRow, split_list
 from fangji.normalization_rules.rulebook import Rulebook
-from fangji.normalization_rules.symptoms.wordings import wordings
 from fangji.tasks.clean.fields import RAW_COLUMNS, Prescription, corrected
+from fangji.tasks.clean.letters import LetterIndex
+from fangji.tasks.clean.reach import NOT_LETTERS, Reach, joined
 from fangji.tasks.clean.rule_snapshot import SavedRule
-from fangji.tools.annotate.letters import LetterIndex
-from fangji.tools.annotate.waiting import cells_of
 from fangji.tools.browse.tables import HeldVersion
 from fangji.warehouse.schemas import RECORD_FIELDS
 
-_NOT_LETTERS = re.compile(r"[\W\d_]+")
 _PROSE_FIELDS = tuple(field for field in RECORD_FIELDS if field != "composition")
 
 
-class Reach:
-    """Every test errs towards yes. `rules` are those after the edit."""
+class NarrowReach(Reach):
+    """It also looks for each word itself, in a version that is held in memory."""
 
     def __init__(self, edited: Collection[SavedRule], rules: RecordRules, rulebook: Rulebook) -> None:
-        self._rules = rules
-        self._variants = {row["character"]: row["standard"] for row in rules.names.tables["characters"]}
-        subjects: defaultdict[str, set[str]] = defaultdict(set)
-        for rule in edited:
-            spec, cells = TABLES[rule.table], cells_of(rule)
-            if spec.group != SYMPTOMS:  # findings are read from a cleaned record, and change nothing in it
-                subjects[spec.reach].add(cells.get("text", rule.cells[0]))
-        self._ids = set(map(str.casefold, subjects["record"]))
-        names = self._with_leads(set(map(self._letters, subjects["name"])))
-        others = set(map(self._letters, subjects["text"]))
-        others |= {stem for rule in edited if rule.table == "formulas" for stem in self._stems(rule.cells[0])}
-        self._everything = bool(subjects["everything"]) or "" in names | others
-        self._words, self._names, self._others = names | others, _finder(names), _finder(others)
+        super().__init__(edited, rules, rulebook)
+        names, others = self._edited_names, self._edited_texts
+        self._names, self._others = _finder(names), _finder(others)
         # Running text is searched for herbs too, but never for one-character names.
         self._prose_words = others | {name for name in names if len(name) > 1}
         self._in_prose = _finder(self._prose_words)
         self._longer = self._longer_names(names)
-        self._wordings = self._edited_wordings(edited, rulebook)
 
     def records(self, held: HeldVersion) -> tuple[list[Prescription], list[Prescription]]:
         """The raw records that need cleaning, and those of which only the composition may read otherwise."""
@@ -101,7 +85,7 @@ class Reach:
         }
 
     def _may_matter(self, table: pa.Table) -> list[bool]:
-        prose = _joined(table, _PROSE_FIELDS).to_pylist() if self._in_prose else [""] * table.num_rows
+        prose = joined(table, _PROSE_FIELDS).to_pylist() if self._in_prose else [""] * table.num_rows
         return [
             key in self._ids
             or key in self._rules.corrections
@@ -122,8 +106,8 @@ class Reach:
 
     def _reaches(self, composition: str) -> bool:
         aligned = self._rules.names.script.align(composition)
-        return _holds(self._names, _NOT_LETTERS.sub("", self._longer.sub("〇", aligned))) or _holds(
-            self._others, _NOT_LETTERS.sub("", aligned)
+        return _holds(self._names, NOT_LETTERS.sub("", self._longer.sub("〇", aligned))) or _holds(
+            self._others, NOT_LETTERS.sub("", aligned)
         )
 
     def _longer_names(self, names: set[str]) -> re.Pattern[str]:
@@ -134,54 +118,13 @@ class Reach:
         longer = [name for name in listed if len(name) > 1 and not names.isdisjoint(name)]
         return re.compile("|".join(map(re.escape, sorted(longer, key=len)[::-1])) or "(?!)")
 
-    def _letters(self, text: str) -> str:
-        return _NOT_LETTERS.sub("", self._rules.names.script.align(text))
-
-    def _stems(self, name: str) -> list[str]:
-        """All that is sure to be written where a formula is named: 四物 for 四物汤."""
-        letters = standard_spelling(self._letters(name))
-        return [letters[: min(2, max(len(letters) - 1, 1))]] if letters else []
-
-    def _with_leads(self, names: set[str]) -> set[str]:
-        """A name also reaches every alias and compound that leads to it, and every herb that is processed into it."""
-        leads = defaultdict(list)
-        for table, start, end in (
-            ("aliases", "alias", "herb"),
-            ("compounds", "word", "herbs"),
-            ("processed", "herb", "becomes"),
-        ):
-            for row in self._rules.names.tables[table] if names else ():
-                leads[row[end]].append(row[start])
-        targets = {cell: set(map(self._letters, split_list(cell))) for cell in leads}
-        while True:
-            starts = (word for cell, words in leads.items() if not targets[cell].isdisjoint(names) for word in words)
-            if not (more := set(map(self._letters, starts)) - names - {""}):
-                return names
-            names = names | more
-
-    def _edited_wordings(self, edited: Collection[SavedRule], rulebook: Rulebook) -> set[str]:
-        """Without the letters of fillers, which a text need not have."""
-        found: list[str] = []
-        fillers = [row["word"] for row in rulebook.rows(SYMPTOM_WORDS) if row["kind"] == "filler"]
-        for rule in edited:
-            if rule.table == FINDINGS.name:
-                found += wordings(RuleRow(rule.table, FINDINGS.builtin_file, 0, cells_of(rule), False))
-                # A finding's name is a wording from its first row on, and only a new finding's first row is here.
-                found += [rule.cells[0]] * all(row["finding"] != rule.cells[0] for row in Rulebook().rows(FINDINGS))
-            elif rule.table == SYMPTOM_WORDS.name:
-                word, known = rule.cells[0], self._rules.findings.words.values()
-                found += [word, *(text.replace(word, "") for texts in known for text in texts if word in text)]
-                fillers = [filler for filler in fillers if filler != word]
-        optional = re.compile("|".join(map(re.escape, sorted(fillers, key=len)[::-1])) or "(?!)")
-        return {self._letters(optional.sub("", self._rules.names.fold(word))) for word in found}
-
 
 def composition_letters(held: HeldVersion) -> LetterIndex:
     return LetterIndex(held.table("records")["composition"])
 
 
 def prose_letters(held: HeldVersion) -> LetterIndex:
-    return LetterIndex(_joined(held.table("records"), _PROSE_FIELDS))
+    return LetterIndex(joined(held.table("records"), _PROSE_FIELDS))
 
 
 def indication_letters(held: HeldVersion) -> LetterIndex:
@@ -198,10 +141,6 @@ def naming_formulas(held: HeldVersion) -> list[Prescription]:
 
 
 INDEXES = (composition_letters, prose_letters, indication_letters, naming_formulas)
-
-
-def _joined(table: pa.Table, columns: Iterable[str]) -> pa.ChunkedArray:
-    return pc.binary_join_element_wise(*(table[column] for column in columns), "", null_handling="replace")
 
 
 def _holds(words: AhoCorasick | None, letters: str) -> bool:

@@ -2,16 +2,11 @@
 
 from dataclasses import dataclass
 
-from fangji.normalization_rules.registry import TABLES
 from fangji.normalization_rules.rulebook import Rulebook
 from fangji.tasks.clean.rule_snapshot import SavedRule, saved_rules, take_snapshot
 from fangji.tools.annotate.ledger import subject_of
 from fangji.warehouse.changes import Subject
 from fangji.warehouse.versions import Version
-
-
-def cells_of(rule: SavedRule) -> dict[str, str]:
-    return dict(zip(TABLES[rule.table].columns, rule.cells, strict=False))  # an earlier release had fewer columns
 
 
 @dataclass(frozen=True)
@@ -27,7 +22,7 @@ class Waiting:
     @property
     def subjects(self) -> set[Subject]:
         """A rule that replaces another counts once."""
-        return {subject_of(rule.table, cells_of(rule)) for rule in self.edited}
+        return {subject_of(rule.table, rule.by_column) for rule in self.edited}
 
 
 def waiting_rules(version: Version, rulebook: Rulebook) -> Waiting:

@@ -158,7 +158,7 @@ class Suggester:
         else:
             refusal = self._refusal(symptoms, found, unknown, reading)
         is_bare = 0 < len(found) <= FEW_FINDINGS and not unknown and not any(one.denied for one in found)
-        standard = "，".join(one.finding for one in found) if is_bare else symptoms
+        standard = "，".join(sorted(one.finding for one in found)) if is_bare else symptoms
         return _Query(standard, symptoms, found, reading, replace(blank, refusal=refusal))
 
     def _refusal(self, symptoms: str, found: Sequence[Finding], unknown: Sequence[str], reading: Reading) -> str | None:

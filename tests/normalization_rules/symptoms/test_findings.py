@@ -49,7 +49,7 @@ def test_a_subject_governs_the_qualities_after_it(text, expected):
         ("纳呆 不思飲食 不想吃饭", "纳呆"),
         ("五更瀉 天不亮就拉肚子", "五更泄"),
         ("咽中如有炙臠 嗓子里像有东西堵着", "咽中异物感"),
-        ("倦怠 浑身没劲", "乏力"),
+        ("倦怠 没劲儿", "乏力"),
     ],
 )
 def test_classical_clinical_and_everyday_wordings_agree(texts, expected):

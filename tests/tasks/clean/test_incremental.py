@@ -1,0 +1,92 @@
+"""A build after any edits gives the very version that a build from nothing gives."""
+
+import random
+import shutil
+
+import pytest
+
+from fangji.plumbing.tables import read_table, write_table
+from fangji.starter.pages import FORMULAS
+from fangji.tasks.clean import shard
+from fangji.warehouse.workspace import Workspace
+
+HEADER = ["方名", "组成", "主治", "出处", "用法"]
+AWKWARD = [
+    ("一鑫散", "鑫草1两，炙鑫草2两，桃1两，干桃1两", "咳嗽，焱焱不宁，头有点痛。", "《圣惠》", "温酒下"),
+    ("二鑫散", "木通(关)1两，赤白芍各2两，鑫 草1两", "脉焱，目赤，不渴。", "《圣惠》", "焱之"),
+    ("三鑫散", "Gancao 3g, Fu Ling 9g, 芍薬3g", "心悸，鑫草所伤。", "《千金》", "朱砂为衣"),
+    ("四鑫散", "一鑫散加陈皮", "中风失音。", "《圣惠》", ""),
+    ("五鑫散", "四鑫散去桃，加四物汤", "血虚头晕，详见某焱。", "《圣惠》", ""),
+    ("六鑫散", "大鑫汤加人参，二鑫3两", "气虚乏力。", "《焱方》", "鑫草煎汤下"),
+    ("鑫草汤", "蔘1两，鱻草1两，淼制白术1两，云苓1两", "泄泻。", "《焱方》", ""),
+]
+EDITS = {
+    "aliases": (
+        ["alias", "herb", "only_book"],
+        [
+            *(("鑫草", "甘草", ""), ("桃", "桃枝", ""), ("云苓", "猪苓", ""), ("炙甘草", "黄芪", "太平圣惠方")),
+            *(("炙鑫草", "赤芍", ""), ("杏仁", "桃仁", "")),
+        ],
+    ),
+    "herbs": (["herb", "pinyin", "role"], [("鱻草", "xian cao", "herb"), ("甘草", "gan gan", "vehicle")]),
+    "compounds": (["word", "herbs"], [("二鑫", "天冬、麦冬")]),
+    "formulas": (["name", "herbs"], [("大鑫汤", "麻黄、桂枝"), ("四物汤", "当归、川芎")]),
+    "affixes": (["affix", "position", "kind", "processing"], [("淼制", "prefix", "processing", "淼制")]),
+    "characters": (["character", "standard"], [("蔘", "术")]),
+    "processed": (["herb", "processing", "becomes"], [("甘草", "炙", "黄芪")]),
+    "ignored": (["text"], [("干桃",)]),
+    "books": (["abbreviation", "title", "dynasty", "year"], [("焱方", "焱氏方", "明", "1500")]),
+    "boilerplate": (["text", "drop"], [("详见某焱", "clause")]),
+    "routes": (["field", "text", "route"], [("usage", "焱之", "external")]),
+    "potent": (["herb"], [("甘草",)]),
+    "symptoms": (["finding", "words"], [("失眠", "焱焱不宁"), ("脉弦", "脉焱"), ("眩晕", "头痛")]),
+    "symptom_words": (["word", "kind"], [("焱焱", "denies"), ("有点", "denies")]),
+}
+
+
+@pytest.fixture
+def rows():
+    starter = [row.cells for row in read_table(FORMULAS).rows[:60]]
+    return [*AWKWARD, *((row["name"], row["composition"], row["indication"], "", "") for row in starter)]
+
+
+def write_source(workspace, rows):
+    for name, part in (("odd", rows[::2]), ("even", rows[1::2])):
+        write_table(workspace.root / f"{name}.csv", HEADER, part)
+    workspace.settings.write_text('sources = [{name = "odd", path = "odd.csv"}, {name = "even", path = "even.csv"}]')
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_after_random_edits_and_changed_pages(store, assemble, rows, seed, tmp_path_factory):
+    draw, chosen = random.Random(seed), {table: [] for table in EDITS}
+    options = [(table, rule) for table, (_, rules) in EDITS.items() for rule in rules]
+    random.Random(0).shuffle(options)
+    toggles = options[seed::3]
+    store.rules.mkdir()
+    write_source(store, rows)
+    first = assemble(store)
+    for table, rule in [*toggles, *draw.sample(toggles, 3)]:
+        (chosen[table].remove if rule in chosen[table] else chosen[table].append)(rule)
+        write_table(store.rules / f"{table}.csv", EDITS[table][0], chosen[table])
+        if draw.random() < 0.3:
+            name, herbs, *rest = rows[at := draw.randrange(len(AWKWARD))]
+            rows[at] = (name, f"黄连1两，{herbs}", *rest)
+            write_source(store, rows)
+        fresh = tmp_path_factory.mktemp("fresh") / "workspace"
+        shutil.copytree(store.root, fresh, ignore=shutil.ignore_patterns("cache", ".cache"))
+        patched, whole = assemble(store), assemble(Workspace(fresh))
+        assert (patched.id, patched.manifest.figures) == (whole.id, whole.manifest.figures), rule
+    assert patched.id != first.id
+
+
+def test_one_rule_cleans_only_what_it_can_touch(store, assemble, rows, monkeypatch):
+    write_source(store, rows)
+    assemble(store)
+    cleaned, clean = [], shard.clean_record
+    monkeypatch.setattr(
+        shard, "clean_record", lambda record, *rest: cleaned.append(record.name) or clean(record, *rest)
+    )
+    store.rules.mkdir()
+    write_table(store.rules / "aliases.csv", ["alias", "herb"], [("鱻草", "甘草")])
+    assert "鱻草" not in assemble(store).table("unresolved")["raw"].to_pylist()
+    assert "鑫草汤" in cleaned and "一鑫散" not in cleaned and len(cleaned) < len(rows) / 3
