@@ -53,9 +53,7 @@ def test_a_gbk_site_gets_its_queries_and_redirects_in_gbk(site, crawl, extracted
     moved = {"Location": "/散".encode("gbk").decode("latin-1")}
     site.pages = {
         "/": (row.format("甲") + '<a href="/list?q=汤">下一页</a>').encode("gbk"),
-        "/list?q=%CC%C0": lambda handler: handler.reply(
-            302, headers={"Location": "/散".encode("gbk").decode("latin-1")}
-        ),
+        "/list?q=%CC%C0": lambda handler: handler.reply(302, headers=moved),
         "/%C9%A2": row.format("乙").encode("gbk"),
     }
     source = SourceOptions(name="site", profile="table", url=site.origin + "/", encoding="gbk")
