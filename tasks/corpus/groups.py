@@ -81,6 +81,8 @@ class NearDuplicates:
             yield mix(self._names, herbs(1))
         for _ in range(16):
             yield herbs(5)
+        for _ in range(20):
+            yield mix(self._names, herbs(2))  # a name such as 人参散 has hundreds of rows
         for _ in range(48):
             yield mix(herbs(1), self._texts.minhash(next(salts)))
         for _ in range(48):

@@ -1,0 +1,99 @@
+"""How well a workspace's books were read: by book, against their own counts, against each other, and for leaks."""
+
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import typer
+
+from fangji.plumbing.terminal import print_table
+from fangji.tasks.corpus.groups import ALIKE_HERBS_JACCARD, NearDuplicates
+from fangji.tasks.corpus.sets import herb_sets, wording
+from fangji.warehouse.versions import Version, current_version
+from fangji.warehouse.workspace import Workspace
+
+NUMERALS = dict(zip("一二三四五六七八九", range(1, 10), strict=True))
+OPENING = 12  # characters of an indication, by which two transcriptions are matched
+
+
+def book_rows(version: Version) -> pd.DataFrame:
+    rows = version.table("prescriptions").to_pandas().query("book != ''").set_index("id")
+    items = version.table("ingredients", ["prescription_id", "raw", "herb", "role", "via_formula"]).to_pandas()
+    own = items[items.via_formula.isna()].groupby("prescription_id")
+    rows["mentions"], rows["resolved"] = own.size(), own.herb.count()
+    rows["herbs"] = items[items.role == "herb"].groupby("prescription_id").herb.agg(frozenset)
+    rejects = version.table("rejects", ["id", "stage"]).to_pandas()
+    rows["kept"] = ~rows.index.isin(rejects[rejects.stage == "clean"].id)
+    rows["pair"] = ~rows.index.isin(rejects.id)
+    return rows
+
+
+def by_book(version: Version, rows: pd.DataFrame) -> None:
+    """A closing (右五味, 上为末) opens a record's directions, or else is rejected as `no_list`."""
+    records = version.table("records", ["id", "source", "url", "book", "preparation"]).to_pandas().query("book != ''")
+    book_of = dict(zip(zip(records.source, records.url.str.partition("#")[0], strict=True), records.book, strict=True))
+    closed = records[records.preparation.str.match("[上右]")]
+    closings = Counter(zip(closed.source, closed.book, strict=True))
+    for row in version.table("rejects", ["source", "url", "reason"]).to_pylist():
+        if row["reason"] == "no_list":
+            closings[row["source"], book_of.get((row["source"], row["url"].partition("#")[0]))] += 1
+    title = dict(zip(rows.index, records.set_index("id").book[rows.index], strict=True))
+    print_table(
+        ("source", "book", "closings", "records", "kept", "mentions resolved"),
+        [
+            (*key, closings[key], len(own), own.kept.sum(), f"{own.resolved.sum() / own.mentions.sum():.1%}")
+            for key, own in rows.groupby(["source", title])
+        ],
+        f"{rows.pair.sum():,} pairs from the books, after merging",
+    )
+
+
+def against_counts(rows: pd.DataFrame) -> None:
+    stated = rows[rows.kept].preparation.str.extract("^[上右]件?([一二三四五六七八九]?十)?([一二三四五六七八九])?味")
+    stated = stated.dropna(how="all")
+    tens = stated[0].map(lambda word: 10 * NUMERALS.get(word[0], 1), na_action="ignore").fillna(0)
+    counts = tens + stated[1].map(NUMERALS).fillna(0)
+    print(f"{(rows.mentions[counts.index] == counts).mean():.1%} of {len(counts):,} kept records meet their count.")
+
+
+def against_each_other(rows: pd.DataFrame) -> None:
+    """Matched by name and indication alone, where each transcription has just one such record."""
+    for book, own in rows[rows.kept].groupby("book"):
+        if own.source.nunique() < 2:
+            continue
+        found: defaultdict[tuple[str, str], list[tuple[str, frozenset[str]]]] = defaultdict(list)
+        for row in own.itertuples():
+            if row.name and len(opening := wording(row.indication)[:OPENING]) == OPENING:
+                found[row.name, opening].append((row.source, row.herbs))
+        pairs = [(one[0][1], one[1][1]) for one in found.values() if len(one) == 2 and one[0][0] != one[1][0]]
+        score = 2 * sum(len(a & b) for a, b in pairs) / max(sum(len(a) + len(b) for a, b in pairs), 1)
+        print(f"{book}: herb F1 {score:.3f} over {len(pairs):,} matched prescriptions.")
+
+
+def leaks(version: Version) -> None:
+    test, train = (version.table(split, ["name", "symptoms", "herbs"]).to_pydict() for split in ("test", "train"))
+    names, texts, herbs = (test[column] + train[column] for column in test)
+    finder, sets, count, leaked = NearDuplicates(names, texts, herbs), herb_sets(herbs), len(test["name"]), 0
+    learned = sets.matrix[count:].T.tocsr()
+    for start in range(0, count, 200):
+        shared = (sets.matrix[start : min(start + 200, count)] @ learned).tocoo()
+        left, right = shared.row + start, shared.col + count
+        close = shared.data >= ALIKE_HERBS_JACCARD * (sets.sizes[left] + sets.sizes[right] - shared.data)
+        leaked += len(np.unique(left[close][finder.alike(left[close], right[close])]))
+    print(f"{leaked} of {count:,} test rows ({leaked / count:.2%}) have a near-duplicate in train.")
+
+
+def main(workspace: Path) -> None:
+    version = current_version(Workspace(workspace))
+    if len(rows := book_rows(version)):
+        by_book(version, rows)
+        against_counts(rows)
+        against_each_other(rows)
+    leaks(version)
+    origins = version.table("prescriptions", ["origin", "dynasty"]).to_pandas().query("origin != ''")
+    print(f"{(origins.dynasty != '').mean():.1%} of the {len(origins):,} rows with an origin have a dynasty.")
+
+
+if __name__ == "__main__":
+    typer.run(main)
