@@ -17,6 +17,8 @@ from fangji.warehouse.publishing import hold, publish
 from fangji.warehouse.stages import Tracked
 from fangji.warehouse.versions import Manifest, Version, read_version
 
+FEW_SHARDS = 4  # starting processes would cost more than they save
+
 
 def crawl(job: Job) -> None:
     remote = [source for source in job.sources if source.is_site or source.is_download]
@@ -46,7 +48,7 @@ def build(job: Job) -> None:
     for shard in shards:
         if shard.columns and not shard.number:
             say(f"{shard.source.name}: {shard.columns}")
-    with mapping_on(job.cluster, job.cores, len(shards)):
+    with mapping_on(job.cluster, job.cores, min(job.cores, len(shards)) if len(shards) > FEW_SHARDS else 1):
         extracting = [future for plan in plans for future in wrappers.extract.map(workspace, plan, unmapped(rules))]
         extracted = gather("extract", extracting)
         folders = [result.folder for result in extracted]

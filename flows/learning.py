@@ -12,7 +12,7 @@ from fangji.flows.runtime.workers import mapping_on
 from fangji.plumbing.errors import describe
 from fangji.tasks.evaluate.headline import headline
 from fangji.tasks.train.options import TrainOptions
-from fangji.tasks.train.run import check_options
+from fangji.tasks.train.run import check_options, side_by_side
 from fangji.warehouse.builds import write_build
 from fangji.warehouse.runs import StoredModel, latest_models
 from fangji.warehouse.stages import Tracked
@@ -22,9 +22,11 @@ from fangji.warehouse.workspace import Workspace
 
 def train(job: Job) -> None:
     workspace, version_id = job.workspace, _version_id(job)
-    with mapping_on(job.cluster, job.cores):
+    processes = side_by_side(current_version(workspace), job.settings.train, job.cores)
+    with mapping_on(job.cluster, job.cores, processes):
+        at_once = bool(job.cluster) or processes > 1
         models, failures = _train_all(
-            workspace, version_id, job.run.id, job.settings.train, bool(job.cluster), wait_for=job.upstream
+            workspace, version_id, job.run.id, job.settings.train, at_once, wait_for=job.upstream
         )
     job.failures += failures
     job.upstream = [models]
@@ -40,14 +42,14 @@ def train(job: Job) -> None:
 
 @wrappers.unit("training", "train models on {version_id}")
 def _train_all(
-    workspace: Workspace, version_id: str, run_id: str, options: TrainOptions, on_cluster: bool
+    workspace: Workspace, version_id: str, run_id: str, options: TrainOptions, at_once: bool
 ) -> tuple[list[StoredModel], list[str]]:
-    """The parent of each model's task. Off a cluster they take turns in this thread, where Ctrl-C reaches them."""
+    """The parent of each model's task. Unless `at_once`, they take turns in this thread, where Ctrl-C reaches them."""
     check_options(options)
     names, seeds = zip(*product(options.models, options.seeds), strict=True)
     shared, models, failures, reused = (workspace, version_id, run_id), [], [], True
     with transaction(commit_mode=CommitMode.EAGER):  # or one model's failure would show the others as rolled back
-        if on_cluster:
+        if at_once:
             states = iter(wrappers.train.map(*shared, names, seeds, unmapped(options), return_state=True))
         else:
             states = (

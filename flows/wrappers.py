@@ -30,9 +30,11 @@ from fangji.tasks.sources.options import CrawlOptions, SourceOptions
 from fangji.tasks.sources.shards import Extracted, Shard, extract_shard, plan_shards
 from fangji.tasks.sources.summary import FetchSummary
 from fangji.tasks.sources.transport import FetchError
+from fangji.tasks.train.options import TrainOptions
 from fangji.tasks.train.run import train_model
 from fangji.tasks.train.serving import promote
 from fangji.tools.suggest.suggester import Suggester
+from fangji.warehouse.runs import StoredModel
 from fangji.warehouse.stages import Tracked, track_reuse
 from fangji.warehouse.workspace import Workspace
 
@@ -113,6 +115,13 @@ def clean(
     )
 
 
+@unit("train", "train {name}, seed {seed}")
+def train(
+    workspace: Workspace, version_id: str, run_id: str, name: str, seed: int, options: TrainOptions
+) -> StoredModel:
+    return show_as_cached(run_in_process(track_reuse, train_model, workspace, version_id, run_id, name, seed, options))
+
+
 def _prepare_suggestions(workspace: Workspace) -> None:
     Suggester(workspace)  # opening one fills its caches, so the first suggestion need not wait
 
@@ -120,7 +129,6 @@ def _prepare_suggestions(workspace: Workspace) -> None:
 check_rules = unit("rules", "check the rules")(require_sound_rules)
 index = stage("index", "index formulas", index_formulas)
 assemble = stage("assemble", "merge, group and split", assemble_version)
-train = stage("train", "train {name}, seed {seed}", train_model)
 prepare_suggestions = stage("prepare", "calibrate and index for suggestions", _prepare_suggestions)
 choose_serving = unit("promote", "choose the model that suggests")(promote)
 evaluate = unit("evaluate", "evaluate {version_id}")(evaluate_models)

@@ -16,9 +16,9 @@ _pools: list[ProcessPoolExecutor] = []
 
 
 @contextmanager
-def process_pool(count: int) -> Iterator[None]:
-    """Within this block, `run_in_process` spreads its calls over `count` processes."""
-    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _die_with_parent) as pool:
+def process_pool(count: int, threads: int = 1) -> Iterator[None]:
+    """Within this block, `run_in_process` spreads its calls over `count` processes, each with `threads` for torch."""
+    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker, (threads,)) as pool:
         _pools.append(pool)
         try:
             yield
@@ -34,7 +34,23 @@ def spread(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result
     return list(_pools[-1].map(work, items) if _pools else map(work, items))
 
 
-def _die_with_parent() -> None:
+@contextmanager
+def workers_ended_on_interrupt() -> Iterator[None]:
+    """Or Ctrl-C would wait for a training to finish. What a worker leaves is as after a kill."""
+    try:
+        yield
+    except Exception:
+        raise
+    except BaseException:
+        for worker in multiprocessing.active_children() if _pools else ():
+            worker.terminate()
+        raise
+
+
+def _start_worker(threads: int) -> None:
+    """A worker dies with its parent."""
+    os.environ.setdefault("OMP_NUM_THREADS", str(threads))
+
     def watch() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()

@@ -1,5 +1,6 @@
 """Progress bars on stderr, one display for all the threads of a process."""
 
+import multiprocessing
 import threading
 import time
 from collections.abc import Iterator
@@ -45,6 +46,7 @@ class Bar:
 @contextmanager
 def progress_bar(description: str, total: int | None = None) -> Iterator[Bar]:
     with _lock:
+        _display.disable |= multiprocessing.parent_process() is not None  # several would draw over each other
         task = _display.add_task(description, total=total)
         _display.start()
     try:

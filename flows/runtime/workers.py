@@ -8,23 +8,23 @@ from prefect.context import FlowRunContext
 from prefect.futures import PrefectFuture
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
-from fangji.plumbing.cores import process_pool
+from fangji.plumbing.cores import process_pool, workers_ended_on_interrupt
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.progress import progress_bar
 
 Result = TypeVar("Result")
 
-FEW_SHARDS = 4  # starting processes would cost more than they save
-
 
 @contextmanager
-def mapping_on(cluster: TaskRunner[Any] | None, cores: int, shards: int = 0) -> Iterator[None]:
+def mapping_on(cluster: TaskRunner[Any] | None, cores: int, processes: int = 1) -> Iterator[None]:
     """Choose the flow's task runner for a block. A flow's own is fixed before fangji.toml can be read."""
     with ExitStack() as stack:
         # Not ProcessPoolTaskRunner: each of its workers takes seconds to import Prefect and the whole flow.
-        if not cluster and cores > 1 and shards > FEW_SHARDS:
-            stack.enter_context(process_pool(min(cores, shards)))
+        if not cluster and processes > 1:
+            stack.enter_context(process_pool(processes, cores // processes))
+            cores = processes
         runner = cluster or stack.enter_context(ThreadPoolTaskRunner[Any](max_workers=cores))
+        stack.enter_context(workers_ended_on_interrupt())
         if flow_run := FlowRunContext.get():
             stack.enter_context(flow_run.model_copy(update={"task_runner": runner}))
         yield

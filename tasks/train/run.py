@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from itertools import compress
 from pathlib import Path
 
+import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -28,6 +29,15 @@ from fangji.warehouse.versions import Version, open_version
 from fangji.warehouse.workspace import Workspace
 
 LEAST_MODERN_ROWS = 50
+FEW_ROWS = 5000  # starting processes would cost more than they save
+BYTES_TO_START, BYTES_A_ROW = 2**30, 46_000  # what the flagship needs, which is the most
+
+
+def side_by_side(version: Version, options: TrainOptions, cores: int) -> int:
+    """How many models can train at once."""
+    rows = version.manifest.counts["train"]
+    room = psutil.virtual_memory().available // (BYTES_TO_START + BYTES_A_ROW * rows)
+    return 1 if rows < FEW_ROWS else max(1, min(cores, room, len(options.models) * len(options.seeds)))
 
 
 def check_options(options: TrainOptions) -> None:

@@ -10,12 +10,22 @@ import duckdb
 import pandas as pd
 import pytest
 import requests
+import torch
 
 from fangji.models.popular import Popular
 from fangji.plumbing.errors import UserError
 from fangji.warehouse.builds import read_build
+from fangji.warehouse.history import read_history
 from fangji.warehouse.lock import exclusive, first_in_line
-from fangji.warehouse.runs import RunRecord, latest_models, list_runs, report_path, serving_model, write_run
+from fangji.warehouse.runs import (
+    RunRecord,
+    latest_models,
+    list_models,
+    list_runs,
+    report_path,
+    serving_model,
+    write_run,
+)
 from fangji.warehouse.versions import current_version, list_versions
 
 
@@ -244,3 +254,19 @@ def test_dask_workers_build_the_same_version_and_train(fangji, workspace):
     workspace.settings.write_text('workers = { dask = "local", cores = 2 }' + workspace.settings.read_text())
     fangji("run")
     assert (current_version(workspace).id, serving_model(workspace).record.name) == (local, "popular")
+
+
+def test_models_side_by_side_give_what_they_give_in_turn(fangji, workspace, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", str(torch.get_num_threads()))
+    monkeypatch.setattr("fangji.flows.learning.side_by_side", lambda *_: processes)
+    fangji("rebuild")
+    outputs = []
+    for processes in (1, 2):  # noqa: B007
+        fangji("train", "--models", "neighbours,multilabel")
+        models = list_models(workspace)
+        outputs.append({model.record.name: model.predictions() for model in models})
+        assert {model.record.trained_in for model in models} == {list_runs(workspace)[-1].id}
+        for model in models:
+            shutil.rmtree(model.folder)
+        workspace.history.write_text(read_history(workspace).model_copy(update={"serving": None}).model_dump_json())
+    assert outputs[0] == outputs[1] and len(outputs[0]) == 2

@@ -48,6 +48,21 @@ def test_the_tuned_path_gives_the_baselines_loss_and_gradients(coverage, soft, p
         torch.testing.assert_close(tuned.get_parameter(name).grad, weight.grad, rtol=1e-6, atol=1e-6, msg=name)
 
 
+@KINDS
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_a_gpu_gives_the_baselines_loss_gradients_and_outputs(coverage, soft):
+    tuned, plain = twins(coverage, soft)
+    pairs = random_pairs(13)
+    losses = tuned.cuda().loss(pairs).cpu(), plain.loss(pairs)
+    torch.testing.assert_close(*losses)
+    torch.autograd.backward(losses)
+    for name, weight in plain.named_parameters():
+        torch.testing.assert_close(tuned.get_parameter(name).grad.cpu(), weight.grad, rtol=1e-6, atol=1e-6, msg=name)
+    texts = [pair.tokens for pair in pairs]
+    outputs = [[herb for herb, _ in written] for written in tuned.decode(texts, 20, masked=True)]
+    assert outputs == [plain.decode(text, 20, masked=True) for text in texts]
+
+
 @pytest.mark.parametrize("coverage", [False, True])
 @pytest.mark.parametrize("masked", [False, True])
 def test_a_padded_batch_decodes_as_the_baseline_does_one_text_at_a_time(coverage, masked):
