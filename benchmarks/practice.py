@@ -47,16 +47,23 @@ def is_formula(name: str, herbs: set[str], written: str) -> bool:
 
 @commands.command()
 def fit(workspace: Path) -> None:
-    """The weights that make the dev rows' own formulas likeliest, with the training split as the library."""
+    """The weights that make each training passage's own formula likeliest, with its pattern out of the library.
+
+    The model has learned these passages, so the weight of its herbs is not fitted: it was chosen on dev.
+    """
     version, stored = current_version(place := Workspace(workspace)), serving_model(place)
     assert stored, "Train a model first."
     model, findings, differentiation = load_model(stored), load_findings(), scoring_differentiation(version, None)
-    sources = dict(zip(*version.table("prescriptions", ["id", "source"]).to_pydict().values(), strict=True))
-    cases = []
-    for row in version.table("dev").to_pylist():
-        if version.manifest.sources[sources[row["id"]]].modern:
-            chances = dict(model.rank([model_input(model, row["symptoms"], findings, True)], RANKED)[0])
-            matches = list(differentiation.matches(findings.read(row["symptoms"]), chances, row["symptoms"]))
+    train, cases = set(version.table("train", ["id"])["id"].to_pylist()), []
+    for row in version.table("prescriptions", ["id", "source", "name", "pattern", "indication"]).to_pylist():
+        if row["source"] == "patterns" and row["id"] in train:
+            text = row["indication"]
+            chances = dict(model.rank([model_input(model, text, findings, True)], RANKED)[0])
+            matches = [
+                match
+                for match in differentiation.matches(findings.read(text), chances, text)
+                if match.features.tabled or match.pattern.name != row["pattern"]
+            ]
             right = np.array(
                 [is_formula(m.pattern.formula, {item.herb for item in m.pattern.herbs}, row["name"]) for m in matches]
             )
@@ -65,9 +72,10 @@ def fit(workspace: Path) -> None:
 
     def loss(weights: np.ndarray) -> float:
         misfit = sum(logsumexp(features @ weights) - logsumexp(features[right] @ weights) for features, right in cases)
-        return float(misfit + 0.1 * ((weights - np.array(WEIGHTS)) ** 2).sum())
+        return float(misfit + 0.1 * (weights**2).sum())
 
-    print(len(cases), "rows:", Features(*minimize(loss, np.array(WEIGHTS)).x.round(1).tolist()))
+    bounds = [(WEIGHTS.herbs, WEIGHTS.herbs) if name == "herbs" else (None, None) for name in Features._fields]
+    print(len(cases), "rows:", Features(*minimize(loss, np.array(WEIGHTS), bounds=bounds).x.round(1).tolist()))
 
 
 @commands.command()

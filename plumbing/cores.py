@@ -1,5 +1,6 @@
 """Worker processes that let shards of Python work use every core."""
 
+import gc
 import multiprocessing
 import os
 import threading
@@ -47,9 +48,15 @@ def workers_ended_on_interrupt() -> Iterator[None]:
         raise
 
 
+def collect_seldom() -> None:
+    """We make millions of lasting objects and few cycles, and each full collection walks them all."""
+    gc.set_threshold(200_000, 20, 20)
+
+
 def _start_worker(threads: int) -> None:
     """A worker dies with its parent."""
     os.environ.setdefault("OMP_NUM_THREADS", str(threads))
+    collect_seldom()
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():

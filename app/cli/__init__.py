@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from fangji.plumbing.cores import collect_seldom
 from fangji.plumbing.errors import mendable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -25,6 +26,7 @@ def options(show_version: Annotated[bool, typer.Option("--version", help="Show t
 
 
 def main() -> None:
+    collect_seldom()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # a locale's encoding may lack Chinese

@@ -13,7 +13,7 @@ from fangji.normalization_rules.symptoms.patterns import Pattern, Weighed
 CHIEF_WEIGHT = 2.0
 KIND_WEIGHTS = {"tongue": 0.7, "pulse": 0.6, "circumstance": 0.8}
 CONSIDERED = 120
-LIKELY, MOST_ADDED = 0.4, 4  # herbs that the model adds
+LIKELY, MOST_ADDED = 0.3, 4  # herbs that the model adds
 LEAST_EXPLAINED = 0.2  # of the findings' weight, or the formula does not fit
 
 
@@ -29,8 +29,8 @@ class Features(NamedTuple):
     witnesses: float  # how many rows have its formula
 
 
-# Fitted on the dev rows in today's wording; benchmarks/practice.py prints the fit.
-WEIGHTS = Features(2.0, 6.0, 1.0, 1.0, 1.5, -1.5, 6.0, 0.5, 0.3)
+# `benchmarks/practice.py fit` prints these, from the training passages.
+WEIGHTS = Features(3.6, 4.4, 1.0, 0.7, 1.7, -1.5, 6.0, 0.4, 0.4)
 
 
 @dataclass(frozen=True)
