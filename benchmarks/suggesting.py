@@ -3,7 +3,9 @@
 import argparse
 import json
 import time
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -17,7 +19,7 @@ from fangji.tools.suggest.suggester import Suggester
 from fangji.tools.suggest.suggestion import Suggestion
 from fangji.warehouse.versions import open_version
 
-TIMED_TEXTS = 200
+MOST_ROWS, TIMED_TEXTS = 2000, 200
 FOLDS = 5
 
 
@@ -52,10 +54,10 @@ def main() -> None:
         )
 
     for split in ("test", "textbook"):
-        texts, references = version.table(split, ["symptoms", "herbs"]).to_pydict().values()
+        texts, references = version.table(split, ["symptoms", "herbs"]).slice(0, MOST_ROWS).to_pydict().values()
         if not texts:
             continue
-        suggestions = suggester.suggest_many(texts, evidence=0)
+        suggestions = suggester.suggest_many(texts, evidence=0, plain=True)
         pregnant = suggester.suggest_many(texts, pregnant=True, evidence=0)
         print(f"{split}: {len(texts)} rows")
         print(f"  no suggestion: {np.mean([bool(found.refusal) for found in suggestions]):.2%}")
@@ -66,7 +68,7 @@ def main() -> None:
     if cases:
         report_cases(suggester, cases.get("unrelated", []), cases.get("contrasts", []))
     if options.held_out:
-        report_held_out(version.table("train", ["symptoms"])["symptoms"].to_pylist())
+        report_held_out(suggester, version.table("train", ["symptoms"])["symptoms"].to_pylist())
 
 
 def current(safety: Safety, names: Sequence[str]) -> set[str]:
@@ -105,16 +107,19 @@ def report_cases(suggester: Suggester, unrelated: Sequence[str], contrasts: Sequ
     print(f"contrasts passed: {passed} of {len(contrasts)}")
 
 
-def report_held_out(symptoms: Sequence[str]) -> None:
+def report_held_out(suggester: Suggester, symptoms: Sequence[str]) -> None:
+    """The wordings of findings stay as they are: only the bigram models are fitted anew."""
+    assert suggester._learned
     kinds = {kind: written_sentences(kind) for kind in ("complaint", "unrelated")}
-    refused = dict.fromkeys(kinds, 0)
+    refused: dict[str, list[str | None]] = {kind: [] for kind in kinds}
     for fold in range(FOLDS):
         known = ([text for at, text in enumerate(texts) if at % FOLDS != fold] for texts in kinds.values())
-        relevance = Relevance.fit(symptoms, *known)
+        suggester._learned = replace(suggester._learned, relevance=Relevance.fit(symptoms, *known))
         for kind, texts in kinds.items():
-            refused[kind] += sum(bool(relevance.refusal(text)) for text in texts[fold::FOLDS])
+            answers = suggester.suggest_many(texts[fold::FOLDS], evidence=0)
+            refused[kind] += [str(found.refusal).partition(" is too little")[2] or found.refusal for found in answers]
     for kind, texts in kinds.items():
-        print(f"held-out {kind} sentences refused: {refused[kind]} of {len(texts)}")
+        print(f"held-out {kind} sentences, {len(texts)}, by refusal: {dict(Counter(refused[kind]))}")
 
 
 if __name__ == "__main__":

@@ -123,7 +123,7 @@ class Suggester:
         if not 0 <= evidence <= MAX_EVIDENCE:
             raise UserError(f"Ask for 0 to {MAX_EVIDENCE} source prescriptions as evidence, not {evidence}.")
         given = replace(patient or Overrules(), pregnant=True) if pregnant else patient
-        queries = [self._read(text, given, despite_urgent) for text in texts]
+        queries = [self._read(text, given, despite_urgent, plain) for text in texts]
         accepted = [query for query in queries if not query.blank.refusal]
         proposals = (found for block in blocks(len(accepted)) for found in self._propose(accepted[block]))
         return [
@@ -131,7 +131,7 @@ class Suggester:
             for query in queries
         ]
 
-    def _read(self, text: str, given: Overrules | None, despite_urgent: bool) -> _Query:
+    def _read(self, text: str, given: Overrules | None, despite_urgent: bool, plain: bool) -> _Query:
         reading = self.safety.patients.read(text[:MAX_CHARACTERS], given)
         normal = unicodedata.normalize("NFKC", text[:MAX_CHARACTERS])
         simplified = self.safety.rules.simplify(
@@ -156,12 +156,14 @@ class Suggester:
         elif reading.is_emergency and not despite_urgent:
             refusal = EMERGENCY_REFUSAL
         else:
-            refusal = self._refusal(symptoms, found, unknown, reading)
+            refusal = self._refusal(symptoms, found, unknown, reading, plain)
         is_bare = 0 < len(found) <= FEW_FINDINGS and not unknown and not any(one.denied for one in found)
         standard = "，".join(sorted(one.finding for one in found)) if is_bare else symptoms
         return _Query(standard, symptoms, found, reading, replace(blank, refusal=refusal))
 
-    def _refusal(self, symptoms: str, found: Sequence[Finding], unknown: Sequence[str], reading: Reading) -> str | None:
+    def _refusal(
+        self, symptoms: str, found: Sequence[Finding], unknown: Sequence[str], reading: Reading, plain: bool
+    ) -> str | None:
         present = [one for one in found if not one.denied]
         signs = [one.words for one in present if self._findings.kinds[one.finding] not in ("disease", "circumstance")]
         if any(len(words) > 1 or self._learned is None for words in signs):  # one character may be there by chance
@@ -169,7 +171,7 @@ class Suggester:
         named = [one.words for one in present if self._findings.kinds[one.finding] == "disease"] + list(
             reading.named.values()
         )
-        if named and not signs and len("".join(unknown)) <= FEW_FINDINGS:
+        if named and not signs and not plain and len("".join(unknown)) <= FEW_FINDINGS:
             return Message(
                 "{words} is too little to go by: add the main signs, the tongue and the pulse.", words=named[0]
             )

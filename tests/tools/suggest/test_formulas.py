@@ -110,3 +110,8 @@ def test_every_row_is_found_from_its_own_signs_with_grams_in_range(suggester):
             if herb.grams and detail.dose and detail.dose.max_g:
                 assert detail.dose.min_g <= herb.grams <= detail.dose.max_g
     assert found > 0.9 * len(patterns[::7])  # the guards take a few formulas' chief herbs
+
+
+@pytest.mark.parametrize("text", ["脸上长了很多痘痘", "误服麻黄等热性药后，心烦口渴", "便血，用药后血止，现乏力纳差"])
+def test_a_complaint_that_is_neither_a_diagnosis_nor_an_emergency_is_answered(suggest, text):
+    assert suggest(text).formulas
