@@ -34,9 +34,10 @@ def paper(material: Material) -> Chapter:
         _lengths(material.version),
     ]
     if any(model in PUBLISHED for model in material.scores.models):
-        blocks.append(_comparison("Results, %", RESULTS, material.scores, material.test_splits))
+        splits = [split for split in material.test_splits if split in PUBLISHED["seq2seq"]]
+        blocks.append(_comparison("Results, %", RESULTS, material.scores, splits))
         caption = "Ablation of coverage and the soft loss, %"
-        blocks.append(_comparison(caption, ABLATION, material.scores, material.test_splits))
+        blocks.append(_comparison(caption, ABLATION, material.scores, splits))
     return Chapter("Beside the paper", blocks)
 
 

@@ -12,6 +12,7 @@ import pytest
 import requests
 import torch
 
+from fangji.flows import wrappers
 from fangji.models.popular import Popular
 from fangji.plumbing.errors import UserError
 from fangji.warehouse.builds import read_build
@@ -270,3 +271,18 @@ def test_models_side_by_side_give_what_they_give_in_turn(fangji, workspace, monk
             shutil.rmtree(model.folder)
         workspace.history.write_text(read_history(workspace).model_copy(update={"serving": None}).model_dump_json())
     assert outputs[0] == outputs[1] and len(outputs[0]) == 2
+
+
+def test_a_rule_saved_during_a_build_waits_for_the_next(fangji, workspace, site, monkeypatch):
+    site.rows[0] = ("甲汤", "某某草2钱，人参2钱，白术2钱，茯苓2钱，甘草2钱，当归2钱", "头痛，发热")
+    clean_shard = wrappers.clean_shard
+
+    def save_a_rule_first(*arguments):
+        workspace.rules.mkdir(exist_ok=True)
+        (workspace.rules / "aliases.csv").write_text("alias,herb\n某某草,黄芪\n", "utf-8")
+        return clean_shard(*arguments)
+
+    monkeypatch.setattr(wrappers, "clean_shard", save_a_rule_first)
+    fangji("rebuild")
+    assert current_version(workspace).table("unresolved")["raw"].to_pylist() == ["某某草"]
+    assert "某某草" in fangji("rules", "diff")
