@@ -1,8 +1,8 @@
-"""Milliseconds for the workbench's pages, over HTTP from `fangji serve`, on a copy of a workspace's current version.
+"""Milliseconds for the workbench's pages, over HTTP from `fangji serve`, on a copy of a workspace.
 
 python benchmarks/workbench.py WORKSPACE
 
-The first request of each kind counts too. Search words are drawn from the corpus itself.
+Search words are drawn from the corpus itself. Then rules are saved and built, one at a time, while the pages are read.
 """
 
 import random
@@ -13,18 +13,22 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 from pathlib import Path
-from statistics import median
 
+import numpy as np
+import psutil
 import requests
+import typer
+from timing import timed
 
 from fangji.plumbing.terminal import print_table
-from fangji.tools.browse.search import PAGE
 from fangji.warehouse.versions import Version, current_version
 from fangji.warehouse.workspace import Workspace
 
 DRAWS = 30
-DECISIONS = 5
+PAUSE, SETTLING = 0.2, 6  # seconds: between requests, and for a new version to load
 
 Call = tuple[str, str, str, dict[str, str]]  # its kind, method, path and fields
 
@@ -47,49 +51,61 @@ def calls(version: Version) -> Iterator[Call]:
         yield "rejects", "GET", "/corpus/rejects", {"page": str(number)}
         yield "queue, one name", "GET", "/rules", {"name": draw.choice(names)}
         yield "queue, filtered", "GET", "/rules", {"q": draw.choice(names)[:1]}
-    for page in range(len(names) // PAGE):
-        yield "queue, page by page", "GET", "/rules", {"page": str(page + 1)}
-    for name in [name for name in names if name.isalpha()][:DECISIONS]:
-        decision = {"name": name, "herb": "甘草", "by": "benchmark"}
-        yield "preview a rule", "POST", "/rules/preview", decision
-        yield "save it, with the next page", "POST", "/rules/save", decision
 
 
-def measure(url: str, version: Version) -> dict[str, list[float]]:
-    times = defaultdict(list)
-    with requests.Session() as session:
+def ask(session: requests.Session, url: str, call: Call) -> float:
+    _, method, path, fields = call
+    params, data = (fields, None) if method == "GET" else (None, fields)
+    start = time.perf_counter()
+    session.request(method, url + path, params, data).raise_for_status()
+    return 1000 * (time.perf_counter() - start)
+
+
+def measure(place: Workspace, url: str, server: psutil.Process, versions: int) -> None:
+    version, times, memory = current_version(place), defaultdict(list), []
+    reads = list(calls(version))
+    names = [name for name in version.table("unresolved")["raw"].to_pylist() if len(name) > 2 and name.isalpha()]
+    with requests.Session() as session, ThreadPoolExecutor(1) as builder:
         session.trust_env = False
         session.cookies["fangji_name"] = "benchmark"
-        for kind, method, path, fields in calls(version):
-            params, data = (fields, None) if method == "GET" else (None, fields)
-            start = time.perf_counter()
-            session.request(method, url + path, params, data).raise_for_status()
-            times[kind].append(1000 * (time.perf_counter() - start))
-    return times
+        for call in reads:
+            times["a page, at rest"].append(ask(session, url, call))
+        waiting = cycle(reads)
+        for name in names[:versions]:
+            decision = {"name": name, "herb": "甘草", "by": "benchmark"}
+            for call in (
+                ("preview a rule", "POST", "/rules/preview", decision),
+                ("save it, with the next page", "POST", "/rules/save", decision),
+                ("its diff", "GET", "/rules/diff", {}),
+            ):
+                times[call[0]].append(ask(session, url, call))
+            build, settled = builder.submit(timed, "build", "-w", place.root), time.monotonic() + SETTLING
+            while time.monotonic() < settled:
+                times["a page, during a build and after"].append(ask(session, url, next(waiting)))
+                time.sleep(PAUSE)
+                settled = settled if build.done() else time.monotonic() + SETTLING
+            build.result()
+            memory.append(f"{server.memory_info().rss / 2**30:.1f}")
+    print_table(
+        ("request", "count", "median ms", "95th percentile"),
+        [(kind, len(found), *np.percentile(found, [50, 95]).round()) for kind, found in times.items()],
+        f"{version.manifest.counts['prescriptions']:,} prescriptions",
+    )
+    print("GiB after each new version:", *memory)
 
 
-def main(original: Workspace) -> None:
+def main(workspace: Path, versions: int = 20) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        copy = Workspace(Path(folder))
-        shutil.copy(original.settings, copy.settings)
-        shutil.copytree(original.current, copy.current)
-        if original.rules.exists():
-            shutil.copytree(original.rules, copy.rules)
-        version = current_version(copy)
-        command = [sys.executable, "-m", "fangji", "serve", "-w", folder, "--port", "0"]
+        copy = Workspace(shutil.copytree(workspace, Path(folder) / "copy", symlinks=True))
+        timed("build", "-w", copy.root)
+        command = [sys.executable, "-m", "fangji", "serve", "-w", str(copy.root), "--port", "0"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 assert server.stdout
-                times = measure(server.stdout.readline().strip(), version)
+                measure(copy, server.stdout.readline().strip(), psutil.Process(server.pid), versions)
             finally:
                 server.terminate()
-    counts = version.manifest.counts
-    print_table(
-        ("request", "count", "median ms", "slowest ms"),
-        [(kind, len(found), round(median(found)), round(max(found))) for kind, found in times.items()],
-        f"{counts['prescriptions']:,} prescriptions, {counts['unresolved']:,} unresolved names",
-    )
 
 
 if __name__ == "__main__":
-    main(Workspace(Path(sys.argv[1])))
+    typer.run(main)

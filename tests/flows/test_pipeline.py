@@ -12,7 +12,6 @@ import pytest
 import requests
 import torch
 
-from fangji.flows import wrappers
 from fangji.models.popular import Popular
 from fangji.plumbing.errors import UserError
 from fangji.warehouse.builds import read_build
@@ -274,6 +273,8 @@ def test_models_side_by_side_give_what_they_give_in_turn(fangji, workspace, monk
 
 
 def test_a_rule_saved_during_a_build_waits_for_the_next(fangji, workspace, site, monkeypatch):
+    from fangji.flows import wrappers  # Prefect reads its settings when it is imported
+
     site.rows[0] = ("甲汤", "某某草2钱，人参2钱，白术2钱，茯苓2钱，甘草2钱，当归2钱", "头痛，发热")
     clean_shard = wrappers.clean_shard
 
