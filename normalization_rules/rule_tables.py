@@ -220,6 +220,7 @@ def _checked(spec: TableSpec, row: RuleRow) -> RuleRow:
             raise UserError(f"{_place(row)} has the {column} “{row[column]}”: write one of {', '.join(allowed)}.")
         row.cells[column] = meant
     for column in spec.numbers:
+        row.cells[column] = row[column].removesuffix(".0")  # as pandas saves a column with gaps
         if not re.fullmatch(r"(-?\d{1,4})?", row[column]):
             raise UserError(f"{_place(row)} has the {column} “{row[column]}”: write a whole number.")
     return row

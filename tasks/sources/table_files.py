@@ -129,6 +129,8 @@ def _written(item: Mapping[str, object]) -> object:
 
 
 def weighed(herb: str, dose: str, unit: str = "", processing: str = "") -> str:
+    if re.fullmatch(r"\d+(\.\d+)?[eE][+-]?\d{1,2}", dose):  # a spreadsheet's scientific format
+        dose = f"{float(dose):f}".rstrip("0").rstrip(".")
     return (
         f"{herb}{processing and f'（{processing}）'} {dose}{unit if dose[-1:].isdigit() else ''}".strip()
         if herb

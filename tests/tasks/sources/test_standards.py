@@ -108,3 +108,8 @@ def test_a_workbook_that_openpyxl_misreads_gets_a_sentence(tmp_path):
             new.writestr(name, old.read(name).replace(b"</fills>", b"<fill/></fills>"))
     with pytest.raises(UserError, match="save it again"):
         read_table(odd, ["组成"])
+
+
+def test_a_dose_in_scientific_notation_keeps_its_size(workspace, extracted):
+    (workspace.root / "wide.csv").write_text("主治,药物1,剂量1,药物2,剂量2\n头痛,麻黄,1.50E+01,桂枝,1e1\n", "utf-8")
+    assert extracted(SourceOptions(name="wide", path="wide.csv")).column("composition") == ["麻黄 15\n桂枝 10"]
