@@ -245,6 +245,8 @@ class Suggester:
         offered: list[tuple[Pattern, Formula, Guarded]] = []
         passed_over: list[Withheld] = []  # what took the chief herb from a formula that fitted better
         for match in differentiation.rank(query.found, chances, query.symptoms)[:TRIED]:
+            if self._is_for_the_other_sex(match.pattern, query.reading):
+                continue
             formula, guarded = fit_formula(match, query.found, chances, query.reading, differentiation, self.safety)
             if formula:
                 offered.append((match.pattern, formula, guarded))
@@ -262,6 +264,10 @@ class Suggester:
         first = offered[0][2]
         withheld = tuple({one.herb: one for one in (*passed_over, *first.withheld)}.values())
         return tuple(formula for _, formula, _ in offered), question, replace(first, withheld=withheld)
+
+    def _is_for_the_other_sex(self, pattern: Pattern, reading: Reading) -> bool:
+        sex = reading.patient.sex
+        return sex != "unknown" and self.safety.patients.read(pattern.disease).patient.sex not in (sex, "unknown")
 
     def _state(self) -> list[object]:
         if (workspace := self.workspace) is None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from fangji import Suggester
+from fangji.normalization_rules.safety.patient import Overrules
 from fangji.normalization_rules.symptoms.patterns import load_patterns
 
 CASES = json.loads(Path(__file__).with_name("patients.json").read_bytes())
@@ -104,7 +105,7 @@ def test_every_row_is_found_from_its_own_signs_with_grams_in_range(suggester):
     patterns, found = load_patterns(), 0
     assert len(patterns) >= 700
     for pattern in patterns[::7]:
-        answer = suggester.suggest("，".join(["男", *pattern.signs]), despite_urgent=True)
+        answer = suggester.suggest("，".join(pattern.signs), patient=Overrules(pregnant=False), despite_urgent=True)
         found += pattern.formula in [formula.name for formula in answer.formulas]
         for herb, detail in zip(answer.formulas[0].herbs, answer.details, strict=True) if answer.formulas else ():
             if herb.grams and detail.dose and detail.dose.max_g:
@@ -115,3 +116,12 @@ def test_every_row_is_found_from_its_own_signs_with_grams_in_range(suggester):
 @pytest.mark.parametrize("text", ["脸上长了很多痘痘", "误服麻黄等热性药后，心烦口渴", "便血，用药后血止，现乏力纳差"])
 def test_a_complaint_that_is_neither_a_diagnosis_nor_an_emergency_is_answered(suggest, text):
     assert suggest(text).formulas
+
+
+@pytest.mark.parametrize(
+    ("text", "disease"),
+    [("女，睡不着，心悸健忘，食少便溏，舌淡脉细", "遗精"), ("男，小腹冷痛，得热痛减，苔白，脉沉紧", "痛经")],
+)
+def test_no_candidate_is_for_a_disease_of_the_other_sex(suggest, text, disease):
+    assert disease in [formula.disease for formula in suggest(text[2:]).formulas]
+    assert disease not in [formula.disease for formula in suggest(text).formulas]
