@@ -18,7 +18,7 @@ OPENING = 12  # characters of an indication, by which two transcriptions are mat
 
 
 def book_rows(version: Version) -> pd.DataFrame:
-    rows = version.table("prescriptions").to_pandas().query("book != ''").set_index("id")
+    rows = version.table("prescriptions").to_pandas().set_index("id")
     items = version.table("ingredients", ["prescription_id", "raw", "herb", "role", "via_formula"]).to_pandas()
     own = items[items.via_formula.isna()].groupby("prescription_id")
     rows["mentions"], rows["resolved"] = own.size(), own.herb.count()
@@ -26,7 +26,7 @@ def book_rows(version: Version) -> pd.DataFrame:
     rejects = version.table("rejects", ["id", "stage"]).to_pandas()
     rows["kept"] = ~rows.index.isin(rejects[rejects.stage == "clean"].id)
     rows["pair"] = ~rows.index.isin(rejects.id)
-    return rows
+    return rows[rows.book != ""]
 
 
 def by_book(version: Version, rows: pd.DataFrame) -> None:

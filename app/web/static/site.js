@@ -228,6 +228,11 @@ document.addEventListener("focusin", async ({ target: { list } }) => {
   list.replaceChildren(...all("option", parse(options)));
 });
 
+// A browser may take a link to this very address for a reload, and keep the last patient's text.
+document.addEventListener("click", ({ target }) => {
+  if (target.closest("nav a")?.href === location.href) history.replaceState(null, "");
+});
+
 addEventListener("popstate", () => moved && location.reload());
 addEventListener("pageshow", ({ persisted }) => {
   if (persisted) return;
