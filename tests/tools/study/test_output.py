@@ -71,7 +71,7 @@ def test_one_prescription_of_one_herb_is_a_tiny_study(table, tmp_path):
 
 def test_the_font_has_every_herb_and_label():
     text = "".join(load_properties()) + (CATALOGUES / "tools.study.po").read_text("utf-8")
-    font = FT2Font(drawing.FONT)
+    font = FT2Font(str(drawing.FONT))
     assert not [letter for letter in set(re.findall("[㐀-鿿]", text)) if not font.get_char_index(ord(letter))]
 
 
