@@ -13,7 +13,7 @@ from fangji.warehouse.builds import read_build
 from fangji.warehouse.companions import Task
 from fangji.warehouse.history import mend_links, read_history
 from fangji.warehouse.runs import StoredModel, latest_of, list_models, list_runs, serving_model
-from fangji.warehouse.stages import last_use
+from fangji.warehouse.stages import cached_folders, last_use
 from fangji.warehouse.store import FORMAT
 from fangji.warehouse.versions import INPUTS, Inputs
 from fangji.warehouse.workspace import Workspace
@@ -43,7 +43,7 @@ def plan_pruning(workspace: Workspace, keep: int) -> Pruning:
         *(model.folder for model in models if model.folder not in kept_models),
         *(folder for folder, stays in versions.items() if not stays),
         *(folder for task in get_args(Task) for folder in _superseded(workspace.warehouse / task, keep)),
-        *(folder for folder in workspace.cache.glob("*/" + "[!.]*" + "[0-9a-f]" * 15) if last_use(folder) < run_number),
+        *(folder for folder in cached_folders(workspace) if last_use(folder) < run_number),
         *_leftovers(workspace),
     ]
     return Pruning(paths, _spare_pages(workspace, [folder for folder, stays in versions.items() if stays]))

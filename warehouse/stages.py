@@ -1,7 +1,7 @@
 """The one way in which work is skipped: its output is a folder, which is made only if it is not there."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -60,6 +60,11 @@ def cached_stage(workspace: Workspace, stage: str, fingerprint: str, produce: Ca
     with suppress(OSError):
         (folder / LAST_USE).write_text(str(last_use(workspace.cache)))
     return folder
+
+
+def cached_folders(workspace: Workspace) -> Iterator[Path]:
+    """Every stage's finished folder. Its name ends in a fingerprint, and a checkpoint's in a seed."""
+    return workspace.cache.glob("*/" + "[!.]*" + "[0-9a-f]" * 15)
 
 
 def writable_home(workspace: Workspace, folder: Path) -> Path:

@@ -11,6 +11,7 @@ from fangji.warehouse.checksums import damaged_files, is_readable, require_whole
 from fangji.warehouse.history import read_history
 from fangji.warehouse.parquet import read_parquet
 from fangji.warehouse.runs import MODEL_FILES, read_model
+from fangji.warehouse.stages import cached_folders
 from fangji.warehouse.versions import content_id, read_version
 from fangji.warehouse.workspace import Workspace
 
@@ -27,7 +28,7 @@ def find_damage(workspace: Workspace) -> tuple[int, list[str]]:
 
 
 def damaged_cache(workspace: Workspace) -> list[Path]:
-    return [folder for folder in workspace.cache.glob("*/" + "[0-9a-f]" * 16) if damaged_files(folder)]
+    return [folder for folder in cached_folders(workspace) if damaged_files(folder)]
 
 
 def _checks(workspace: Workspace) -> Iterator[Callable[[], object]]:

@@ -151,3 +151,11 @@ def test_format_1_is_migrated(store, command, symlinks):
     assert "whole" in command("verify")
     assert json.loads(store.history.read_bytes())["format"] == 2
     assert (store.current.resolve().name, serving_model(store)) == before
+
+
+def test_verify_drops_a_damaged_cleaned_shard(store, build, command, made_up):
+    build(site=made_up(20))
+    [pairs] = store.cache.glob("clean/*/pairs.parquet")
+    pairs.write_bytes(pairs.read_bytes()[:30])
+    command("verify")
+    assert not pairs.parent.exists()
