@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import typer
 
+from fangji.normalization_rules.script import wording
 from fangji.plumbing.terminal import print_table
 from fangji.tasks.corpus.groups import ALIKE_HERBS_JACCARD, NearDuplicates
-from fangji.tasks.corpus.sets import herb_sets, wording
+from fangji.tasks.corpus.sets import herb_sets
 from fangji.warehouse.versions import Version, current_version
 from fangji.warehouse.workspace import Workspace
 

@@ -3,6 +3,7 @@
 OLD is a folder with an earlier release: `pip install --no-deps --target OLD PATH_OF_ITS_CHECKOUT`.
 """
 
+import re
 import shutil
 import tempfile
 from collections import defaultdict
@@ -20,17 +21,26 @@ from fangji.warehouse.versions import current_version
 from fangji.warehouse.workspace import Workspace
 
 RUNS = 3
+NEWER_SETTINGS = re.compile(r"^(\[mirror\]|modern =).*", re.MULTILINE)  # 0.1.0 refuses them
 commands = typer.Typer(help=__doc__, add_completion=False)
 
 
 @contextmanager
 def measuring() -> Iterator[tuple[Path, Callable[[str, Cost], None]]]:
     costs: defaultdict[str, list[Cost]] = defaultdict(list)
+
+    def note(name: str, cost: Cost) -> None:
+        costs[name].append(cost)
+        print(f"  {name}: {cost.seconds:.1f} s, {cost.gib:.2f} GiB", flush=True)
+
     with tempfile.TemporaryDirectory() as folder:
-        yield Path(folder), lambda name, cost: costs[name].append(cost)
+        yield Path(folder), note
+    first = next(iter(costs.values()))
     for name, found in costs.items():
         seconds, gib = zip(*found, strict=True)
-        print(f"{name:36}{median(seconds):6.1f} s ({min(seconds):.1f} to {max(seconds):.1f}), {median(gib):.2f} GiB")
+        ratio = median(cost.seconds / beside.seconds for cost, beside in zip(found, first, strict=True))
+        spread = f"{median(seconds):6.1f} s ({min(seconds):.1f} to {max(seconds):.1f})"
+        print(f"{name:36}{spread}, {median(gib):.2f} GiB, {ratio:.3f} of the first")
 
 
 def emptied(place: Path, settings: str) -> Path:
@@ -42,31 +52,43 @@ def emptied(place: Path, settings: str) -> Path:
     return place
 
 
+def records_in(place: Path) -> str:
+    version = current_version(Workspace(place))
+    return f"Version {version.id}: {version.manifest.counts['records']:,} records"
+
+
 @commands.command()
-def build(settings: Path, old: Path | None = None, runs: int = RUNS) -> None:
-    """From nothing; then one rule, for the commonest unresolved name. SETTINGS has absolute paths."""
+def build(reference: Path, old: Path, full: Path | None = None, runs: int = RUNS) -> None:
+    """From nothing; then one rule, for the commonest unresolved name. The settings files have absolute paths."""
+    settings = reference.read_text("utf-8")
     with measuring() as (home, note):
+        ours, theirs = emptied(home / "new", ""), emptied(home / "old", "")
+        timed("rebuild", "-w", ours)  # so that Prefect has made its database
+        timed("rebuild", "-w", theirs, release=old)
         for _ in range(runs):
-            if old:
-                place = emptied(home / "old", settings.read_text("utf-8"))
-                note("build, earlier release", timed("build", "-w", place, release=old))
-            note("build", timed("build", "-w", place := emptied(home / "new", settings.read_text("utf-8"))))
-            version = current_version(Workspace(place))
-            names = version.table("unresolved")["raw"].to_pylist()
-            timed("rules", "add", next(name for name in names if len(name) > 2 and name.isalpha()), "甘草", "-w", place)
-            note("rules diff, one rule", timed("rules", "diff", "-w", place))
-            note("build after one rule", timed("build", "-w", place))
-        print(f"Version {version.id}: {version.manifest.counts['records']:,} records")
+            emptied(theirs, NEWER_SETTINGS.sub("", settings))
+            note("build, earlier release", timed("build", "-w", theirs, release=old))
+            note("build", timed("build", "-w", emptied(ours, settings)))
+            print(records_in(ours))
+            names = current_version(Workspace(ours)).table("unresolved")["raw"].to_pylist()
+            timed("rules", "add", next(name for name in names if len(name) > 2 and name.isalpha()), "甘草", "-w", ours)
+            note("rules diff, one rule", timed("rules", "diff", "-w", ours))
+            note("build after one rule", timed("build", "-w", ours))
+            if full:
+                note("build, full corpus", timed("build", "-w", emptied(ours, full.read_text("utf-8"))))
+                print(records_in(ours))
 
 
 @commands.command()
-def suggest(workspace: Path, old: Path | None = None, old_workspace: Path | None = None) -> None:
+def suggest(old: Path, old_workspace: Path, workspaces: list[Path]) -> None:
     """The first run fills the caches, and is not counted."""
+    places = [("earlier release", old_workspace, old), *((place.name, place, None) for place in workspaces)]
     with measuring() as (_, note):
         for run in range(RUNS + 1):
-            for name, place, release in (("suggest", workspace, None), ("earlier release", old_workspace, old)):
-                if place and (cost := timed("suggest", "恶寒发热，无汗而喘", "-w", place, release=release)) and run:
-                    note(name, cost)
+            for name, place, release in places:
+                cost = timed("suggest", "恶寒发热，无汗而喘", "-w", place, release=release)
+                if run:
+                    note(f"suggest, {name}", cost)
 
 
 @commands.command()
@@ -76,23 +98,24 @@ def train(workspace: Path, epochs: int = 1) -> None:
     options = "".join(f"train.options.{name}.max_epochs = {epochs}\n" for name in paper)
     outputs = []
     with measuring() as (home, note):
-        for name, cores in (("in turn", "workers.cores = 1\n"), ("side by side", "")):
+        for name, cores in [("in turn", "workers.cores = 1\n"), ("side by side", "")] * RUNS:
             place = emptied(home / "work", cores + options + "hypertension.enabled = false\ntriage.enabled = false\n")
             version = current_version(Workspace(workspace))
             shutil.copytree(version.folder, place / "warehouse/versions" / version.id)
             (place / "warehouse/history.json").write_text(f'{{"format": 2, "current": "{version.id}"}}')
             note(name, timed("train", "-w", place))
             outputs.append({model.record.name: model.predictions() for model in list_models(Workspace(place))})
-    print(f"{sum(outputs[0][name] == found for name, found in outputs[1].items())} models give the same predictions.")
+    same = sum(all(run[name] == found for run in outputs) for name, found in outputs[0].items())
+    print(f"{same} of {len(outputs[0])} models give the same predictions in every run.")
 
 
 @commands.command()
 def prune(workspace: Path) -> None:
-    """WORKSPACE is a small trained one, whose last model every run repeats."""
+    """WORKSPACE is a small trained one, whose first model every run repeats."""
     with measuring() as (home, note):
         place = Workspace(shutil.copytree(workspace, home / "work", symlinks=True))
         model, made = list_models(place)[0], 0
-        for count in (100, 300):
+        for count in (3, 100, 300):
             for _ in range(count - made):
                 with recording(place, "train") as run:
                     run.version_id = model.record.version_id
@@ -100,7 +123,7 @@ def prune(workspace: Path) -> None:
                     shutil.copytree(model.folder, place.runs / run.id / model.folder.name)
             made = count
             for _ in range(RUNS):
-                note(f"prune over {count} runs", timed("prune", "--keep", 300, "--dry-run", "-w", place.root))
+                note(f"prune over {count} runs", timed("prune", "--keep", 300, "-w", place.root))
 
 
 @commands.command()

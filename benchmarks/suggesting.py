@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 from itertools import combinations
 from pathlib import Path
 
@@ -114,7 +115,7 @@ def report_held_out(suggester: Suggester, symptoms: Sequence[str]) -> None:
     refused: dict[str, list[str | None]] = {kind: [] for kind in kinds}
     for fold in range(FOLDS):
         known = ([text for at, text in enumerate(texts) if at % FOLDS != fold] for texts in kinds.values())
-        suggester._learned = replace(suggester._learned, relevance=Relevance.fit(symptoms, *known))
+        suggester._learned = replace(suggester._learned, relevance=cache(partial(Relevance.fit, symptoms, *known)))
         for kind, texts in kinds.items():
             answers = suggester.suggest_many(texts[fold::FOLDS], evidence=0)
             refused[kind] += [str(found.refusal).partition(" is too little")[2] or found.refusal for found in answers]

@@ -25,7 +25,7 @@ def timed(*words: object, release: Path | None = None) -> Cost:
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=settings)
     while True:
         with suppress(subprocess.TimeoutExpired):
-            if child.wait(0.2):
+            if child.wait(0.1):
                 raise SystemExit(child.returncode)
             return Cost(time.monotonic() - began, peak / 2**30)
         with suppress(psutil.Error):

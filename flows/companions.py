@@ -4,29 +4,39 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from fangji.companions.hypertension.steps import build_cases, score_networks, train_networks
 from fangji.companions.options import TableOptions
-from fangji.flows import wrappers
+from fangji.companions.triage.steps import build_descriptions, score_rankers, train_rankers
+from fangji.flows.fetching import fetch
 from fangji.flows.runtime.job import Job, say, show_table
+from fangji.flows.runtime.units import stage
 from fangji.plumbing.errors import describe
 from fangji.tasks.evaluate.companions import TITLES, headline
 from fangji.warehouse.companions import Task, read_dataset
 from fangji.warehouse.metrics import Metric
 
+_cases = stage("cases", "read hypertension cases", build_cases)
+_train_amounts = stage("train-hypertension", "train hypertension on {version.name}", train_networks)
+_score_amounts = stage("score-hypertension", "score hypertension on {version.name}", score_networks)
+_descriptions = stage("descriptions", "read triage descriptions", build_descriptions)
+_train_triage = stage("train-triage", "train triage on {version.name}", train_rankers)
+_score_triage = stage("score-triage", "score triage on {version.name}", score_rankers)
+
 
 def hypertension(job: Job) -> None:
     if (options := job.settings.hypertension).enabled:
         with _deferring_failure(job, "hypertension"):
-            version = wrappers.cases(job.workspace, options, wait_for=_download(job, "hypertension", options))
-            wrappers.train_amounts(job.workspace, version)
-            _show_scores(job, "hypertension", version, wrappers.score_amounts(job.workspace, version, job.run.id))
+            version = _cases(job.workspace, options, wait_for=_download(job, "hypertension", options))
+            _train_amounts(job.workspace, version)
+            _show_scores(job, "hypertension", version, _score_amounts(job.workspace, version, job.run.id))
 
 
 def triage(job: Job) -> None:
     if (options := job.settings.triage).enabled:
         with _deferring_failure(job, "triage"):
-            version = wrappers.descriptions(job.workspace, options, wait_for=_download(job, "triage", options))
-            wrappers.train_triage(job.workspace, version)
-            _show_scores(job, "triage", version, wrappers.score_triage(job.workspace, version, job.run.id))
+            version = _descriptions(job.workspace, options, wait_for=_download(job, "triage", options))
+            _train_triage(job.workspace, version)
+            _show_scores(job, "triage", version, _score_triage(job.workspace, version, job.run.id))
 
 
 @contextmanager
@@ -38,8 +48,9 @@ def _deferring_failure(job: Job, task: Task) -> Iterator[None]:
 
 
 def _download(job: Job, task: Task, options: TableOptions) -> list[object]:
-    source, fetch = options.source(task), wrappers.fetch(job.settings.crawl)
-    return [fetch(job.workspace, source, job.settings.gates)] if source and source.is_download else []
+    if (source := options.source(task)) and source.is_download:
+        return [fetch(job.settings.crawl)(job.workspace, source, job.settings.gates)]
+    return []
 
 
 def _show_scores(job: Job, task: Task, version: Path, metrics: Sequence[Metric]) -> None:

@@ -4,32 +4,45 @@ from pathlib import Path
 
 from prefect import unmapped
 
-from fangji.flows import wrappers
+from fangji.flows.fetching import UnsoundSiteError, fetch
 from fangji.flows.runtime.events import emit_published
 from fangji.flows.runtime.job import Job, say, show_table
+from fangji.flows.runtime.units import show_as_cached, stage, unit
 from fangji.flows.runtime.workers import gather, mapping_on
+from fangji.normalization_rules.checks import require_sound_rules
 from fangji.normalization_rules.rulebook import Rulebook
-from fangji.tasks.corpus.assemble import CleanedShard
+from fangji.plumbing.cores import run_in_process
+from fangji.tasks.clean.formulas import index_formulas
+from fangji.tasks.clean.options import CleanOptions
+from fangji.tasks.clean.shard import clean_shard
+from fangji.tasks.corpus.assemble import CleanedShard, assemble_version
 from fangji.tasks.corpus.gates import check_fetches, check_version, enforce
+from fangji.tasks.sources.options import SourceOptions
+from fangji.tasks.sources.shards import Extracted, Shard, extract_shard, plan_shards
 from fangji.warehouse.builds import GateResult, write_build
 from fangji.warehouse.history import read_history
 from fangji.warehouse.publishing import hold, publish
-from fangji.warehouse.stages import Tracked
+from fangji.warehouse.stages import Tracked, track_reuse
 from fangji.warehouse.versions import Manifest, Version, read_version
+from fangji.warehouse.workspace import Workspace
 
 FEW_SHARDS = 4  # starting processes would cost more than they save
+
+_check_rules = unit("rules", "check the rules")(require_sound_rules)
+_index = stage("index", "index formulas", index_formulas)
+_assemble = stage("assemble", "merge, group and split", assemble_version)
 
 
 def crawl(job: Job) -> None:
     remote = [source for source in job.sources if source.is_site or source.is_download]
     with mapping_on(None, len(remote) or 1):  # all at once, since they mostly wait
-        fetches = wrappers.fetch(job.settings.crawl).map(job.workspace, remote, unmapped(job.settings.gates))
+        fetches = fetch(job.settings.crawl).map(job.workspace, remote, unmapped(job.settings.gates))
         fetches.wait()
     summaries = []
-    for fetch in fetches:
+    for fetching in fetches:
         try:
-            summaries.append(found := fetch.result())
-        except wrappers.UnsoundSiteError as error:  # the run fails below, once every site is recorded
+            summaries.append(found := fetching.result())
+        except UnsoundSiteError as error:  # the run fails below, once every site is recorded
             summaries.append(found := error.summary)
         counts = {name: value for name, value in found if type(value) is int}
         job.build.crawls[found.source] = counts
@@ -41,34 +54,51 @@ def crawl(job: Job) -> None:
 
 def build(job: Job) -> None:
     workspace, settings = job.workspace, job.settings
-    rules = (checking := wrappers.check_rules.submit(workspace.rules)).result()  # one reading, for every stage
+    rules = (checking := _check_rules.submit(workspace.rules)).result()  # one reading, for every stage
     with mapping_on(job.cluster, job.cores):
-        plans = wrappers.plan.map(workspace, job.sources, wait_for=job.upstream)
+        plans = _plan.map(workspace, job.sources, wait_for=job.upstream)
         shards = [shard for plan in gather("plan", plans) for shard in plan]
     for shard in shards:
         if shard.columns and not shard.number:
             say(f"{shard.source.name}: {shard.columns}")
     with mapping_on(job.cluster, job.cores, min(job.cores, len(shards)) if len(shards) > FEW_SHARDS else 1):
-        extracting = [future for plan in plans for future in wrappers.extract.map(workspace, plan, unmapped(rules))]
+        extracting = [future for plan in plans for future in _extract.map(workspace, plan, unmapped(rules))]
         extracted = gather("extract", extracting)
         folders = [result.folder for result in extracted]
-        formulas = wrappers.index(workspace, rules, folders, wait_for=[checking, *extracting])
-        cleaning = wrappers.clean.map(
-            workspace, unmapped(rules), shards, extracting, formulas, unmapped(settings.clean)
-        )
+        formulas = _index(workspace, rules, folders, wait_for=[checking, *extracting])
+        cleaning = _clean.map(workspace, unmapped(rules), shards, extracting, formulas, unmapped(settings.clean))
         cleaned = gather("clean", cleaning)
     job.build.pages_parsed += sum(result.parsed for result in extracted)
 
     parts = [CleanedShard(*part) for part in zip([s.source.name for s in shards], folders, cleaned, strict=True)]
-    folder = wrappers.assemble(
-        workspace, rules, job.sources, parts, settings.splits, not settings.sources, wait_for=cleaning
-    )
+    folder = _assemble(workspace, rules, job.sources, parts, settings.splits, not settings.sources, wait_for=cleaning)
     version = _publish(job, _check_candidate(job, rules, folder))
     _show_counts(version.manifest)
     job.upstream = [version]
 
 
-@wrappers.unit("gates", "check gates")
+@unit("plan", "plan the shards of {source.name}")
+def _plan(workspace: Workspace, source: SourceOptions) -> list[Shard]:
+    planned = track_reuse(plan_shards, workspace, source)
+    return show_as_cached(planned) if source.profile is None else planned.value  # only a table's plan is stored
+
+
+@unit("extract", "extract {shard.source.name}, shard {shard.number}")
+def _extract(workspace: Workspace, shard: Shard, rules: Rulebook) -> Extracted:
+    if shard.rows:  # they are only copied
+        return show_as_cached(track_reuse(extract_shard, workspace, shard, rules))
+    return show_as_cached(run_in_process(track_reuse, extract_shard, workspace, shard, rules))
+
+
+@unit("clean", "clean {shard.source.name}, shard {shard.number}")
+def _clean(
+    workspace: Workspace, rules: Rulebook, shard: Shard, extracted: Extracted, formulas: Path, options: CleanOptions
+) -> Path:
+    textbook = shard.source.role != "corpus"
+    return show_as_cached(track_reuse(clean_shard, workspace, rules, extracted.folder, formulas, options, textbook))
+
+
+@unit("gates", "check gates")
 def _check_candidate(job: Job, rules: Rulebook, folder: Path) -> Version:
     candidate = read_version(folder)
     job.build.candidate = candidate.id
@@ -79,7 +109,7 @@ def _check_candidate(job: Job, rules: Rulebook, folder: Path) -> Version:
     return candidate
 
 
-@wrappers.unit("publish", "publish {candidate.id}")
+@unit("publish", "publish {candidate.id}")
 def _publish(job: Job, candidate: Version) -> Version:
     unchanged = read_history(job.workspace).current == candidate.id
     version = publish(job.workspace, candidate)
@@ -87,7 +117,7 @@ def _publish(job: Job, candidate: Version) -> Version:
     if not unchanged:
         emit_published(job.workspace, version.id, job.run.asked)
     say(f"{job.build.pages_parsed} pages parsed. Version {version.id} is {'unchanged' if unchanged else 'current'}.")
-    return wrappers.show_as_cached(Tracked(version, unchanged))
+    return show_as_cached(Tracked(version, unchanged))
 
 
 def _enforce_gates(job: Job, gates: list[GateResult], held: str = "") -> None:

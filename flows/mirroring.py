@@ -1,10 +1,10 @@
 """The step that ends every run: copying what is published to object storage."""
 
-from fangji.flows import wrappers
 from fangji.flows.runtime.job import Job, say
+from fangji.flows.runtime.units import unit
 from fangji.warehouse.mirror import MirrorError, mirror_workspace
 
-_upload = wrappers.unit("mirror", "mirror what is published")(mirror_workspace)
+_upload = unit("mirror", "mirror what is published")(mirror_workspace)
 
 
 def mirror(job: Job) -> None:

@@ -1,29 +1,35 @@
 """The whole pipeline: one flow, which runs all of the steps or a named part of them."""
 
+from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
 
 from prefect import State, flow
 from prefect.runtime import flow_run
 
-from fangji.flows.companions import hypertension, triage
-from fangji.flows.corpus import build, crawl
-from fangji.flows.learning import evaluate, report, train
 from fangji.flows.mirroring import mirror
-from fangji.flows.runtime.job import open_job
+from fangji.flows.runtime.job import Job, open_job
 from fangji.flows.runtime.notify import report_end, skip
 from fangji.tasks.sources.options import SourceOptions
 from fangji.warehouse.lock import first_in_line
 from fangji.warehouse.workspace import Workspace
 
+_REBUILD = "corpus:crawl", "corpus:build"
+_RETRAIN = "learning:train", "learning:evaluate", "companions:hypertension", "companions:triage", "learning:report"
 PARTS = {
-    "run": (crawl, build, train, evaluate, hypertension, triage, report),
-    "rebuild": (crawl, build),
-    "retrain-and-report": (train, evaluate, hypertension, triage, report),
-    "crawl": (crawl,),
-    "build": (build,),
-    "train": (train,),
-    "report": (report,),
+    "run": (*_REBUILD, *_RETRAIN),
+    "rebuild": _REBUILD,
+    "retrain-and-report": _RETRAIN,
+    "crawl": ("corpus:crawl",),
+    "build": ("corpus:build",),
+    "train": ("learning:train",),
+    "report": ("learning:report",),
 }
+
+
+def steps_of(part: str) -> list[Callable[[Job], None]]:
+    """Imported only now, so that a build does not wait for the libraries of models and plots."""
+    return [resolve_name(f"fangji.flows.{step}") for step in PARTS[part]]
 
 
 def _run_name() -> str:
@@ -49,7 +55,7 @@ def pipeline(
             return skip(f"An earlier {part} has not ended yet.")
         with open_job(place, part, models, starter or []) as job:
             try:
-                for step in PARTS[part]:
+                for step in steps_of(part):
                     step(job)
             except Exception:
                 mirror(job)  # what is published goes out, whatever failed after it

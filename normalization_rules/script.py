@@ -20,6 +20,8 @@ _PUNCTUATION = {
 }
 
 
+_NOT_WORDING = re.compile(r"[\W_]+")
+_UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 _DEBRIS = re.compile(r"&#?\w{2,8};|_x00[0-9A-F]{2}_|</?(?:br|p|div|span|b|strong)\s*/?>|[\u2f00-\u2fd5]")
 
 
@@ -33,6 +35,11 @@ def _converter(direction: str = "t2s") -> Any:
 def without_debris(text: str) -> str:
     """What exports leave behind: HTML's entities and tags, Excel's _x000D_, and a PDF's radicals."""
     return _DEBRIS.sub(_meant, text.replace("&amp;", "&"))
+
+
+def wording(text: str) -> str:
+    """A text without its punctuation and spaces, which sources vary freely."""
+    return _NOT_WORDING.sub("", text)
 
 
 def _meant(found: re.Match[str]) -> str:
@@ -100,7 +107,7 @@ class Script:
 
     def simplify(self, text: str) -> str:
         """Running text in Simplified characters. OpenCC reads the context (乾坤, 乾薑); the table overrules it."""
-        text = re.sub("[\0\ud800-\udfff]", "\ufffd", without_debris(text))
+        text = _UNWRITABLE.sub("\ufffd", without_debris(text))
         simple: str = _converter().convert(text)
         if self._single.keys().isdisjoint(text + simple):
             return simple

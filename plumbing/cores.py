@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
@@ -18,7 +18,10 @@ _pools: list[ProcessPoolExecutor] = []
 
 @contextmanager
 def process_pool(count: int, threads: int = 1) -> Iterator[None]:
-    """Within this block, `run_in_process` spreads its calls over `count` processes, each with `threads` for torch."""
+    """Within this block, `run_in_process` spreads its calls over `count` processes, each with `threads` for torch.
+
+    A process starts only when there is a call for it.
+    """
     with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker, (threads,)) as pool:
         _pools.append(pool)
         try:
@@ -32,7 +35,9 @@ def run_in_process(work: Callable[Arguments, Result], *args: Arguments.args, **k
 
 
 def spread(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    return list(_pools[-1].map(work, items) if _pools else map(work, items))
+    """For `work` that calls `run_in_process`, and so mostly waits."""
+    with ThreadPoolExecutor(None if _pools else 1) as threads:
+        return list(threads.map(work, items))
 
 
 @contextmanager

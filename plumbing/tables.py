@@ -171,7 +171,7 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
         return
     with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
-        writer.writerows([_guarded(cell) for cell in cells] for cells in chain([header], rows))
+        writer.writerows([cell and _guarded(cell) for cell in cells] for cells in chain([header], rows))
 
 
 def write_workbook(path: Path, sheets: Mapping[str, Iterable[Sequence[object]]]) -> None:

@@ -43,7 +43,7 @@ INGREDIENTS = pa.schema(
 SYMPTOMS = pa.schema([*_strings("prescription_id", "words", "finding"), ("denied", pa.bool_())])
 
 # Prescriptions fit to learn from, before they are merged, grouped and split.
-PAIRS = pa.schema([*_strings("id", "source", "name", "symptoms"), _HERBS])
+PAIRS = pa.schema([*_strings("id", "source", "name", "symptoms", "effect", "origin", "anchor", "patient"), _HERBS])
 
 SPLIT = pa.schema([*_strings("id", "group_id", "name", "symptoms"), _HERBS])
 

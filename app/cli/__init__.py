@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that the light ones start at once."""
 
+import gc
 import importlib
 import io
 import pkgutil
@@ -37,3 +38,5 @@ def main() -> None:
             raise
         print(f"fangji: {message}", file=sys.stderr)
         raise SystemExit(2) from None
+    finally:
+        gc.freeze()  # or Python searches all that we made for cycles, on its way out

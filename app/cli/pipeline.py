@@ -3,7 +3,8 @@
 import errno
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -124,8 +125,9 @@ def _run_part(folder: Path | None, part: str, models: str | None = None) -> None
     workspace = open_workspace(folder)
     names = None if models is None else models.lower().replace("，", " ").replace(",", " ").split()
     with_models(load_settings(workspace), names)  # a mistake is refused before the server starts
+    loading = partial(_load, workspace, part)
     try:
-        with exclusive(workspace), _starter(workspace) as starter, prefect_server(workspace):
+        with exclusive(workspace), _starter(workspace) as starter, prefect_server(workspace, meanwhile=loading):
             from fangji.flows.pipeline import pipeline
 
             pipeline(str(workspace.root), part, names, starter)
@@ -134,6 +136,16 @@ def _run_part(folder: Path | None, part: str, models: str | None = None) -> None
         if shutil.disk_usage(workspace.root).free < NEARLY_FULL_BYTES:
             raise OSError(errno.ENOSPC, "No space left on device") from error
         raise
+
+
+def _load(workspace: Workspace, part: str) -> None:
+    """The code and the rules, which the run then finds ready. A fault in them is for the run to record."""
+    from fangji.flows.pipeline import steps_of
+    from fangji.normalization_rules.checks import require_sound_rules
+
+    steps_of(part)
+    with suppress(UserError, OSError):
+        require_sound_rules(workspace.rules)
 
 
 @contextmanager

@@ -8,11 +8,12 @@ import sys
 import threading
 import time
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import requests
 
+from fangji.plumbing.cores import collect_seldom
 from fangji.plumbing.errors import UserError
 from fangji.warehouse.workspace import Workspace
 
@@ -21,8 +22,13 @@ STOP_SECONDS = 10
 
 
 @contextmanager
-def prefect_server(workspace: Workspace, port: int = 0, scheduling: bool = False) -> Iterator[str]:
-    """The API's URL, which is PREFECT_API_URL if that is set. Enter this before anything imports Prefect."""
+def prefect_server(
+    workspace: Workspace, port: int = 0, scheduling: bool = False, meanwhile: Callable[[], object] = lambda: None
+) -> Iterator[str]:
+    """The API's URL, which is PREFECT_API_URL if that is set. Enter this before anything imports Prefect.
+
+    `meanwhile` is called in the seconds that our own server takes to start.
+    """
     # Failures reach the terminal as one sentence; Prefect's own logs and tracebacks go to its UI.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     if named := os.environ.get("PREFECT_API_URL"):
@@ -49,7 +55,8 @@ def prefect_server(workspace: Workspace, port: int = 0, scheduling: bool = False
     os.environ["PREFECT_API_URL"] = f"{origin}/api"
     _bypass_proxies()
     try:
-        importlib.import_module("prefect.flow_engine")  # takes seconds, which the server needs too
+        importlib.import_module("prefect.flow_engine")
+        meanwhile()
         if not _answers(f"{origin}/api"):
             last_words = (home / "server.log").read_text("utf-8", "replace").strip().splitlines()[-1:]
             raise UserError(f"Prefect's server did not start ({''.join(last_words)}): see {home / 'server.log'}.")
@@ -133,7 +140,9 @@ def _serve(listener: socket.socket) -> None:
 
     threading.Thread(target=stop_with_parent, daemon=True).start()
     server.run([listener])
+    os._exit(0)  # it has shut down, and our parent would wait a second more for Python to free its modules
 
 
 if __name__ == "__main__":
+    collect_seldom()
     _serve(_listen(int(sys.argv[1])))

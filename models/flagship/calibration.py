@@ -4,7 +4,6 @@ from typing import Self
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from fangji.models.matrices import Floats
@@ -18,6 +17,8 @@ class PlattScaling(BaseModel):
 
     @classmethod
     def fit(cls, scores: Floats, hits: Floats) -> Self:
+        from scipy.optimize import minimize  # slow to import, and no suggestion needs it
+
         logits = logit(scores.astype(np.float64).clip(1e-6, 1 - 1e-6))
 
         def loss(point: Floats) -> float:

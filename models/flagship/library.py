@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ MEANING_SIZE = 64
 MEANING_WEIGHT = 0.3  # beside the cosine of the words, when neighbours are chosen
 NEIGHBOUR_FEATURES = MATCH_FEATURES + 13
 HERB_FEATURES = 8
+SCANS = 3
 
 
 class RerankerInput(NamedTuple):
@@ -91,7 +93,7 @@ class Library:
     options: FlagshipOptions
 
     def __post_init__(self) -> None:
-        self._postings = self.texts.T.tocsr()
+        self._asked = 0
         self._matcher = Matcher(self.tfidf, self.texts)
         self._sizes = torch.from_numpy(np.diff(self.labels.indptr)).float().clamp(min=1)
         self._prior = torch.from_numpy(self.labels.sum(axis=0) + 0.5) / (len(self.groups) + 1)
@@ -102,7 +104,7 @@ class Library:
         """What the rows outside `own_groups` say on each query, given the readers' probabilities for it."""
         read = torch.from_numpy(probabilities).clamp(1e-6, 1 - 1e-6)
         meanings = self.space.of(probabilities) * self.options.meaning
-        closeness = torch.from_numpy((queries @ self._postings).toarray())
+        closeness = torch.from_numpy(self._cosines(queries))
         closeness.addmm_(meanings, self.meanings.T, alpha=MEANING_WEIGHT)
         if own_groups is not None:
             closeness.masked_fill_(own_groups[:, None] == self.groups, -torch.inf)
@@ -142,3 +144,14 @@ class Library:
             sizes,
             mentions.among(candidates),
         )
+
+    def _cosines(self, queries: csr_array) -> Floats:
+        """An index by term takes as long to make as several scans, so the first few texts do without."""
+        self._asked += queries.shape[0]
+        scanning = self._asked <= SCANS
+        cosines: Floats = (self.texts @ queries.toarray().T).T if scanning else (queries @ self._postings).toarray()
+        return cosines
+
+    @cached_property
+    def _postings(self) -> csr_array:
+        return self.texts.T.tocsr()

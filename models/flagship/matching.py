@@ -1,7 +1,10 @@
 """How a query's terms match those of each of its neighbours, kind by kind. The re-ranker learns which kinds count."""
 
+from operator import itemgetter
+
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from torch import Tensor
 
@@ -11,15 +14,16 @@ from fangji.models.ngrams import TfIdf
 
 RARITIES = (4.0, 6.0, 8.0)  # idf: in one text of 20, of 150 and of 1,100
 MATCH_FEATURES = 3 + len(KINDS) + len(RARITIES) + 1
+_KIND_NUMBERS = bytes.maketrans(KINDS.encode(), bytes(range(len(KINDS))))
 
 
 class Matcher:
     def __init__(self, tfidf: TfIdf, texts: csr_array) -> None:
         self._texts = texts
-        kinds = np.array([KINDS.index(term[0]) for term in tfidf.terms.entries], dtype=np.int64)
-        self._kinds = _one_hot(kinds, len(KINDS))
-        self._rarities = _one_hot(np.searchsorted(RARITIES, tfidf.idf), len(RARITIES) + 1)
-        self._lengths = self._lengths_by_kind(texts)
+        initials = "".join(map(itemgetter(0), tfidf.terms.entries)).encode("ascii")
+        self._kinds = np.frombuffer(initials.translate(_KIND_NUMBERS), np.uint8)
+        self._rarities = np.searchsorted(RARITIES, tfidf.idf).astype(np.uint8)
+        self._lengths = np.full((texts.shape[0], len(KINDS)), np.nan, np.float32)  # filled as rows are met
 
     def features(self, queries: csr_array, rows: Indices) -> Tensor:
         """B × K × MATCH_FEATURES: the cosine; the shares of the query and of the neighbour that their common terms
@@ -32,16 +36,18 @@ class Matcher:
         products, *squares = (
             csr_array((values, *places), shape=theirs.shape) for values in (ours * weights, ours**2, weights**2)
         )
+        if len(unmet := np.unique(rows[np.isnan(self._lengths[rows]).any(axis=-1)])):
+            self._lengths[unmet] = self._lengths_by_kind(self._texts[unmet])
         lengths = (self._lengths_by_kind(queries)[:, None] * self._lengths[rows]).reshape(rows.size, -1)
         features = [
             *(part.sum(axis=1)[:, None] for part in (products, *squares)),
-            products @ self._kinds / lengths.clip(min=1e-6),
-            products @ self._rarities,
+            _sums_by(self._kinds, len(KINDS), products) / lengths.clip(min=1e-6),
+            _sums_by(self._rarities, len(RARITIES) + 1, products),
         ]
         return torch.from_numpy(np.hstack(features)).view(*rows.shape, -1)
 
     def _lengths_by_kind(self, texts: csr_array) -> Floats:
-        lengths: Floats = np.sqrt(texts.power(2) @ self._kinds)
+        lengths: Floats = np.sqrt(_sums_by(self._kinds, len(KINDS), texts.power(2)))
         return lengths
 
     @staticmethod
@@ -55,5 +61,7 @@ class Matcher:
         return np.concatenate([row.take(part) for row, part in zip(dense.toarray(), parts, strict=True)])
 
 
-def _one_hot(numbers: Indices, count: int) -> Floats:
-    return np.eye(count, dtype=np.float32)[numbers]
+def _sums_by(classes: NDArray[np.uint8], count: int, texts: csr_array) -> Floats:
+    """rows × count: each row's values, added up by the class of their term."""
+    sums: Floats = csr_array((texts.data, classes[texts.indices], texts.indptr), (texts.shape[0], count)).toarray()
+    return sums

@@ -205,10 +205,13 @@ class Flagship(Model):
         model._library = Library(
             model._encoder.tfidf, texts, labels, tensors["groups"], space, tensors["meanings"], options
         )
-        model._readers = [Reader(len(stored.terms), len(herbs), options) for _ in range(options.readers)]
+        embeddings = (tensors[f"{number}.embedding.weight"] for number in range(options.readers))
+        model._readers = [
+            Reader(nn.EmbeddingBag.from_pretrained(weights, mode="sum"), len(herbs), options) for weights in embeddings
+        ]
         model._reranker = Reranker(len(herbs)) if options.rerank else None
         networks = model._networks().eval()
-        networks.load_state_dict({name: tensors[name] for name in networks.state_dict()})
+        networks.load_state_dict({name: tensors[name] for name in networks.state_dict()}, assign=True)
         model._calibration, model._cutoff = stored.calibration, stored.cutoff
         model._modern_cutoff, model._is_annotated = stored.modern_cutoff, stored.is_annotated
         return model

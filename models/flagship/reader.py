@@ -16,10 +16,9 @@ HIDDEN_DROPOUT = 0.3
 
 
 class Reader(nn.Module):
-    def __init__(self, terms: int, herbs: int, options: FlagshipOptions) -> None:
+    def __init__(self, embedding: nn.EmbeddingBag, herbs: int, options: FlagshipOptions) -> None:
         super().__init__()
-        self.embedding = nn.EmbeddingBag(min(terms, options.max_terms), options.reader_width, mode="sum")
-        nn.init.normal_(self.embedding.weight, std=0.01)
+        self.embedding = embedding
         self.bias = nn.Parameter(torch.zeros(options.reader_width))
         self.output = nn.Linear(options.reader_width, herbs)
 
@@ -41,7 +40,9 @@ def train_reader(
 ) -> tuple[Reader, FitSummary]:
     """A reader that has seen only the `chosen` rows."""
     with seeded(context.seed):
-        reader = Reader(rows.texts.shape[1], rows.labels.shape[1], options)
+        embedding = nn.EmbeddingBag(min(rows.texts.shape[1], options.max_terms), options.reader_width, mode="sum")
+        nn.init.normal_(embedding.weight, std=0.01)
+        reader = Reader(embedding, rows.labels.shape[1], options)
     reader.output.bias.data = _base_rates(rows.labels[chosen])
     texts = rows.texts[:, : options.max_terms]
 

@@ -25,12 +25,13 @@ class Measures:
             if row["grams"] and not row["grams"].replace(".", "", 1).isdecimal():
                 raise UserError(f"{row.where}: grams is “{row['grams']}”; write a number, or nothing if it is unsure.")
             self._rows.setdefault(row["unit"], []).append(row)
+        self._began = {unit: min(int(row["from_year"]) for row in found) for unit, found in self._rows.items()}
         self._known: dict[tuple[str, int, frozenset[str]], tuple[float, str] | None] = {}
 
     def weigh(self, items: Sequence[Ingredient], years: Sequence[int]) -> list[Weight]:
         """`years` are those of the origin and of the book that quotes it. The first that knew all the units counts."""
         units = frozenset(item.unit for item in items if item.unit in self._rows)
-        known = (year for year in years if all(self._began(unit) <= year for unit in units))
+        known = (year for year in years if all(self._began[unit] <= year for unit in units))
         year = next(known, None)
         scales = [self._scale(item, year, units) for item in items]
         amounts = [item.amount and (item.amount + (item.amount_max or item.amount)) / 2 for item in items]
@@ -50,9 +51,6 @@ class Measures:
             Weight(weight, round(part / total, 4) if part and total else None, scale[1] if weight and scale else None)
             for weight, part, scale in zip(grams, parts, scales, strict=True)
         ]
-
-    def _began(self, unit: str) -> int:
-        return min(int(row["from_year"]) for row in self._rows[unit])
 
     def _scale(self, item: Ingredient, year: int | None, units: frozenset[str]) -> tuple[float, str] | None:
         if item.unit in _METRIC:

@@ -6,16 +6,16 @@ shards, untouched.
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 
 import pyarrow as pa
 
 from fangji.normalization_rules.compositions.formula_index import FormulaEntry, FormulaIndex
 from fangji.normalization_rules.records.rules import RecordRules, load_record_rules
-from fangji.normalization_rules.registry import RECORDS
+from fangji.normalization_rules.registry import BOILERPLATE, BOOKS, CHARACTERS, CORRECTIONS, RECORDS
 from fangji.normalization_rules.rulebook import Rulebook
-from fangji.plumbing.cores import spread
+from fangji.plumbing.cores import run_in_process, spread
 from fangji.plumbing.digest import code_digest, digest
 from fangji.tasks.clean.fields import Prescription, clean_heading, corrected, correction_of, read_records
 from fangji.warehouse.parquet import read_parquet, write_rows
@@ -23,7 +23,7 @@ from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.workspace import Workspace
 
 LONGEST_NAME = 14
-_SURVEY_READS = ("characters", "books", "boilerplate", "corrections")
+_SURVEY_READS = tuple(spec.name for spec in (CHARACTERS, BOOKS, BOILERPLATE, CORRECTIONS))
 
 _ENTRIES = pa.schema([(column, pa.string()) for column in ("name", "book", "composition")])
 _NAME_END = re.compile(r"[汤散丸丹膏饮煎]|(?<=[饮丸])子")
@@ -39,16 +39,19 @@ def code_fingerprint() -> str:
 
 def index_formulas(workspace: Workspace, rulebook: Rulebook, extracted: list[Path]) -> Path:
     surveyed = Rulebook(tuple(row for row in rulebook.own if row.table in _SURVEY_READS))
-    surveys = spread(partial(_survey, workspace, rulebook, surveyed.fingerprint(RECORDS)), extracted)
+    fingerprint = surveyed.fingerprint(RECORDS), code_fingerprint()
+
+    def survey(shard: Path) -> Path:
+        key = digest(shard.name, fingerprint)
+        return cached_stage(workspace, "survey", key, lambda folder: run_in_process(_survey, rulebook, shard, folder))
+
+    surveys = spread(survey, extracted)
     entries = named_entries(lambda: (entry for folder in surveys for entry in _read(folder)))
     return cached_stage(workspace, "formulas", digest(entries), lambda folder: _write(folder, entries))
 
 
-def _survey(workspace: Workspace, rulebook: Rulebook, fingerprint: str, shard: Path) -> Path:
-    def produce(folder: Path) -> None:
-        _write(folder, survey_records(read_records(shard / "records.parquet"), load_record_rules(rulebook)))
-
-    return cached_stage(workspace, "survey", digest(shard.name, fingerprint, code_fingerprint()), produce)
+def _survey(rulebook: Rulebook, shard: Path, folder: Path) -> None:
+    _write(folder, survey_records(read_records(shard / "records.parquet"), load_record_rules(rulebook)))
 
 
 @lru_cache(maxsize=1)
@@ -59,6 +62,10 @@ def open_index(folder: Path, rules: RecordRules) -> FormulaIndex:
 @lru_cache(maxsize=1)
 def changed_names(before: Path, after: Path) -> set[str]:
     return {name for name, _, _ in {*_read(before)} ^ {*_read(after)}}
+
+
+def indexed_records(folder: Path) -> pa.Table:
+    return read_parquet(folder / "formulas.parquet")
 
 
 def build_index(entries: Iterable[Entry], rules: RecordRules) -> FormulaIndex:
@@ -103,4 +110,4 @@ def _write(folder: Path, entries: Iterable[Entry]) -> None:
 
 
 def _read(folder: Path) -> Iterator[Entry]:
-    yield from zip(*read_parquet(folder / "formulas.parquet").to_pydict().values(), strict=True)
+    yield from zip(*indexed_records(folder).to_pydict().values(), strict=True)

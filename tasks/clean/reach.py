@@ -37,6 +37,7 @@ class Reach:
         self._edited_names = self._with_leads(set(map(self._letters, subjects["name"])))
         self._edited_texts = set(map(self._letters, subjects["text"]))
         self._edited_texts |= {stem for one in edited if one.table == "formulas" for stem in self._stems(one.cells[0])}
+        self._edits_formulas = any(rule.table == "formulas" for rule in edited)
         self._words = self._edited_names | self._edited_texts
         self._everything = bool(subjects["everything"]) or "" in self._words
         self._wordings = self._edited_wordings(edited, rulebook)
@@ -52,6 +53,14 @@ class Reach:
         return (
             touched | LetterIndex(joined(records, RECORD_FIELDS)).holding(words, self._variants) if words else touched
         )
+
+    def may_touch_formulas(self, indexed: pa.Table) -> bool:
+        """Whether any formula may read otherwise: one of the rules' own, or one of the `indexed` records."""
+        own = self._rules.names.tables["formulas"]
+        rows = [*indexed.to_pylist(), *({"name": row["name"], "composition": row["herbs"]} for row in own)]
+        blank = dict.fromkeys(["id", *RECORD_FIELDS], "")
+        table = pa.Table.from_pylist([blank | row for row in rows])
+        return self._edits_formulas or bool(self.may_touch(table, ()).any())
 
     def _letters(self, text: str) -> str:
         return NOT_LETTERS.sub("", self._rules.names.script.align(text))

@@ -1,6 +1,7 @@
 """The clean stage: a shard of records becomes prescriptions, ingredients, pairs and rejects."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
@@ -9,10 +10,12 @@ import pyarrow as pa
 from fangji.normalization_rules.records.measures import Weight
 from fangji.normalization_rules.records.rules import RecordRules, load_record_rules
 from fangji.normalization_rules.rulebook import Rulebook
+from fangji.normalization_rules.script import wording
+from fangji.plumbing.cores import run_in_process
 from fangji.plumbing.digest import digest
 from fangji.tasks.clean.content import implausible_doses, promised_herbs
 from fangji.tasks.clean.coverage import tally
-from fangji.tasks.clean.earlier import COUNTS, INDEX_USED, find_earlier
+from fangji.tasks.clean.earlier import COUNTS, INDEX_USED, Earlier, find_earlier
 from fangji.tasks.clean.fields import RAW_COLUMNS, Prescription
 from fangji.tasks.clean.formulas import open_index
 from fangji.tasks.clean.options import CleanOptions
@@ -23,6 +26,7 @@ from fangji.warehouse.parquet import read_parquet, write_parquet
 from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.workspace import Workspace
 
+FEW_RECORDS = 600  # starting a process would cost more than it saves
 TALLIES = ("records", "complete", "mentions", "resolved", "references", "expanded", "ignored")
 _COUNTS = pa.schema([("id", pa.string()), ("source", pa.string()), *((name, pa.int32()) for name in TALLIES)])
 
@@ -33,28 +37,47 @@ def clean_shard(
     workspace: Workspace, rulebook: Rulebook, extracted: Path, formulas: Path, options: CleanOptions, textbook: bool
 ) -> Path:
     """Every record is in prescriptions and ingredients, and in exactly one of pairs and rejects."""
-    rules = load_record_rules(rulebook)
+    rules, raw = load_record_rules(rulebook), extracted / "records.parquet"
     builtin = builtin_fingerprint(), rules.daily_grams
     shard = digest(extracted.name, options.model_dump(mode="json"), textbook, builtin)
 
     def produce(folder: Path) -> None:
-        index, raw = open_index(formulas, rules), read_parquet(extracted / "records.parquet", RAW_COLUMNS)
         earlier = find_earlier(folder.parent, shard, raw, rulebook, formulas)
-        records = (Prescription(**row) for row in (raw.filter(earlier.stale) if earlier else raw).to_pylist())
-        cleaned = [clean_record(record, rules, index, options, textbook) for record in records]
-        for name, table in _tables(cleaned, rules).items():
-            write_parquet(folder / f"{name}.parquet", earlier.spliced(name, table, raw["id"]) if earlier else table)
+        clean = partial(_clean, raw, earlier, rulebook, formulas, options, textbook, folder)
+        if earlier is None or earlier.stale.sum() > FEW_RECORDS:
+            run_in_process(clean)
+        elif earlier.stale.any():
+            clean()
+        else:
+            earlier.copy_to(folder)
         save_rules(rulebook, folder)
         (folder / INDEX_USED).write_text(formulas.name)
 
     return cached_stage(workspace, "clean", f"{shard}-{digest(formulas.name, rules.fingerprint)}", produce)
 
 
-def _tables(records: Sequence[CleanedRecord], rules: RecordRules) -> dict[str, pa.Table]:
-    kept, rejected = [r for r in records if not r.rejection], [r for r in records if r.rejection]
+def _clean(
+    path: Path,
+    earlier: Earlier | None,
+    rulebook: Rulebook,
+    formulas: Path,
+    options: CleanOptions,
+    textbook: bool,
+    folder: Path,
+) -> None:
+    rules, raw = load_record_rules(rulebook), read_parquet(path, RAW_COLUMNS)
+    index = open_index(formulas, rules)
+    records = [Prescription(**row) for row in (raw.filter(earlier.stale) if earlier else raw).to_pylist()]
+    cleaned = [clean_record(record, rules, index, options, textbook) for record in records]
+    for name, table in _tables(records, cleaned, rules).items():
+        write_parquet(folder / f"{name}.parquet", earlier.spliced(name, table, raw["id"]) if earlier else table)
+
+
+def _tables(raw: Sequence[Prescription], records: Sequence[CleanedRecord], rules: RecordRules) -> dict[str, pa.Table]:
+    rejected = [r for r in records if r.rejection]
     rows: dict[str, tuple[pa.Schema, list[Row]]] = {
         "prescriptions": (schemas.PRESCRIPTIONS, [vars(r.prescription) for r in records]),
-        "pairs": (schemas.PAIRS, [vars(r.prescription) | {"symptoms": r.symptoms, "herbs": r.herbs} for r in kept]),
+        "pairs": (schemas.PAIRS, [_pair(was, r) for was, r in zip(raw, records, strict=True) if not r.rejection]),
         "rejects": (schemas.REJECTS, [vars(r.prescription) | vars(r.rejection) | {"stage": "clean"} for r in rejected]),
         "findings": (schemas.FINDINGS, [row for r in records for row in _findings(r, rules)]),
         "symptoms": (schemas.SYMPTOMS, [row for r in records for row in _symptoms(r, rules)]),
@@ -62,6 +85,11 @@ def _tables(records: Sequence[CleanedRecord], rules: RecordRules) -> dict[str, p
     }
     tables = {name: pa.Table.from_pylist(found, schema) for name, (schema, found) in rows.items()}
     return tables | {"ingredients": _ingredients(records, rules)}
+
+
+def _pair(raw: Prescription, record: CleanedRecord) -> Row:
+    anchor = digest(wording(raw.composition), wording(raw.indication))
+    return vars(record.prescription) | {"symptoms": record.symptoms, "herbs": record.herbs, "anchor": anchor}
 
 
 def _counts(record: CleanedRecord) -> Row:

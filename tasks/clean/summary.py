@@ -8,7 +8,6 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fangji.plumbing.digest import digest
 from fangji.tasks.clean.coverage import shares
 from fangji.tasks.clean.disagreement import Witness, compare_sources
 from fangji.tasks.clean.earlier import COUNTS
@@ -75,12 +74,8 @@ def _witnesses(cleaned: Path, extracted: Path, modern: Collection[str]) -> Itera
     if read_parquet(extracted / "records.parquet", ["book"])["book"][:1].to_pylist() not in ([], [""]):
         return
     herbs = dict(zip(*read_parquet(cleaned / "pairs.parquet", ["id", "herbs"]).to_pydict().values(), strict=True))
-    places = read_parquet(extracted / "records.parquet", ["path", "position"]).to_pylist()
-    rows = read_parquet(cleaned / "prescriptions.parquet", ["id", "source", "name", "indication"]).to_pylist()
-    for row, place in zip(rows, places, strict=True):
-        key = (
-            digest(row["name"], sorted(herbs[row["id"]]))
-            if row["name"] and row["id"] in herbs and row["source"] not in modern
-            else ""
-        )
-        yield Witness(**row, **place, key=key)
+    places = read_parquet(extracted / "records.parquet", ["path", "position"]).to_pydict().values()
+    rows = read_parquet(cleaned / "prescriptions.parquet", ["id", "source", "name", "indication"]).to_pydict().values()
+    for key, source, name, indication, path, position in zip(*rows, *places, strict=True):
+        same = "\n".join([name, *sorted(herbs[key])]) if name and key in herbs and source not in modern else ""
+        yield Witness(key, source, path, position, name, same, indication)

@@ -1,9 +1,11 @@
 """Cleaned shards become a candidate version: its tables, its id and its manifest."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from sys import intern
 
 import pyarrow as pa
 
@@ -13,7 +15,6 @@ from fangji.plumbing.formats import write_stored
 from fangji.tasks.clean.rule_snapshot import save_rules
 from fangji.tasks.clean.summary import summarize
 from fangji.tasks.corpus.options import SplitOptions
-from fangji.tasks.corpus.sets import wording
 from fangji.tasks.corpus.split import Pair, Splits, split_pairs
 from fangji.tasks.sources.options import SourceOptions
 from fangji.tasks.sources.shards import source_inputs, source_kind
@@ -69,9 +70,12 @@ def assemble_version(
     def produce(folder: Path) -> None:
         own = {name: described[name].role for name in sorted(sets) if sets[name] != "textbook"}
         tables = [*schemas.VERSION_TABLES, *own]
-        splits = _split(sets, shards, options)
+        with ThreadPoolExecutor(1) as beside:  # Arrow leaves Python free while it reads and writes
+            joining = beside.submit(_join_shards, folder, shards)
+            splits = _split(sets, shards, options)
+            joining.result()
         _write_splits(folder, [*schemas.SPLITS, *own], splits)
-        _join_shards(folder, shards, splits)
+        write_parts(folder / "rejects.parquet", schemas.REJECTS, _rejects(shards, splits))
         summary = summarize(
             [shard.cleaned for shard in shards],
             [shard.extracted for shard in shards],
@@ -116,17 +120,10 @@ def _split(sets: Mapping[str, str], shards: Sequence[CleanedShard], options: Spl
 
 
 def _read_pairs(shard: CleanedShard) -> Iterator[Pair]:
-    raw = _by_id(shard.extracted / "records.parquet", "composition", "indication")
-    clean = _by_id(shard.cleaned / "prescriptions.parquet", "effect", "origin", "patient")
-    for key, (name, symptoms, herbs) in _by_id(shard.cleaned / "pairs.parquet", "name", "symptoms", "herbs").items():
-        effect, origin, patient = clean[key]
-        anchor = digest(*map(wording, raw[key]))
-        yield Pair(key, shard.source, name, symptoms, tuple(herbs), effect, bool(origin), anchor, patient)
-
-
-def _by_id(path: Path, *columns: str) -> dict[str, tuple[str, ...]]:
-    ids, *values = read_parquet(path, ["id", *columns]).to_pydict().values()
-    return dict(zip(ids, zip(*values, strict=True), strict=True))
+    columns = ["id", "name", "symptoms", "herbs", "effect", "origin", "anchor", "patient"]
+    rows = zip(*read_parquet(shard.cleaned / "pairs.parquet", columns).to_pydict().values(), strict=True)
+    for key, name, symptoms, herbs, effect, origin, anchor, patient in rows:
+        yield Pair(key, shard.source, name, symptoms, tuple(map(intern, herbs)), effect, bool(origin), anchor, patient)
 
 
 def _write_splits(folder: Path, names: Sequence[str], splits: Splits) -> None:
@@ -140,22 +137,19 @@ def _write_splits(folder: Path, names: Sequence[str], splits: Splits) -> None:
     write_rows(folder / "duplicates.parquet", schemas.DUPLICATES, ({"id": a, "kept_id": b} for a, b in merged))
 
 
-def _join_shards(folder: Path, shards: Sequence[CleanedShard], splits: Splits) -> None:
-    dropped = {pair.id: ("duplicate", pair.symptoms) for pair, _ in splits.duplicates}
-    dropped |= {pair.id: (reason, pair.symptoms) for pair, reason in splits.withheld}
+def _rejects(shards: Sequence[CleanedShard], splits: Splits) -> Iterator[pa.Table]:
+    dropped: defaultdict[str, dict[str, dict[str, str]]] = defaultdict(dict)  # by source and id
+    for pair, reason in [*((pair, "duplicate") for pair, _ in splits.duplicates), *splits.withheld]:
+        dropped[pair.source][pair.id] = {"stage": "split", "reason": reason, "raw": pair.symptoms}
+    for shard in shards:
+        yield read_parquet(shard.extracted / "rejects.parquet")
+        yield read_parquet(shard.cleaned / "rejects.parquet")
+        records, own = read_parquet(shard.extracted / "records.parquet", ["id", "source", "url"]), dropped[shard.source]
+        records = records.filter(pa.array([key in own for key in records["id"].to_pylist()], pa.bool_()))
+        yield pa.Table.from_pylist([row | own[row["id"]] for row in records.to_pylist()], schemas.REJECTS)
 
-    def rejects() -> Iterator[pa.Table]:
-        for shard in shards:
-            yield read_parquet(shard.extracted / "rejects.parquet")
-            yield read_parquet(shard.cleaned / "rejects.parquet")
-            rows = [
-                row | {"stage": "split", "reason": dropped[row["id"]][0], "raw": dropped[row["id"]][1]}
-                for row in read_parquet(shard.extracted / "records.parquet", ["id", "source", "url"]).to_pylist()
-                if row["id"] in dropped
-            ]
-            yield pa.Table.from_pylist(rows, schemas.REJECTS)
 
-    write_parts(folder / "rejects.parquet", schemas.REJECTS, rejects())
+def _join_shards(folder: Path, shards: Sequence[CleanedShard]) -> None:
     for table in ("records", "prescriptions", "ingredients", "symptoms"):
         name = f"{table}.parquet"
         parts = (read_parquet((shard.extracted if table == "records" else shard.cleaned) / name) for shard in shards)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from fangji.normalization_rules.compositions.composition import LONGEST_COMPOSITION, parse_composition
 from fangji.normalization_rules.compositions.rules import Rules
-from fangji.tasks.corpus.sets import wording
+from fangji.normalization_rules.script import wording
 from fangji.warehouse.versions import Version
 
 KEPT_WORDING = 0.6  # of the old text's bigrams, in a small edit

@@ -32,6 +32,11 @@ class NearDuplicates:
 
     def alike(self, left: Indices, right: Indices) -> NDArray[np.bool_]:
         """Whether each pair of rows is one prescription."""
+        alike = self._herbs.may_reach(ALIKE_HERBS_JACCARD, left, right)
+        alike[alike] = self._alike(left[alike], right[alike])
+        return alike
+
+    def _alike(self, left: Indices, right: Indices) -> NDArray[np.bool_]:
         shared = self._herbs.shared(left, right)
         jaccard = shared / (self._herbs.sizes[left] + self._herbs.sizes[right] - shared)
         alike: NDArray[np.bool_] = (jaccard == 1) & (shared >= DISTINCTIVE_HERBS)
@@ -57,10 +62,8 @@ class NearDuplicates:
         by_content = np.argsort(mix(identity, self._texts.identity()))  # so that the order of the rows means nothing
         labels = np.arange(rows)
         for buckets in self._bucketings(identity):
-            order = by_content[np.argsort(buckets[by_content], kind="stable")]
-            left = np.concatenate([order[:-step] for step in range(1, BUCKET_WINDOW + 1)])
-            right = np.concatenate([order[step:] for step in range(1, BUCKET_WINDOW + 1)])
-            undecided = (buckets[left] == buckets[right]) & (labels[left] != labels[right])
+            left, right = (by_content[places] for places in _neighbours(buckets[by_content]))
+            undecided = labels[left] != labels[right]
             left, right = left[undecided], right[undecided]
             alike = self.alike(left, right)
             links = np.ones(alike.sum()), (labels[left[alike]], labels[right[alike]])
@@ -87,6 +90,17 @@ class NearDuplicates:
             yield mix(herbs(1), self._texts.minhash(next(salts)))
         for _ in range(48):
             yield herbs(3)  # an abridged text shares too few bigrams for the keys above
+
+
+def _neighbours(buckets: Hashes) -> tuple[Indices, Indices]:
+    """Each place, with the next few that are in its bucket."""
+    # Sorting numbers is several times as quick as a stable argsort, so each key carries its place in its last bits.
+    last_bits = np.uint64(2 ** len(buckets).bit_length() - 1)
+    order = (np.sort(buckets & ~last_bits | np.arange(len(buckets), dtype=np.uint64)) & last_bits).astype(np.int64)
+    ordered = buckets[order]
+    starts = {step: np.flatnonzero(ordered[:-step] == ordered[step:]) for step in range(1, BUCKET_WINDOW + 1)}
+    left = np.concatenate([*starts.values()])
+    return order[left], order[np.concatenate([found + step for step, found in starts.items()])]
 
 
 def joined_by(labels: Indices, keys: Sequence[str]) -> Indices:

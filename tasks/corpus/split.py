@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from fangji.normalization_rules.script import wording
 from fangji.plumbing.digest import digest
 from fangji.tasks.corpus.copies import textbook_copies
 from fangji.tasks.corpus.groups import NearDuplicates, joined_by
 from fangji.tasks.corpus.options import SplitOptions
-from fangji.tasks.corpus.sets import wording
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,11 +46,9 @@ def split_pairs(corpus: Sequence[Pair], sets: Mapping[str, Sequence[Pair]], opti
     for members in _groups([pair for index, pair in enumerate(corpus) if index not in reasons]):
         group_id = min(pair.anchor for pair in members)
         kept = _merge_duplicates(members, splits.duplicates)
+        home = "train" if len(kept) > options.giant_group else _draw(group_id, options)
         for pair in kept:
-            if options.split == "random":
-                split = _draw(pair.patient or pair.anchor, options)
-            else:
-                split = "train" if len(kept) > options.giant_group else _draw(group_id, options)
+            split = _draw(pair.patient or pair.anchor, options) if options.split == "random" else home
             splits.rows[split].append((pair, group_id))
     for rows in splits.rows.values():
         rows.sort(key=lambda row: row[0].id)
@@ -72,6 +70,8 @@ def _groups(pairs: Sequence[Pair]) -> list[list[Pair]]:
 
 def _merge_duplicates(members: list[Pair], duplicates: list[tuple[Pair, Pair]]) -> list[Pair]:
     """One row for each distinct symptoms and herb set: the one that says most about itself."""
+    if len(members) == 1:
+        return members
     kept: dict[tuple[str, frozenset[str]], Pair] = {}
     for pair in sorted(members, key=lambda pair: (not pair.has_origin, not pair.effect, pair.id)):
         first = kept.setdefault((wording(pair.symptoms), frozenset(pair.herbs)), pair)

@@ -5,7 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fangji.tasks.corpus.sets import wording
+import pyarrow.compute as pc
+
+from fangji.tasks.clean.reach import NOT_LETTERS
 from fangji.warehouse.versions import Version
 
 LEAST_REPEATS = 5
@@ -27,27 +29,25 @@ class Suspicion(NamedTuple):
 def suspicions(version: Version) -> dict[tuple[str, str], Suspicion]:
     """By source and kind."""
     rejects = {row["id"]: row for row in version.table("rejects", ["id", "stage", "reason", "raw"]).to_pylist()}
-    sizes = {
-        key: len(herbs)
-        for split in version.manifest.splits
-        for key, herbs in zip(*version.table(split, ["id", "herbs"]).to_pydict().values(), strict=True)
-    }
+    splits = [version.table(split, ["id", "herbs"]) for split in version.manifest.splits]
+    ids = (rows["id"].filter(pc.equal(pc.list_value_length(rows["herbs"]), 1)) for rows in splits)
+    singles = {key for found in ids for key in found.to_pylist()}
     by_source: defaultdict[str, list[dict[str, str]]] = defaultdict(list)
-    for row in version.table("prescriptions", ["id", "source", "indication", "composition", "patient"]).to_pylist():
+    for row in version.table("prescriptions", ["id", "source", "indication", "composition"]).to_pylist():
         by_source[row["source"]].append(row)
     return {
         (source, kind): found
         for source, rows in by_source.items()
-        for kind, found in _judge(rows, [rejects[row["id"]] for row in rows if row["id"] in rejects], sizes)
+        for kind, found in _judge(rows, [rejects[row["id"]] for row in rows if row["id"] in rejects], singles)
     }
 
 
 def _judge(
-    rows: list[dict[str, str]], rejects: list[dict[str, str]], sizes: dict[str, int]
+    rows: list[dict[str, str]], rejects: list[dict[str, str]], singles: set[str]
 ) -> Iterator[tuple[str, Suspicion]]:
     total = len(rows)
     for column in ("indication", "composition"):
-        texts = Counter(re.sub(r"\d+", "", wording(row[column])) for row in rows if row[column])
+        texts = Counter(NOT_LETTERS.sub("", row[column]) for row in rows if row[column])
         for text, count in texts.most_common(1):
             if count >= LEAST_REPEATS:
                 yield column, Suspicion(count / total, f"have one and the same {column}", text)
@@ -60,7 +60,7 @@ def _judge(
         yield "foreign", Suspicion(len(foreign) / total, "have symptoms that are not Chinese text", foreign[0])
     if total < LEAST_JUDGED:
         return
-    if single := [row["composition"] for row in rows if sizes.get(row["id"]) == 1]:
+    if single := [row["composition"] for row in rows if row["id"] in singles]:
         yield "single", Suspicion(len(single) / total, "have one herb only", single[0], usual=0.6)
     if unusable := [reject for reject in rejects if reject["stage"] == "clean"]:
         [(reason, _)] = Counter(reject["reason"] for reject in unusable).most_common(1)

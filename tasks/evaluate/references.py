@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fangji.tasks.corpus.sets import wording
+from fangji.normalization_rules.script import wording
 from fangji.tasks.evaluate.seen import seen_in
 from fangji.warehouse.versions import Version
 

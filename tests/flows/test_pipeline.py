@@ -273,17 +273,17 @@ def test_models_side_by_side_give_what_they_give_in_turn(fangji, workspace, monk
 
 
 def test_a_rule_saved_during_a_build_waits_for_the_next(fangji, workspace, site, monkeypatch):
-    from fangji.flows import wrappers  # Prefect reads its settings when it is imported
+    from fangji.flows import corpus  # Prefect reads its settings when it is imported
 
     site.rows[0] = ("甲汤", "某某草2钱，人参2钱，白术2钱，茯苓2钱，甘草2钱，当归2钱", "头痛，发热")
-    clean_shard = wrappers.clean_shard
+    clean_shard = corpus.clean_shard
 
     def save_a_rule_first(*arguments):
         workspace.rules.mkdir(exist_ok=True)
         (workspace.rules / "aliases.csv").write_text("alias,herb\n某某草,黄芪\n", "utf-8")
         return clean_shard(*arguments)
 
-    monkeypatch.setattr(wrappers, "clean_shard", save_a_rule_first)
+    monkeypatch.setattr(corpus, "clean_shard", save_a_rule_first)
     fangji("rebuild")
     assert current_version(workspace).table("unresolved")["raw"].to_pylist() == ["某某草"]
     assert "某某草" in fangji("rules", "diff")

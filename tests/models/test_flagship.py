@@ -211,3 +211,10 @@ def test_calibration_mends_overconfidence():
     scores = np.array([generator.choice([0.2, 0.9]) for _ in range(4000)], np.float32)
     hits = np.array([generator.random() < (0.1 if score < 0.5 else 0.5) for score in scores], np.float32)
     assert PlattScaling.fit(scores, hits).apply(np.array([0.2, 0.9])) == pytest.approx([0.1, 0.5], abs=0.03)
+
+
+def test_the_first_texts_after_loading_get_the_answer_of_later_ones(model, tmp_path):
+    model.save(tmp_path)
+    loaded = Flagship.load(tmp_path)
+    first = [loaded.rank([text], 5) for text in TEXTS]
+    assert [loaded.rank([text], 5) for text in TEXTS] == first == [model.rank([text], 5) for text in TEXTS]

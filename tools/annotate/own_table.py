@@ -131,11 +131,14 @@ def _write_counts(paths: Sequence[Path], key_column: str, prescriptions: dict[st
         pair for herbs in prescriptions.values() for pair in combinations(sorted(herbs, key=rank.__getitem__), 2)
     )
     matrix, herb_path, pair_path = paths
-    rows = (
-        [key, *(int(herb in herbs) for herb in ranked)]
-        for key, herbs in ((k, set(h)) for k, h in prescriptions.items())
-    )
-    write_table(matrix, (key_column, *ranked), rows)
+
+    def marks(herbs: list[str]) -> list[int]:
+        row = [0] * len(ranked)
+        for herb in herbs:
+            row[rank[herb]] = 1
+        return row
+
+    write_table(matrix, (key_column, *ranked), ([key, *marks(herbs)] for key, herbs in prescriptions.items()))
     write_table(herb_path, ("herb", "count", "share"), [(h, counts[h], round(counts[h] / total, 4)) for h in ranked])
     write_table(
         pair_path,

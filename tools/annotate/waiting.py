@@ -1,24 +1,13 @@
 """The edits to the rules that a version was not built with."""
 
-from dataclasses import dataclass
-
 from fangji.normalization_rules.rulebook import Rulebook
-from fangji.tasks.clean.rule_snapshot import SavedRule, saved_rules, take_snapshot
+from fangji.tasks.clean.rule_snapshot import Edits, edits_since
 from fangji.tools.annotate.ledger import subject_of
 from fangji.warehouse.changes import Subject
 from fangji.warehouse.versions import Version
 
 
-@dataclass(frozen=True)
-class Waiting:
-    added: frozenset[SavedRule]
-    removed: frozenset[SavedRule]
-    upgraded: bool  # the built-in rules or the code differ too, so anything may change
-
-    @property
-    def edited(self) -> frozenset[SavedRule]:
-        return self.added | self.removed
-
+class Waiting(Edits):
     @property
     def subjects(self) -> set[Subject]:
         """A rule that replaces another counts once."""
@@ -26,6 +15,4 @@ class Waiting:
 
 
 def waiting_rules(version: Version, rulebook: Rulebook) -> Waiting:
-    then, now = saved_rules(version.folder), take_snapshot(rulebook)
-    before, after = frozenset(then.rows if then else ()), frozenset(now.rows)
-    return Waiting(after - before, before - after, then is None or then.builtin != now.builtin)
+    return Waiting(**vars(edits_since(version.folder, rulebook)))

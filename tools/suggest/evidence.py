@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from ahocorasick_rs import AhoCorasick, MatchKind
 from safetensors.numpy import load_file, save_file
 
 from fangji.models.matrices import Floats, best_columns, pack, unpack
@@ -42,13 +43,12 @@ class EvidenceIndex:
         self._tfidf = TfIdf(Vocabulary(json.loads((folder / "terms.json").read_bytes())), arrays["idf"])
         self._postings = unpack("postings", arrays)  # terms × rows
         self._rows = read_parquet(folder / "rows.parquet")
-        routes = np.array(self._rows["route"].to_pylist(), dtype=str)
+        routes = np.array(self._rows["route"].to_pylist(), dtype=str)  # Arrow's own comparison would import pandas
         self._oral, self._external = routes == "oral", routes == "external"
         self._safety = safety
         # In prose, 信 is seldom arsenic, and 人血 is from 妇人血虚.
         names = [name for name in safety.rules.spellings() if len(name) > 1 and not name.startswith("人")]
-        spellings = sorted(names, key=len, reverse=True)  # so that 朱砂根 is not read as 朱砂
-        self._spelling = re.compile("|".join(map(re.escape, spellings)))
+        self._spellings = AhoCorasick(names, MatchKind.LeftmostLongest)  # so that 朱砂根 is not read as 朱砂
 
     def cosines(self, wordings: Iterable[str]) -> Floats:
         """1 × rows: how close the closest of a text's wordings is to each prescription's symptoms."""
@@ -86,7 +86,7 @@ class EvidenceIndex:
         objections = safety.objections(drugs, reading.patient.pregnancy != "no", reading.named)
         listed = {objection.herb for objection in objections}
         # Cinnabar is often a coating, which only the method mentions.
-        named = (drug for name in self._spelling.findall(row["method"]) for drug in safety.drugs(name))
+        named = (drug for name in self._spellings.find_matches_as_strings(row["method"]) for drug in safety.drugs(name))
         in_method = dict.fromkeys(ban.why for ban in map(safety.ban, named) if ban and ban.herb not in listed)
         return Evidence(
             **{name: row[name] for name in ("id", "name", "origin", "url", "source", "symptoms")},

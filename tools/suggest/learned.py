@@ -1,5 +1,6 @@
 """What a suggester takes from a trained model and the corpus behind it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,7 +34,7 @@ class Learned:
     stored: StoredModel
     model: Model
     calibration: Calibration
-    relevance: Relevance
+    relevance: Callable[[], Relevance]
     starter: bool
 
 

@@ -46,7 +46,7 @@ def export_model(workspace: Workspace, name: str | None, folder: Path) -> None:
         write_stored(
             partial / EXPORTED,
             Exported(
-                terms=terms, starter=learned.starter, calibration=learned.calibration, relevance=learned.relevance
+                terms=terms, starter=learned.starter, calibration=learned.calibration, relevance=learned.relevance()
             ),
         )
         seal(partial)  # before the rules, which the receiver may edit
@@ -57,4 +57,6 @@ def export_model(workspace: Workspace, name: str | None, folder: Path) -> None:
 
 def open_exported(folder: Path) -> Learned:
     exported, stored = read_stored(folder / EXPORTED, Exported, FORMAT), read_model(folder)
-    return Learned(stored, load_model(stored, "cpu"), exported.calibration, exported.relevance, exported.starter)
+    return Learned(
+        stored, load_model(stored, "cpu"), exported.calibration, lambda: exported.relevance, exported.starter
+    )

@@ -6,7 +6,8 @@ pypinyin ships; both also count their kind of the model-written `sentences.tsv`,
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from itertools import pairwise
 from math import log
 from pathlib import Path
@@ -96,7 +97,9 @@ def written_sentences(kind: str) -> list[str]:
     return [row.cells["text"] for row in read_table(SENTENCES).rows if row.cells["kind"] == kind]
 
 
-def load_relevance(workspace: Workspace, version: Version) -> Relevance:
+def load_relevance(workspace: Workspace, version: Version) -> Callable[[], Relevance]:
+    """It is parsed when it is first called for, since only a text with no known sign needs it."""
+
     def produce(folder: Path) -> None:
         symptoms = version.table("train", ["symptoms"])["symptoms"].to_pylist()
         fitted = Relevance.fit(symptoms, written_sentences("complaint"), written_sentences("unrelated"))
@@ -104,4 +107,4 @@ def load_relevance(workspace: Workspace, version: Version) -> Relevance:
 
     fingerprint = digest(version.id, file_digest(SENTENCES), code_digest(__name__))
     folder = cached_stage(workspace, "relevance", fingerprint, produce)
-    return Relevance.model_validate_json((folder / "relevance.json").read_bytes())
+    return cache(partial(Relevance.model_validate_json, (folder / "relevance.json").read_bytes()))

@@ -177,7 +177,7 @@ class Suggester:
             )
         if self._learned is None:
             return None if named and present else _NO_FINDING
-        return None if named else self._learned.relevance.refusal(symptoms)
+        return None if named else self._learned.relevance().refusal(symptoms)
 
     def _propose(self, queries: Sequence[_Query]) -> list[tuple[list[Proposal], dict[str, float]]]:
         if self._learned is None:

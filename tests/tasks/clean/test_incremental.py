@@ -90,3 +90,4 @@ def test_one_rule_cleans_only_what_it_can_touch(store, assemble, rows, monkeypat
     write_table(store.rules / "aliases.csv", ["alias", "herb"], [("鱻草", "甘草")])
     assert "鱻草" not in assemble(store).table("unresolved")["raw"].to_pylist()
     assert "鑫草汤" in cleaned and "一鑫散" not in cleaned and len(cleaned) < len(rows) / 3
+    assert "五鑫散" not in cleaned  # it names formulas, but the rule touches none
