@@ -4,7 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 # Stands where a character was dropped, so that folded text lines up with the raw text.
@@ -117,3 +117,9 @@ class Script:
 
     def _joined(self, parts: re.Match[str]) -> str:
         return self._spelled[parts[0]].ljust(len(parts[0]), GAP)
+
+
+@lru_cache(maxsize=4)
+def script_of(variants: tuple[tuple[str, str], ...]) -> Script:
+    """Shared, since folding thousands of letters is slow, and few edits to the rules change a variant."""
+    return Script(dict(variants))

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from fangji.normalization_rules.compositions.phrases import PRODUCT
@@ -132,8 +132,6 @@ class Names:
     @cached_property
     def _foreign(self) -> dict[str, Resolution | None]:
         """Pinyin and Latin names. One that two herbs share names neither, unless only one of them is official."""
-        from pypinyin import lazy_pinyin
-
         official = [name for name, row in self.tables.herbs.items() if row["latin"]]
         prefixes = [
             affix for affix in ("炙", "炒", "生", "制", "煅", "焦", "法", "姜") if affix in self.tables.prefixes
@@ -151,7 +149,7 @@ class Names:
                 cells = self.tables.herbs[name].cells if name in self.tables.herbs else {}
                 latin, resolution = cells.get("latin", "").split(), self.resolve(name)
                 orders = ("".join(latin[start:] + latin[:start]) for start in range(len(latin)))
-                for key in map(_plain_letters, [cells.get("pinyin") or "".join(lazy_pinyin(name)), *orders]):
+                for key in map(_plain_letters, [cells.get("pinyin") or _pinyin(name), *orders]):
                     other = meant.setdefault(key, resolution)
                     if not (other and resolution and other.herbs == resolution.herbs):
                         meant[key] = None
@@ -199,6 +197,14 @@ class Names:
                 yield name[size:], affix
 
 
+@cache
+def _pinyin(name: str) -> str:
+    from pypinyin import lazy_pinyin
+
+    return "".join(lazy_pinyin(name))
+
+
+@cache
 def _plain_letters(name: str) -> str:
     return re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKD", name).lower()).replace("v", "u")
 

@@ -11,13 +11,13 @@ from fangji.normalization_rules.compositions.tokens import Lexer
 from fangji.normalization_rules.registry import CHARACTERS, COMPOSITIONS, SCOPE, TABLES, rule_id, tables_of
 from fangji.normalization_rules.rule_tables import Key, RuleRow, key_of
 from fangji.normalization_rules.rulebook import Rulebook
-from fangji.normalization_rules.script import Script
+from fangji.normalization_rules.script import Script, script_of
 
 
 class Rules:
     def __init__(self, rulebook: Rulebook) -> None:
         self.tables = tables = {spec.name: rulebook.rows(spec) for spec in tables_of(COMPOSITIONS)}
-        self.script = Script({row["character"]: row["standard"] for row in tables["characters"]})
+        self.script = _script(tables["characters"])
         self.fold = self.script.fold
         self.simplify = self.script.simplify
         self.current: dict[str, dict[Key, RuleRow]] = {
@@ -52,7 +52,7 @@ class Rules:
 
     def spellings(self) -> dict[str, str]:
         """Each canonical name, and each alias that holds everywhere, with its herb."""
-        aliases = [row["alias"] for row in self.current["aliases"].values() if not any(self.scope_of(row))]
+        aliases = [row["alias"] for key, row in self.current["aliases"].items() if key[-2:] == ("", "")]
         written = {spelling for name in [*self.herbs, *aliases] for spelling in (name, self.simplify(name))}
         return {name: found.herbs[0] for name in sorted(written) if (found := self.resolve(name))}
 
@@ -83,7 +83,7 @@ class Rules:
 
     def _name_tables(self, scopes: frozenset[tuple[str, str]]) -> NameTables:
         def rank(row: RuleRow) -> tuple[bool, bool, bool]:
-            return bool(row["only_book"]), bool(row["only_source"]), not row.builtin
+            return row.cells["only_book"] != "", row.cells["only_source"] != "", not row.builtin
 
         def within(*names: str) -> list[tuple[str, RuleRow]]:
             """Narrower rules come later, and so win."""
@@ -123,9 +123,13 @@ class Rules:
         )
 
 
+def _script(rows: Sequence[RuleRow]) -> Script:
+    return script_of(tuple({row["character"]: row["standard"] for row in rows}.items()))
+
+
 @cache
 def builtin_script() -> Script:
-    return Script({row["character"]: row["standard"] for row in Rulebook().rows(CHARACTERS)})
+    return _script(Rulebook().rows(CHARACTERS))
 
 
 @cache

@@ -2,14 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
-from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fangji.normalization_rules.script import Script
+from fangji.normalization_rules.script import script_of
 
 _BEYOND = 0xFFFF  # stands for all the rare characters that two bytes cannot tell apart
 
@@ -28,7 +27,7 @@ class LetterIndex:
     def holding(self, words: Collection[str], variants: Mapping[str, str]) -> NDArray[np.bool_]:
         """The texts with the two rarest letters of one of these folded words. `variants` is the characters table."""
         spellings: defaultdict[str, list[str]] = defaultdict(list)
-        script, counts = _script(tuple(variants.items())), Counter[str]()
+        script, counts = script_of(tuple(variants.items())), Counter[str]()
         for letter, count in self._counts.items() if words else ():
             spellings[folded := script.align(letter)].append(letter)
             counts[folded] += count
@@ -45,8 +44,3 @@ class LetterIndex:
             wanted[[min(ord(letter), _BEYOND) for letter in letters]] = True
             found[np.searchsorted(self._ends, np.flatnonzero(wanted[self._codes]), "right")] = True
         return found
-
-
-@lru_cache(maxsize=1)  # folding thousands of letters is slow, and every edit to the rules makes a new Script
-def _script(variants: tuple[tuple[str, str], ...]) -> Script:
-    return Script(dict(variants))

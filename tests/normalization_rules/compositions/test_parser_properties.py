@@ -2,13 +2,14 @@ import json
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fangji import UserError, parse_composition
 from fangji.normalization_rules.compositions.composition import parse_fully
 from fangji.normalization_rules.compositions.explain import explain
 from fangji.normalization_rules.compositions.rules import builtin_rules
+from fangji.normalization_rules.compositions.typing_habits import retyped
 
 RULES = builtin_rules()
 DISTINCT = (Path(__file__).parent / "distinct_herbs.txt").read_text("utf-8").splitlines()
@@ -60,8 +61,9 @@ def test_any_text_parses_and_its_herbs_parse_to_themselves(text):
 
 @SEEDED
 @given(st.lists(ITEMS, max_size=6).map("".join) | TEXTS)
+@example("AA AA")
 def test_the_short_cut_agrees_with_the_full_parser(text):
-    assert parse_composition(text) == parse_fully(text, RULES)
+    assert parse_composition(text) == parse_fully(retyped(text, RULES.lexer("", "")), RULES)
 
 
 @pytest.mark.parametrize(
