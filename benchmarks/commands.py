@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 
 import typer
-from timing import Cost, timed
+from timing import Cost, emptied, timed
 
 from fangji.plumbing.tables import write_table
 from fangji.warehouse.runs import list_models, recording, write_run
@@ -43,15 +43,6 @@ def measuring() -> Iterator[tuple[Path, Callable[[str, Cost], None]]]:
         print(f"{name:36}{spread}, {median(gib):.2f} GiB, {ratio:.3f} of the first")
 
 
-def emptied(place: Path, settings: str) -> Path:
-    """Prefect's own data stays, since its first start is no part of a build."""
-    place.mkdir(exist_ok=True)
-    for name in ("cache", "warehouse", "runs", "rules"):
-        shutil.rmtree(place / name, ignore_errors=True)
-    (place / "fangji.toml").write_text(settings, "utf-8")
-    return place
-
-
 def records_in(place: Path) -> str:
     version = current_version(Workspace(place))
     return f"Version {version.id}: {version.manifest.counts['records']:,} records"
@@ -62,9 +53,9 @@ def build(reference: Path, old: Path, full: Path | None = None, runs: int = RUNS
     """From nothing; then one rule, for the commonest unresolved name. The settings files have absolute paths."""
     settings = reference.read_text("utf-8")
     with measuring() as (home, note):
-        ours, theirs = emptied(home / "new", ""), emptied(home / "old", "")
-        timed("rebuild", "-w", ours)  # so that Prefect has made its database
-        timed("rebuild", "-w", theirs, release=old)
+        ours, theirs = home / "new", home / "old"
+        timed("crawl", "-w", emptied(ours, settings))  # so that Prefect has made its database
+        timed("crawl", "-w", emptied(theirs, NEWER_SETTINGS.sub("", settings)), release=old)
         for _ in range(runs):
             emptied(theirs, NEWER_SETTINGS.sub("", settings))
             note("build, earlier release", timed("build", "-w", theirs, release=old))

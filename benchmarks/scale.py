@@ -1,6 +1,8 @@
 """Time and peak memory of `fangji build` on a workspace's records, and on a varied corpus ten times their size.
 
 python benchmarks/scale.py WORKSPACE
+
+One of the two is built once more on a local Dask cluster, and must get the same version id.
 """
 
 import json
@@ -10,8 +12,9 @@ import re
 import tempfile
 from pathlib import Path
 
+import pyarrow.compute as pc
 import typer
-from timing import timed
+from timing import emptied, timed
 
 from fangji.flows.runtime.server import prefect_server
 from fangji.warehouse.schemas import TEXT_FIELDS
@@ -51,20 +54,30 @@ def write_corpus(records: list[Record], times: int, folder: Path) -> None:
     (folder / "fangji.toml").write_text("".join(settings))
 
 
-def main(workspace: Path, times: int = 10) -> None:
+def build(folder: Path, label: str) -> tuple[float, str]:
+    seconds, gib = timed("build", "-w", folder)
+    version = current_version(Workspace(folder))
+    counts = version.manifest.counts
+    size = f"{counts['records']:,} records, {counts['train'] + counts['dev'] + counts['test']:,} pairs"
+    print(f"{label}: {size}, {seconds:.0f} s, {gib:.2f} GiB, version {version.id}")
+    return seconds, version.id
+
+
+def main(workspace: Path, times: int = 10, large_on_dask: bool = False) -> None:
     version = current_version(Workspace(workspace))
-    corpus = {name for name, source in version.manifest.sources.items() if source.role == "corpus"}
-    records = [record for record in version.table("records").to_pylist() if record["source"] in corpus]
-    # One server for both builds, so that its start does not flatter the ratio.
+    corpus = pc.field("source").isin([name for name, one in version.manifest.sources.items() if one.role == "corpus"])
+    # One server for all builds, so that its start does not flatter the ratio.
     with tempfile.TemporaryDirectory() as scratch, prefect_server(Workspace(Path(scratch))):
         seconds = []
         for size in (1, times):
-            write_corpus(records, size, folder := Path(scratch) / f"x{size}")
-            took, gib = timed("build", "-w", folder)
-            counts = current_version(Workspace(folder)).manifest.counts
-            kept = counts["train"] + counts["dev"] + counts["test"]
-            print(f"{counts['records']} records, {kept} pairs: {took:.0f} s, {gib:.2f} GiB", flush=True)
+            folder = Path(scratch) / f"x{size}"
+            write_corpus(version.table("records", ["source", *TEXT_FIELDS]).filter(corpus).to_pylist(), size, folder)
+            took, built = build(folder, f"{size}×")
             seconds.append(took)
+            if size == (times if large_on_dask else 1):
+                emptied(folder, 'workers.dask = "local"\n' + (folder / "fangji.toml").read_text())
+                if build(folder, f"{size}× on Dask")[1] != built:
+                    raise SystemExit("Dask built another version.")
     print(f"{times} times the records took {seconds[1] / seconds[0]:.1f} times as long, on {os.cpu_count()} cores.")
 
 

@@ -1,6 +1,7 @@
-"""One fangji command as a user starts it: its seconds, and its memory."""
+"""One fangji command as a user starts it, from nothing if need be: its seconds, and its memory."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -30,3 +31,12 @@ def timed(*words: object, release: Path | None = None) -> Cost:
             return Cost(time.monotonic() - began, peak / 2**30)
         with suppress(psutil.Error):
             peak = max(peak, sum(one.memory_info().rss for one in psutil.Process().children(recursive=True)))
+
+
+def emptied(place: Path, settings: str) -> Path:
+    """Prefect's own data stays, since its first start is no part of a build."""
+    place.mkdir(exist_ok=True)
+    for name in ("cache", "warehouse", "runs", "rules"):
+        shutil.rmtree(place / name, ignore_errors=True)
+    (place / "fangji.toml").write_text(settings, "utf-8")
+    return place

@@ -28,7 +28,7 @@ from fangji.warehouse.versions import Version, current_version
 from fangji.warehouse.workspace import Workspace
 
 DRAWS = 30
-PAUSE, SETTLING = 0.2, 6  # seconds: between requests, and for a new version to load
+PAUSE, SETTLING = 0.2, 10  # seconds: between requests, and for a new version to load
 
 Call = tuple[str, str, str, dict[str, str]]  # its kind, method, path and fields
 
@@ -66,6 +66,7 @@ def measure(place: Workspace, url: str, server: psutil.Process, versions: int) -
     reads = list(calls(version))
     names = [name for name in version.table("unresolved")["raw"].to_pylist() if len(name) > 2 and name.isalpha()]
     with requests.Session() as session, ThreadPoolExecutor(1) as builder:
+        time.sleep(SETTLING)
         session.trust_env = False
         session.cookies["fangji_name"] = "benchmark"
         for call in reads:
@@ -81,7 +82,8 @@ def measure(place: Workspace, url: str, server: psutil.Process, versions: int) -
                 times[call[0]].append(ask(session, url, call))
             build, settled = builder.submit(timed, "build", "-w", place.root), time.monotonic() + SETTLING
             while time.monotonic() < settled:
-                times["a page, during a build and after"].append(ask(session, url, next(waiting)))
+                times["a page, during a build and after"].append(took := ask(session, url, next(waiting)))
+                times[f"  of those, {'as the version loads' if build.done() else 'in the build'}"].append(took)
                 time.sleep(PAUSE)
                 settled = settled if build.done() else time.monotonic() + SETTLING
             build.result()

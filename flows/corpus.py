@@ -1,5 +1,6 @@
 """The steps from sources to a new current version."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 from prefect import unmapped
@@ -55,13 +56,16 @@ def crawl(job: Job) -> None:
 def build(job: Job) -> None:
     workspace, settings = job.workspace, job.settings
     rules = (checking := _check_rules.submit(workspace.rules)).result()  # one reading, for every stage
-    with mapping_on(job.cluster, job.cores):
+    with ExitStack() as workers:
+        workers.enter_context(mapping_on(job.cluster, job.cores, job.cores))
         plans = _plan.map(workspace, job.sources, wait_for=job.upstream)
         shards = [shard for plan in gather("plan", plans) for shard in plan]
-    for shard in shards:
-        if shard.columns and not shard.number:
-            say(f"{shard.source.name}: {shard.columns}")
-    with mapping_on(job.cluster, job.cores, min(job.cores, len(shards)) if len(shards) > FEW_SHARDS else 1):
+        for shard in shards:
+            if shard.columns and not shard.number:
+                say(f"{shard.source.name}: {shard.columns}")
+        if len(shards) <= FEW_SHARDS:
+            workers.close()
+            workers.enter_context(mapping_on(job.cluster, job.cores))
         extracting = [future for plan in plans for future in _extract.map(workspace, plan, unmapped(rules))]
         extracted = gather("extract", extracting)
         folders = [result.folder for result in extracted]

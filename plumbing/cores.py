@@ -1,5 +1,6 @@
 """Worker processes that let shards of Python work use every core."""
 
+import atexit
 import gc
 import multiprocessing
 import os
@@ -62,6 +63,7 @@ def _start_worker(threads: int) -> None:
     """A worker dies with its parent."""
     os.environ.setdefault("OMP_NUM_THREADS", str(threads))
     collect_seldom()
+    atexit.register(os._exit, 0)  # freeing its caches would hold the pool up for seconds
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():

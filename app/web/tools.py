@@ -1,6 +1,7 @@
 """What is slow to open. When the workspace changes, the new state loads beside the old, which answers meanwhile."""
 
 import gc
+import sys
 import threading
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
@@ -31,6 +32,7 @@ from fangji.web.shelf import Shelf
 
 SMALL = 5000  # records. Such a corpus opens so quickly that a request may as well wait for it
 WATCH_SECONDS = 1
+SWITCH_SECONDS = 0.0002  # after each call to Arrow, a request waits this long for the thread that is loading
 
 
 class Corpus:
@@ -104,6 +106,7 @@ class Tools:
                 with suppress(UserError, OSError):
                     self._refresh()
 
+        sys.setswitchinterval(SWITCH_SECONDS)
         threading.Thread(target=watch, daemon=True).start()
         try:
             yield

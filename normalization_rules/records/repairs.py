@@ -27,6 +27,8 @@ class Repairs:
         self.names = {damaged.replace(LOST, ""): repaired for damaged, repaired in mended["list"].items()}
 
     def mend(self, text: str) -> str:
+        if not self._texts:
+            return text
         for found in reversed(list(self._damage.finditer(self._script.align(text)))):
             text = text[: found.start()] + self._texts[found[0]] + text[found.end() :]
         return text

@@ -11,6 +11,7 @@ from typing import TypeVar
 from fangji.normalization_rules.compositions.rules import builtin_rules
 from fangji.normalization_rules.registry import COMPOSITIONS, TRANSCRIPTIONS
 from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
+from fangji.plumbing.cores import run_in_process
 from fangji.plumbing.digest import code_digest, digest, file_digest
 from fangji.plumbing.errors import UserError
 from fangji.tasks.sources.books.reader import read_book
@@ -29,6 +30,7 @@ from fangji.warehouse.workspace import Workspace
 
 SHARD_SIZE = 2000
 VOLUME_BYTES = 2**20
+FEW_BYTES = 2**21  # starting a process would cost more than it saves
 _COLUMNS = "columns.txt"
 _READING_OPTIONS = {"name", "encoding", "sheet", "columns", "corrections", "by"}
 
@@ -142,25 +144,32 @@ def _split_rows(workspace: Workspace, source: SourceOptions) -> Path:
         raise UserError(f"Source {source.name} has a `shift` and {len(files)} files: make that file its own source.")
 
     def split(folder: Path) -> None:
-        described: dict[str, None] = {}
-
-        def outcomes() -> Iterator[Record | Reject]:
-            for found in files:
-                reading = read_prescriptions(found.file, source, builtin_rules())
-                described[reading.describe() if reading.columns else ""] = None
-                key = patient_key(workspace) if "patient" in reading.columns.values() else b""
-                yield from (without_identifier(outcome, key) for outcome in outcomes_in(reading, found))
-
-        for number, chunk in enumerate(_chunks(outcomes(), _place)):
-            write_extracted(folder / f"{number:06}", source.name, source.corrections.empty, chunk)
-        if not any(folder.iterdir()):
-            raise UserError(f"{files[0].file} has no rows under a header: fill it, or remove source {source.name}.")
-        (folder / _COLUMNS).write_text("\n".join(list(filter(None, described))[:3]), encoding="utf-8")
+        if sum(found.file.stat().st_size for found in files) < FEW_BYTES:
+            _write_shards(workspace, source, files, folder)
+        else:
+            run_in_process(_write_shards, workspace, source, files, folder)
 
     options = source.model_dump(mode="json", include=_READING_OPTIONS)
     contents = [(found.path, found.url, file_digest(found.file)) for found in files]
     key = workspace.patient_key.exists() and file_digest(workspace.patient_key)
     return cached_stage(workspace, "rows", digest(options, contents, key, code_digest(__name__)), split)
+
+
+def _write_shards(workspace: Workspace, source: SourceOptions, files: Sequence[SourceFile], folder: Path) -> None:
+    described: dict[str, None] = {}
+
+    def outcomes() -> Iterator[Record | Reject]:
+        for found in files:
+            reading = read_prescriptions(found.file, source, builtin_rules())
+            described[reading.describe() if reading.columns else ""] = None
+            key = patient_key(workspace) if "patient" in reading.columns.values() else b""
+            yield from (without_identifier(outcome, key) for outcome in outcomes_in(reading, found))
+
+    for number, chunk in enumerate(_chunks(outcomes(), _place)):
+        write_extracted(folder / f"{number:06}", source.name, source.corrections.empty, chunk)
+    if not any(folder.iterdir()):
+        raise UserError(f"{files[0].file} has no rows under a header: fill it, or remove source {source.name}.")
+    (folder / _COLUMNS).write_text("\n".join(list(filter(None, described))[:3]), encoding="utf-8")
 
 
 def _place(outcome: Record | Reject) -> str:

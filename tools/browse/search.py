@@ -81,7 +81,7 @@ class Catalogue:
     rejects: pa.Table  # with each one's name
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)  # the one that answers, and the one that loads beside it
 def open_catalogue(folder: Path) -> Catalogue:
     version, prescriptions = read_version(folder), open_collection(folder).rows
     rejects = version.table("rejects")

@@ -120,7 +120,7 @@ class Collection:
         return pa.Table.from_pylist(found, READINGS)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)  # the workbench answers from one while it loads the next
 def open_collection(folder: Path) -> Collection:
     """A row is usable if it is in a split, or was merged into one that is."""
     version = read_version(folder)

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from pydantic import TypeAdapter
 
@@ -20,6 +22,7 @@ from fangji.tasks.train.run import load_model, model_inputs
 from fangji.tools.suggest.calibration import Calibration, Proposal, propose
 from fangji.tools.suggest.evidence import library_ids
 from fangji.tools.suggest.relevance import Relevance, load_relevance
+from fangji.warehouse.checksums import require_whole
 from fangji.warehouse.runs import StoredModel, latest_models, list_models, serving_model
 from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.versions import Version, current_version, open_version
@@ -27,6 +30,7 @@ from fangji.warehouse.workspace import Workspace
 
 CALIBRATION_ROWS = 1500
 _PATTERNS = TypeAdapter(list[Pattern])
+_in_use = WeakValueDictionary[tuple[Path, datetime], Model]()  # so that a new rule or version loads no model again
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,9 @@ class Learned:
 def open_learned(workspace: Workspace, name: str | None, rulebook: Rulebook) -> Learned:
     stored = _choose(workspace, name)
     version = open_version(workspace, stored.record.version_id)
-    model = load_model(stored, "cpu")  # one text at a time gains nothing from a GPU
+    require_whole(stored.folder)
+    if (model := _in_use.get(key := (stored.folder, stored.record.stored_at))) is None:
+        model = _in_use[key] = load_model(stored, "cpu")  # one text at a time gains nothing from a GPU
     calibration = _calibration(workspace, stored, model, version, rulebook)
     return Learned(stored, model, calibration, load_relevance(workspace, version), version.manifest.starter)
 

@@ -30,7 +30,8 @@ _SEPARATOR = r"\s\x01、,。.;:"
 _TOKEN = re.compile(
     rf"(?P<note>\((?:[^()\x02\x03]|\([^()\s]{{1,6}}\)){{0,150}}+\))|(?P<closing>(?<![以已向在之头瓦])(?:{CLOSING.pattern})|(?<![^{_SEPARATOR})])(?:{_DIRECTION}))"
     rf"|(?P<stray>\((?:(?![上右][{_NUMBER}件为])[^()\s\x01-\x04]){{0,40}}|\))|(?P<mark>\x02[^\n]*|\x03[^\x04\n]*\x04?)"
-    rf"|(?P<word>[^{_SEPARATOR}()\x02-\x04](?:(?<![汤散丸丹膏饮煎酒圆子]方)(?![上右](?:[{_NUMBER}]+[味物]|件|为|[㕮]?咀))[^{_SEPARATOR}()\x02-\x04])*)"
+    rf"|(?P<word>[^{_SEPARATOR}()\x02-\x04](?:(?<![汤散丸丹膏饮煎酒圆子]方)(?![上右](?:[{_NUMBER}]+[味物]|件|为|[㕮]?咀))[^{_SEPARATOR}()\x02-\x04]"
+    rf"(?:(?<!方)[^{_SEPARATOR}()\x02-\x04上右方]*+)?)*)"  # only for speed: these characters cannot end a word
 )
 _WEIGHT = re.compile(f"[{_NUMBER}半百][两钱分斤升合枚个斗铢]|等分")
 _NO_NAME = re.compile(

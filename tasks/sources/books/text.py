@@ -13,7 +13,6 @@ HEADING, BOLD, BOLD_END = "\x02", "\x03", "\x04"
 LOST = "□"
 _MARKS = re.compile("[\x01-\x04\n]")
 _NOTE = re.compile(r"\(([^()/]*)/([^()]*)\)")
-_MARKS_AS_USUAL = str.maketrans("∶︰", "：：")
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ def unmarked(text: str) -> str:
 def running_text(source: str, layout: BookLayout, repairs: Repairs, script: Script) -> RunningText:
     text, size = RunningText(), 0
     parts: list[str] = []
-    lines = source.translate(_MARKS_AS_USUAL).splitlines()
+    lines = source.replace("∶", "：").replace("︰", "：").splitlines()
     # Some editions mark paragraphs by empty lines, and indent only their first line.
     spaced = sum(not line.strip("¶ ") for line in lines) > len(lines) / 8
     page, chapter, indent, runs_on = "", "", 0, False
@@ -60,9 +59,10 @@ def running_text(source: str, layout: BookLayout, repairs: Repairs, script: Scri
         elif layout.heading and (found := layout.heading.search(line)):
             line, mark, runs_on = found[1], HEADING, False
         line = _cleaned(line, layout, repairs)
-        width = len(line) - sum(len(note[0]) - max(len(note[1]), len(note[2])) for note in _NOTE.finditer(line))
-        if layout.two_column_notes:
-            line = _NOTE.sub(r"(\1\2)", line)
+        width = len(line)
+        if "/" in line:
+            width -= sum(len(note[0]) - max(len(note[1]), len(note[2])) for note in _NOTE.finditer(line))
+            line = _NOTE.sub(r"(\1\2)", line) if layout.two_column_notes else line
         if not (body := line.strip()):
             runs_on = False
             continue
@@ -88,7 +88,7 @@ def running_text(source: str, layout: BookLayout, repairs: Repairs, script: Scri
 def _cleaned(line: str, layout: BookLayout, repairs: Repairs) -> str:
     if layout.drop:
         line = layout.drop.sub("", line)
-    if layout.bold:
+    if layout.bold and layout.bold.search(line):  # `sub` is slow to set up
         line = layout.bold.sub(rf"{BOLD}\1{BOLD_END}", line)
     line = repairs.mend(line)
     return layout.lost.sub(LOST, line) if layout.lost else line
