@@ -4,6 +4,7 @@ import atexit
 import gc
 import multiprocessing
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -14,6 +15,8 @@ Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+MOST_ON_WINDOWS = 61  # Python refuses a larger pool there
+
 _pools: list[ProcessPoolExecutor] = []
 
 
@@ -23,6 +26,7 @@ def process_pool(count: int, threads: int = 1) -> Iterator[None]:
 
     A process starts only when there is a call for it.
     """
+    count = min(count, MOST_ON_WINDOWS) if sys.platform == "win32" else count
     with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker, (threads,)) as pool:
         _pools.append(pool)
         try:

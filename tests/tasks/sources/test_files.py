@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import multiprocessing
 import pickle
 import tomllib
 import zipfile
@@ -12,6 +13,7 @@ import openpyxl
 import pytest
 
 import fangji
+from fangji.plumbing.cores import process_pool
 from fangji.plumbing.documents import validated
 from fangji.plumbing.errors import UserError
 from fangji.tasks.sources import shards
@@ -241,3 +243,12 @@ def test_the_public_sets_are_read_as_in_the_real_corpus():
     for name, source in public.items():
         assert source.is_download
         assert source.model_copy(update={"url": None, "sha256": None, "path": corpus[name].path}) == corpus[name]
+
+
+def test_a_large_table_is_read_by_a_worker_with_the_same_rows_and_refusals(read, monkeypatch):
+    monkeypatch.setattr(shards, "FEW_BYTES", 0)
+    with process_pool(1):
+        records, _ = read("large.csv", table())
+        assert [tuple(row[field] for field in FIELDS) for row in records] == ROWS and multiprocessing.active_children()
+        with pytest.raises(UserError, match=r"empty\.csv"):
+            read("empty.csv", table(rows=[]))
