@@ -15,8 +15,11 @@ from statistics import median
 import typer
 from timing import Cost, emptied, timed
 
+from fangji.plumbing.formats import write_stored
 from fangji.plumbing.tables import write_table
-from fangji.warehouse.runs import list_models, recording, write_run
+from fangji.warehouse.history import MODEL_RECORD, read_history, write_history
+from fangji.warehouse.runs import list_models, recording
+from fangji.warehouse.store import write_manifest
 from fangji.warehouse.versions import current_version
 from fangji.warehouse.workspace import Workspace
 
@@ -102,16 +105,20 @@ def train(workspace: Path, epochs: int = 1) -> None:
 
 @commands.command()
 def prune(workspace: Path) -> None:
-    """WORKSPACE is a small trained one, whose first model every run repeats."""
+    """WORKSPACE is a small trained one. Each run repeats its version and its first model, under a new id."""
     with measuring() as (home, note):
         place = Workspace(shutil.copytree(workspace, home / "work", symlinks=True))
-        model, made = list_models(place)[0], 0
-        for count in (3, 100, 300):
-            for _ in range(count - made):
+        model, version, made = list_models(Workspace(workspace))[0], current_version(Workspace(workspace)), 0
+        for count in (30, 100, 300):
+            for name in (f"{number:012}" for number in range(made, count)):
+                folder = shutil.copytree(version.folder, place.versions / name)
+                write_manifest(folder, version.manifest.model_copy(update={"id": name}))
+                history = read_history(place)
+                write_history(place, history.model_copy(update={"published": [*history.published, name]}))
                 with recording(place, "train") as run:
-                    run.version_id = model.record.version_id
-                    write_run(place, run)
-                    shutil.copytree(model.folder, place.runs / run.id / model.folder.name)
+                    run.version_id = name
+                    folder = shutil.copytree(model.folder, place.runs / run.id / model.folder.name)
+                    write_stored(folder / MODEL_RECORD, model.record.model_copy(update={"version_id": name}))
             made = count
             for _ in range(RUNS):
                 note(f"prune over {count} runs", timed("prune", "--keep", 300, "-w", place.root))

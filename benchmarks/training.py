@@ -50,6 +50,10 @@ def in_runs(pairs: Sequence[EncodedPair], size: int) -> list[Sequence[EncodedPai
     return [pairs[start : start + size] for start in range(0, len(pairs), size)]
 
 
+def longest(batch: Sequence[EncodedPair]) -> int:
+    return len(batch[-1].tokens)
+
+
 def product_speed() -> float:
     """Operations per second in the best of many large float32 matrix products."""
     square = torch.randn(1024, 1024)
@@ -68,8 +72,8 @@ def operations(model: Seq2SeqCoverageSoft, batch: Sequence[EncodedPair]) -> int:
 
 
 @commands.command()
-def throughput(workspace: Path, every: int = 12, texts: int = 512) -> None:
-    """Train for an epoch with the default settings, and on one in `every` batches of an epoch at batch 20. Decode."""
+def throughput(workspace: Path, every: int = 36, texts: int = 512) -> None:
+    """Train for a third of an epoch with the default settings, and on one in `every` batches at batch 20. Decode."""
     train, dev = read_corpus(workspace)
     model = Seq2SeqCoverageSoft(PaperOptions())
     pairs, options, generator = model.prepare(train, seed=0), model.options, np.random.default_rng(0)
@@ -89,9 +93,9 @@ def throughput(workspace: Path, every: int = 12, texts: int = 512) -> None:
             take_step(optimizer, loss)
 
     # The few longest texts cost much, the baseline above all, so each path gets batches of a real epoch of its own.
-    epoch = plan_epoch(pairs, options.batch_size_for(len(pairs)), generator)
+    epoch = sorted(plan_epoch(pairs, options.batch_size_for(len(pairs)), generator), key=longest)[1::3]
     shuffled = in_runs([pairs[row] for row in generator.permutation(len(pairs))], BATCH_SIZE)
-    by_length = sorted(plan_epoch(pairs, BATCH_SIZE, generator), key=lambda batch: len(batch[-1].tokens))
+    by_length = sorted(plan_epoch(pairs, BATCH_SIZE, generator), key=longest)
     contenders: dict[str, tuple[Callable[[Sequence[Sequence[EncodedPair]]], None], Sequence[Sequence[EncodedPair]]]] = {
         BASELINE: (train_plain, shuffled[::every]),
         TUNED: (train_tuned, epoch),

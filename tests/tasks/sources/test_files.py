@@ -248,7 +248,7 @@ def test_the_public_sets_are_read_as_in_the_real_corpus():
 def test_a_large_table_is_read_by_a_worker_with_the_same_rows_and_refusals(read, monkeypatch):
     monkeypatch.setattr(shards, "FEW_BYTES", 0)
     with process_pool(1):
-        records, _ = read("large.csv", table())
+        records = read("large.csv", table()).records
         assert [tuple(row[field] for field in FIELDS) for row in records] == ROWS and multiprocessing.active_children()
         with pytest.raises(UserError, match=r"empty\.csv"):
             read("empty.csv", table(rows=[]))
