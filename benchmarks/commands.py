@@ -117,7 +117,7 @@ def prune(workspace: Path) -> None:
                 write_history(place, history.model_copy(update={"published": [*history.published, name]}))
                 with recording(place, "train") as run:
                     run.version_id = name
-                    folder = shutil.copytree(model.folder, place.runs / run.id / model.folder.name)
+                    folder = shutil.copytree(model.folder, place.runs / run.id / f"{model.folder.name}{name}")
                     write_stored(folder / MODEL_RECORD, model.record.model_copy(update={"version_id": name}))
             made = count
             for _ in range(RUNS):

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from fangji.normalization_rules.records.boilerplate import tidy
+from fangji.normalization_rules.records.boilerplate import Boilerplate, tidy
 from fangji.normalization_rules.records.corrections import Correction
 from fangji.normalization_rules.records.rules import RecordRules
+from fangji.normalization_rules.script import Script
 from fangji.warehouse.parquet import read_parquet
 from fangji.warehouse.schemas import RECORD_FIELDS, RECORDS
 
@@ -104,9 +105,14 @@ def clean_fields(record: Prescription, rules: RecordRules) -> Prescription:
     )
 
 
-@lru_cache(maxsize=4096)  # citations and directions repeat
 def plain_text(text: str, rules: RecordRules) -> str:
-    return rules.boilerplate.strip_field(rules.names.simplify(text).strip()) if text else ""
+    return _plain_text(text, rules.names.script, rules.boilerplate) if text else ""
+
+
+# Citations and directions repeat. A key that held all the rules would keep each earlier reading of them in memory.
+@lru_cache(maxsize=4096)
+def _plain_text(text: str, script: Script, boilerplate: Boilerplate) -> str:
+    return boilerplate.strip_field(script.simplify(text).strip())
 
 
 def _effect_and_indication(record: Prescription, rules: RecordRules) -> tuple[str, str]:

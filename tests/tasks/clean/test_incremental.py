@@ -1,13 +1,17 @@
 """A build after any edits gives the very version that a build from nothing gives."""
 
+import gc
 import random
 import shutil
+import weakref
 
 import pytest
 
+from fangji.normalization_rules.records.rules import load_record_rules
 from fangji.plumbing.tables import read_table, write_table
 from fangji.starter.pages import FORMULAS
 from fangji.tasks.clean import shard
+from fangji.tasks.clean.fields import Prescription, clean_fields
 from fangji.warehouse.workspace import Workspace
 
 HEADER = ["方名", "组成", "主治", "出处", "用法"]
@@ -91,3 +95,14 @@ def test_one_rule_cleans_only_what_it_can_touch(store, assemble, rows, monkeypat
     assert "鱻草" not in assemble(store).table("unresolved")["raw"].to_pylist()
     assert "鑫草汤" in cleaned and "一鑫散" not in cleaned and len(cleaned) < len(rows) / 3
     assert "五鑫散" not in cleaned  # it names formulas, but the rule touches none
+
+
+def test_cleaning_keeps_no_earlier_rules_in_memory(tmp_path):
+    readings = []
+    for number in range(4):
+        write_table(tmp_path / "aliases.csv", ["alias", "herb"], [("鑫" * number + "焱草", "甘草")])
+        rules = load_record_rules(tmp_path)
+        clean_fields(Prescription(name="甲汤", indication="头痛"), rules)
+        readings.append(weakref.ref(rules))
+    gc.collect()
+    assert readings[0]() is None and readings[-1]() is rules
