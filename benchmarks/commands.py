@@ -86,10 +86,10 @@ def suggest(old: Path, old_workspace: Path, workspaces: list[Path]) -> None:
 
 
 @commands.command()
-def train(workspace: Path, epochs: int = 1) -> None:
+def train(workspace: Path, epochs: int = 1, hidden: int = 300) -> None:
     """All eight models, in turn on one thread and side by side. The paper's stop after `epochs`."""
     paper = ("multilabel", "seq2seq", "seq2seq-coverage", "seq2seq-soft", "seq2seq-coverage-soft")
-    options = "".join(f"train.options.{name}.max_epochs = {epochs}\n" for name in paper)
+    options = "".join(f"train.options.{name} = {{ max_epochs = {epochs}, hidden_size = {hidden} }}\n" for name in paper)
     outputs = []
     with measuring() as (home, note):
         for name, cores in [("in turn", "workers.cores = 1\n"), ("side by side", "")] * RUNS:
