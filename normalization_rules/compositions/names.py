@@ -204,7 +204,7 @@ def _pinyin(name: str) -> str:
     return "".join(lazy_pinyin(name))
 
 
-@cache
+@lru_cache(1 << 15)  # users' names come here too
 def _plain_letters(name: str) -> str:
     return re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKD", name).lower()).replace("v", "u")
 

@@ -83,7 +83,7 @@ class Rules:
 
     def _name_tables(self, scopes: frozenset[tuple[str, str]]) -> NameTables:
         def rank(row: RuleRow) -> tuple[bool, bool, bool]:
-            return row.cells["only_book"] != "", row.cells["only_source"] != "", not row.builtin
+            return bool(row["only_book"]), bool(row["only_source"]), not row.builtin
 
         def within(*names: str) -> list[tuple[str, RuleRow]]:
             """Narrower rules come later, and so win."""
