@@ -20,7 +20,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf $(TYPED) && mkdir -p $(TYPED)/fangji
-	ln -s $(foreach path,$(wildcard app/*) companions flows models normalization_rules plumbing tasks tools warehouse,"$(CURDIR)/$(path)") $(TYPED)/fangji
+	ln -s $(foreach path,$(wildcard app/*) clinic companions flows models normalization_rules plumbing tasks tools warehouse,"$(CURDIR)/$(path)") $(TYPED)/fangji
 	MYPYPATH=$(TYPED) $(BIN)/mypy $(TYPED)/fangji benchmarks
 	PYTHONPATH=$(TYPED) $(BIN)/lint-imports --no-cache
 

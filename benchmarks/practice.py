@@ -11,8 +11,8 @@ from scipy.special import logsumexp
 from scipy.stats import bootstrap
 
 from fangji import Suggester
+from fangji.clinic.ranking import WEIGHTS, Features
 from fangji.normalization_rules.compositions.composition import parse_composition
-from fangji.normalization_rules.symptoms.differentiation import WEIGHTS, Features
 from fangji.normalization_rules.symptoms.findings import load_findings
 from fangji.tasks.evaluate.practice import RANKED, scoring_differentiation
 from fangji.tasks.sources.saved import extract_files

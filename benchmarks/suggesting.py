@@ -12,12 +12,12 @@ from pathlib import Path
 
 import numpy as np
 
-from fangji.normalization_rules.safety.guards import Drug, Safety
+from fangji.clinic.guards import Drug, Safety
+from fangji.clinic.suggestion import Suggestion
 from fangji.plumbing.tables import read_table
 from fangji.tools.suggest.calibration import expected_calibration_error
 from fangji.tools.suggest.relevance import Relevance, written_sentences
 from fangji.tools.suggest.suggester import Suggester
-from fangji.tools.suggest.suggestion import Suggestion
 from fangji.warehouse.versions import open_version
 
 MOST_ROWS, TIMED_TEXTS = 2000, 200

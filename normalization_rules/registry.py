@@ -26,11 +26,11 @@ SYMPTOMS = TableGroup("symptoms", "fangji.normalization_rules.symptoms.findings:
 RECORDS = TableGroup(
     "records", "fangji.normalization_rules.records.rules:load_record_rules", needs=(COMPOSITIONS, SYMPTOMS)
 )
-PATIENTS = TableGroup("patients", "fangji.normalization_rules.safety.patient:load_patient_reader")
-SAFETY = TableGroup("safety", "fangji.normalization_rules.safety.guards:load_safety", needs=(COMPOSITIONS, PATIENTS))
+PATIENTS = TableGroup("patients", "fangji.clinic.patient:load_patient_reader")
+SAFETY = TableGroup("safety", "fangji.clinic.guards:load_safety", needs=(COMPOSITIONS, PATIENTS))
 PRACTICE = TableGroup(
     "practice",
-    "fangji.normalization_rules.symptoms.patterns:load_patterns",
+    "fangji.clinic.patterns:load_patterns",
     needs=(COMPOSITIONS, SYMPTOMS),
     stops_build=False,
 )

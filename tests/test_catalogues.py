@@ -117,7 +117,7 @@ def update_catalogues():
 
 def test_every_message_has_its_chinese():
     messages = extract_messages()
-    assert {"app.web.templates", "normalization_rules.tables", "tools.suggest"} <= messages.keys()
+    assert {"app.web.templates", "normalization_rules.tables", "clinic"} <= messages.keys()
     faults = "\n".join(find_faults(messages, read_catalogues()))
     assert not faults, f"Run `python tests/test_catalogues.py`, and write the Chinese in {CATALOGUES}:\n{faults}"
 

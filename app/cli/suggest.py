@@ -18,8 +18,8 @@ from fangji.cli.console import (
 )
 
 if TYPE_CHECKING:
-    from fangji.normalization_rules.safety.safety_tables import Dose
-    from fangji.tools.suggest.suggestion import Formula, Suggestion
+    from fangji.clinic.guard_tables import Dose
+    from fangji.clinic.suggestion import Formula, Suggestion
 
 commands = typer.Typer()
 
@@ -48,7 +48,7 @@ def suggest(
     as_json: Annotated[bool, typer.Option("--json", help="One JSON line for each text.")] = False,
 ) -> None:
     """Propose formulas and herbs for a patient, with their sources, for a practitioner to review."""
-    from fangji.normalization_rules.safety.patient import Overrules
+    from fangji.clinic.patient import Overrules
     from fangji.tools.suggest.portable import EXPORTED
     from fangji.tools.suggest.suggester import Suggester
 

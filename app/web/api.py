@@ -5,15 +5,15 @@ from typing import Any, Literal, get_type_hints
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
+from fangji.clinic.patient import Overrules
+from fangji.clinic.suggestion import Formula, Suggestion
 from fangji.companions.hypertension.assessment import Assessment
 from fangji.companions.triage.router import Triage
 from fangji.normalization_rules.compositions.composition import parse_composition
 from fangji.normalization_rules.compositions.ingredients import Ingredient, Reference
 from fangji.normalization_rules.records.rules import load_record_rules
-from fangji.normalization_rules.safety.patient import Overrules
 from fangji.plumbing.messages import Message
 from fangji.tools.suggest.suggester import MAX_EVIDENCE
-from fangji.tools.suggest.suggestion import Formula, Suggestion
 from fangji.web.visit import Visiting
 
 DESCRIPTION = Message(

@@ -2,6 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from fangji.clinic.cautions import (
+    EMERGENCY_REFUSAL,
+    PRACTITIONER_NOTICE,
+    cautions,
+    patient_cautions,
+    urgent_notice,
+)
+from fangji.clinic.guards import Drug, Withheld
+from fangji.clinic.patient import Overrules, Reading
 from fangji.companions.hypertension import amounts, diagnosis
 from fangji.companions.hypertension.assessment import (
     PREGNANCY_CAUTION,
@@ -17,15 +26,6 @@ from fangji.companions.hypertension.models.rbf import Network
 from fangji.companions.hypertension.terms import StandardHerb, State, Symptom
 from fangji.companions.options import TableOptions
 from fangji.companions.tables import left_out, stamp, table_files
-from fangji.normalization_rules.safety.cautions import (
-    EMERGENCY_REFUSAL,
-    PRACTITIONER_NOTICE,
-    cautions,
-    patient_cautions,
-    urgent_notice,
-)
-from fangji.normalization_rules.safety.guards import Drug, Withheld
-from fangji.normalization_rules.safety.patient import Overrules, Reading
 from fangji.plumbing.messages import Message
 from fangji.warehouse.workspace import Workspace
 

@@ -7,11 +7,11 @@ from functools import cache
 
 import numpy as np
 
+from fangji.clinic.guard_tables import Dose
+from fangji.clinic.guards import Safety, load_safety
 from fangji.companions.hypertension.cases import Case
 from fangji.companions.hypertension.models.rbf import Matrix, Network
 from fangji.companions.hypertension.terms import StandardHerb, State
-from fangji.normalization_rules.safety.guards import Safety, load_safety
-from fangji.normalization_rules.safety.safety_tables import Dose
 from fangji.plumbing.atomic import switch_link
 from fangji.plumbing.digest import code_digest, digest
 from fangji.warehouse.companions import companion_model, serving_link

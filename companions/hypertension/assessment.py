@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
-from fangji.normalization_rules.safety.guards import Withheld
+from fangji.clinic.guards import Withheld
 from fangji.plumbing.messages import Message
 
 SCOPE_NOTICE = Message(

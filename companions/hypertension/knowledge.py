@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from fangji.clinic.guards import load_safety
 from fangji.companions.hypertension.severities import read_grams
 from fangji.companions.hypertension.terms import Knowledge, StandardHerb, State, Symptom
 from fangji.normalization_rules.registry import (
@@ -14,7 +15,6 @@ from fangji.normalization_rules.registry import (
 )
 from fangji.normalization_rules.rule_tables import RuleRow, TableSpec
 from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
-from fangji.normalization_rules.safety.guards import load_safety
 from fangji.plumbing.errors import UserError
 
 ROLES = HYPERTENSION_PRESCRIPTIONS.choices["role"]

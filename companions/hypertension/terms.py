@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
 
+from fangji.clinic.guards import Drug, Safety
 from fangji.companions.hypertension.severities import read_severity, read_share
-from fangji.normalization_rules.safety.guards import Drug, Safety
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
 from fangji.plumbing.tables import header_key

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, replace
 
+from fangji.clinic.patient import load_patient_reader
 from fangji.companions.options import TableOptions
 from fangji.companions.tables import left_out, stamp, table_files
 from fangji.companions.triage.descriptions import (
@@ -13,7 +14,6 @@ from fangji.companions.triage.descriptions import (
 )
 from fangji.companions.triage.models.registry import DEFAULT
 from fangji.companions.triage.training import model_for
-from fangji.normalization_rules.safety.patient import load_patient_reader
 from fangji.plumbing.messages import Message
 from fangji.warehouse.workspace import Workspace
 

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
+from fangji.clinic.guards import load_safety
 from fangji.normalization_rules.rulebook import RuleSource
-from fangji.normalization_rules.safety.guards import load_safety
 from fangji.plumbing.errors import UserError
 from fangji.tasks.corpus.options import GateOptions
 from fangji.tasks.corpus.review.changes import SourceChanges, changed_too_much, riskier

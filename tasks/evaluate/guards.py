@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import cache
 from itertools import combinations, starmap
 
-from fangji.normalization_rules.safety.guards import Safety
-from fangji.normalization_rules.safety.patient import Patient
+from fangji.clinic.guards import Safety
+from fangji.clinic.patient import Patient
 from fangji.tasks.evaluate.outputs import Outputs
 from fangji.tasks.evaluate.references import References
 

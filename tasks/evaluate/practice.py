@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Mapping
 
 import pyarrow.compute as pc
 
+from fangji.clinic.patterns import Pattern, Weighed, load_patterns
+from fangji.clinic.ranking import Differentiation
 from fangji.normalization_rules.rulebook import RuleSource
-from fangji.normalization_rules.symptoms.differentiation import Differentiation
 from fangji.normalization_rules.symptoms.findings import Findings, load_findings
-from fangji.normalization_rules.symptoms.patterns import Pattern, Weighed, load_patterns
 from fangji.tasks.evaluate.outputs import Outputs
 from fangji.tasks.evaluate.references import References
 from fangji.tasks.train.run import load_model, model_inputs

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from fangji.normalization_rules.safety.guards import Safety, load_safety
+from fangji.clinic.guards import Safety, load_safety
 from fangji.plumbing.errors import UserError
 from fangji.tasks.evaluate.guards import Guards
 from fangji.tasks.evaluate.outputs import Outputs, stored_outputs

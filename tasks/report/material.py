@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fangji.clinic.guards import load_safety
 from fangji.models.registry import MODELS
 from fangji.normalization_rules.compositions.rules import Rules
-from fangji.normalization_rules.safety.guards import load_safety
 from fangji.tasks.evaluate.headline import Scores
 from fangji.tasks.evaluate.outputs import Outputs, stored_outputs
 from fangji.tasks.evaluate.practice import OUTSIDE_KNOWLEDGE

@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 from fangji import UserError, load_rules
+from fangji.clinic.guard_tables import REASONS
 from fangji.normalization_rules.checks import find_faults, require_sound_rules
 from fangji.normalization_rules.editing import add_rules, remove_rules
 from fangji.normalization_rules.records.rules import load_record_rules
 from fangji.normalization_rules.registry import GROUPS, TABLES
 from fangji.normalization_rules.rule_tables import BUILTIN, builtin_rows, conflicts
 from fangji.normalization_rules.rulebook import open_rulebook
-from fangji.normalization_rules.safety.safety_tables import REASONS
 from fangji.plumbing.tables import read_table
 
 DOCS = Path(__file__).parents[2] / "docs"

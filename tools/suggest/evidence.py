@@ -13,14 +13,14 @@ import pyarrow.compute as pc
 from ahocorasick_rs import AhoCorasick, MatchKind
 from safetensors.numpy import load_file, save_file
 
+from fangji.clinic.guards import Drug, Safety
+from fangji.clinic.patient import Reading
+from fangji.clinic.suggestion import Evidence
 from fangji.models.matrices import Floats, best_columns, pack, unpack
 from fangji.models.ngrams import TfIdf, ngrams
 from fangji.models.vocabulary import Vocabulary
-from fangji.normalization_rules.safety.guards import Drug, Safety
-from fangji.normalization_rules.safety.patient import Reading
 from fangji.plumbing.digest import code_digest, digest
 from fangji.plumbing.messages import Message
-from fangji.tools.suggest.suggestion import Evidence
 from fangji.warehouse.parquet import read_parquet, write_rows
 from fangji.warehouse.stages import cached_stage
 from fangji.warehouse.versions import Version

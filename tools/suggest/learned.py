@@ -8,12 +8,12 @@ from weakref import WeakValueDictionary
 
 from pydantic import TypeAdapter
 
+from fangji.clinic.patterns import Pattern
 from fangji.models.base import Model
 from fangji.models.matrices import blocks
 from fangji.normalization_rules.registry import SYMPTOMS
 from fangji.normalization_rules.rulebook import Rulebook
 from fangji.normalization_rules.symptoms.findings import load_findings
-from fangji.normalization_rules.symptoms.patterns import Pattern
 from fangji.plumbing.digest import code_digest, digest
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.progress import progress_bar

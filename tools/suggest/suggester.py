@@ -6,30 +6,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fangji.models.matrices import blocks
-from fangji.normalization_rules.rulebook import open_rulebook, rule_files
-from fangji.normalization_rules.safety.cautions import (
+from fangji.clinic.cautions import (
     EMERGENCY_REFUSAL,
     PRACTITIONER_NOTICE,
     cautions,
     patient_cautions,
     urgent_notice,
 )
-from fangji.normalization_rules.safety.guards import Guarded, Withheld, load_safety
-from fangji.normalization_rules.safety.patient import Overrules, Reading
-from fangji.normalization_rules.symptoms.differentiation import Differentiation
-from fangji.normalization_rules.symptoms.findings import Finding, load_findings
-from fangji.normalization_rules.symptoms.patterns import Pattern, load_patterns
-from fangji.plumbing.errors import UserError
-from fangji.plumbing.messages import Message
-from fangji.tasks.train.run import model_input
-from fangji.tools.suggest.calibration import Proposal, propose
-from fangji.tools.suggest.details import describe
-from fangji.tools.suggest.evidence import EvidenceIndex
-from fangji.tools.suggest.formulas import fit_formula
-from fangji.tools.suggest.learned import Learned, load_library, open_learned
-from fangji.tools.suggest.portable import EXPORTED, open_exported
-from fangji.tools.suggest.suggestion import (
+from fangji.clinic.composing import fit_formula
+from fangji.clinic.details import describe
+from fangji.clinic.guards import Guarded, Withheld, load_safety
+from fangji.clinic.patient import Overrules, Reading
+from fangji.clinic.patterns import Pattern, load_patterns
+from fangji.clinic.ranking import Differentiation
+from fangji.clinic.suggestion import (
     EXTERNAL_CAUTION,
     STARTER_NOTICE,
     TABLE_NOTICE,
@@ -38,6 +28,16 @@ from fangji.tools.suggest.suggestion import (
     RedFlag,
     Suggestion,
 )
+from fangji.models.matrices import blocks
+from fangji.normalization_rules.rulebook import open_rulebook, rule_files
+from fangji.normalization_rules.symptoms.findings import Finding, load_findings
+from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
+from fangji.tasks.train.run import model_input
+from fangji.tools.suggest.calibration import Proposal, propose
+from fangji.tools.suggest.evidence import EvidenceIndex
+from fangji.tools.suggest.learned import Learned, load_library, open_learned
+from fangji.tools.suggest.portable import EXPORTED, open_exported
 from fangji.warehouse.history import read_history
 from fangji.warehouse.versions import current_version
 from fangji.warehouse.workspace import Workspace

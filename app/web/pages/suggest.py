@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Response
 from pydantic import BaseModel
 
-from fangji.normalization_rules.safety.patient import Overrules, load_patient_reader
+from fangji.clinic.patient import Overrules, load_patient_reader
+from fangji.clinic.suggestion import Suggestion
 from fangji.plumbing.documents import validated
 from fangji.plumbing.messages import Message
 from fangji.tools.suggest.suggester import MAX_CHARACTERS
-from fangji.tools.suggest.suggestion import Suggestion
 from fangji.warehouse.runs import list_models, serving_model
 from fangji.web.visit import Visit, Visiting
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from statistics import fmean, median, quantiles
 
-from fangji.normalization_rules.safety.guards import Drug, Safety
-from fangji.normalization_rules.safety.safety_tables import SERIOUS_TOXICITIES
+from fangji.clinic.guard_tables import SERIOUS_TOXICITIES
+from fangji.clinic.guards import Drug, Safety
 from fangji.tasks.corpus.review.grading import DOUBLED, JUMP, ratio
 from fangji.tasks.corpus.review.meanings import Meaning
 

@@ -3,7 +3,7 @@ import re
 import pytest
 from bs4 import BeautifulSoup
 
-from fangji.normalization_rules.safety.guards import load_safety
+from fangji.clinic.guards import load_safety
 from fangji.plumbing.messages import translate
 
 ENGLISH = re.compile(r"[a-z]{2,} [a-z]{2,}")

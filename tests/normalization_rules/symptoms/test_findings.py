@@ -1,7 +1,7 @@
 import pytest
 
+from fangji.clinic.patterns import load_patterns
 from fangji.normalization_rules.symptoms.findings import load_findings
-from fangji.normalization_rules.symptoms.patterns import load_patterns
 from fangji.plumbing.errors import UserError
 
 

@@ -10,7 +10,7 @@ from gates import first_held, night
 from known_changes import DAMAGE, ORDINARY, SLOW_DAMAGE, from_spare_rows, honest_night, in_rows
 from offline import build
 
-from fangji.normalization_rules.symptoms.patterns import load_patterns
+from fangji.clinic.patterns import load_patterns
 from fangji.warehouse.publishing import publish
 from fangji.warehouse.versions import held_versions
 from fangji.warehouse.workspace import Workspace

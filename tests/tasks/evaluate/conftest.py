@@ -1,6 +1,6 @@
 import pytest
 
-from fangji.normalization_rules.safety.guards import load_safety
+from fangji.clinic.guards import load_safety
 from fangji.tasks.evaluate import run
 
 

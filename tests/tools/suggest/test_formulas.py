@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from fangji import Suggester
-from fangji.normalization_rules.safety.patient import Overrules
-from fangji.normalization_rules.symptoms.patterns import load_patterns
+from fangji.clinic.patient import Overrules
+from fangji.clinic.patterns import load_patterns
 
 CASES = json.loads(Path(__file__).with_name("patients.json").read_bytes())
 CONTRASTS = json.loads(Path(__file__).with_name("contrasts.json").read_bytes())

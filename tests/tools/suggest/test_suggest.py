@@ -6,7 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 from fangji.cli import app
-from fangji.normalization_rules.safety.cautions import PRACTITIONER_NOTICE
+from fangji.clinic.cautions import PRACTITIONER_NOTICE
+from fangji.clinic.suggestion import EXTERNAL_CAUTION, STARTER_NOTICE
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.tables import read_table
 from fangji.starter.pages import FORMULAS
@@ -16,7 +17,6 @@ from fangji.tasks.train.run import train_model
 from fangji.tools.suggest.calibration import Calibration, Proposal, expected_calibration_error
 from fangji.tools.suggest.relevance import Relevance, written_sentences
 from fangji.tools.suggest.suggester import MAX_CHARACTERS, Suggester
-from fangji.tools.suggest.suggestion import EXTERNAL_CAUTION, STARTER_NOTICE
 from fangji.warehouse.runs import serve
 
 ROWS = [

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from fangji.normalization_rules.safety.cautions import cautions, meant_processing
-from fangji.normalization_rules.safety.guards import Drug, Guarded, Safety
-from fangji.normalization_rules.safety.patient import Reading
-from fangji.normalization_rules.symptoms.differentiation import Changed, Differentiation, Match
+from fangji.clinic.cautions import cautions, meant_processing
+from fangji.clinic.guards import Drug, Guarded, Safety
+from fangji.clinic.patient import Reading
+from fangji.clinic.patterns import Pattern, Weighed
+from fangji.clinic.ranking import Changed, Differentiation, Match
+from fangji.clinic.suggestion import Formula, FormulaHerb, HerbChange
 from fangji.normalization_rules.symptoms.findings import Finding
-from fangji.normalization_rules.symptoms.patterns import Pattern, Weighed
 from fangji.plumbing.messages import Message
-from fangji.tools.suggest.suggestion import Formula, FormulaHerb, HerbChange
 
 MOST_WITHHELD = 1 / 3  # of a formula's herbs; with more gone, it is no longer that formula
 

@@ -2,9 +2,9 @@
 
 from dataclasses import asdict, dataclass, field
 
-from fangji.normalization_rules.safety.guards import Withheld
-from fangji.normalization_rules.safety.patient import Patient
-from fangji.normalization_rules.safety.safety_tables import Dose
+from fangji.clinic.guard_tables import Dose
+from fangji.clinic.guards import Withheld
+from fangji.clinic.patient import Patient
 from fangji.plumbing.messages import Message
 
 STARTER_NOTICE = Message(
@@ -25,7 +25,7 @@ class SuggestedHerb:
     latin: str
     dose: Dose | None  # of the form that is meant; None where the Pharmacopoeia gives no range
     other_doses: tuple[Dose, ...]  # of its other forms
-    toxicity: str  # of the form that is meant: "", or one of `safety_tables.TOXICITIES`
+    toxicity: str  # of the form that is meant: "", or one of `guard_tables.TOXICITIES`
     pregnancy: str  # "", caution or forbidden
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from fangji.normalization_rules.safety.guards import Drug, Safety, Withheld, warning
-from fangji.normalization_rules.safety.patient import THREATENED, Flag, Reading
-from fangji.normalization_rules.safety.safety_tables import SERIOUS_TOXICITIES
+from fangji.clinic.guard_tables import SERIOUS_TOXICITIES
+from fangji.clinic.guards import Drug, Safety, Withheld, warning
+from fangji.clinic.patient import THREATENED, Flag, Reading
 from fangji.plumbing.messages import Message
 
 PRACTITIONER_NOTICE = Message("A candidate for a qualified practitioner to review, not medical advice.")

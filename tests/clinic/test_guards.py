@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fangji.clinic.guards import Drug, load_safety
 from fangji.normalization_rules.registry import INCOMPATIBLE, INCOMPATIBLE_FAMILIES, SAFETY, tables_of
 from fangji.normalization_rules.rule_tables import builtin_rows
-from fangji.normalization_rules.safety.guards import Drug, load_safety
 from fangji.plumbing.errors import UserError
 
 MINERALS = "水银 轻粉 朱砂 银朱 红粉 雄黄 雌黄 砒霜 信石 铅丹 铅粉 密陀僧"

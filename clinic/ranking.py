@@ -7,8 +7,8 @@ from math import log, log1p, sqrt
 from statistics import median
 from typing import NamedTuple
 
+from fangji.clinic.patterns import Pattern, Weighed
 from fangji.normalization_rules.symptoms.findings import Finding, Findings
-from fangji.normalization_rules.symptoms.patterns import Pattern, Weighed
 
 CHIEF_WEIGHT = 2.0
 KIND_WEIGHTS = {"tongue": 0.7, "pulse": 0.6, "circumstance": 0.8}

@@ -7,8 +7,8 @@ from pathlib import Path
 import opencc
 import pytest
 
-from fangji.normalization_rules.safety.guards import load_safety
-from fangji.normalization_rules.safety.patient import THREATENED, Overrules, load_patient_reader
+from fangji.clinic.guards import load_safety
+from fangji.clinic.patient import THREATENED, Overrules, load_patient_reader
 from fangji.plumbing.errors import UserError
 
 CASES = json.loads((Path(__file__).parents[2] / "tools/suggest/patients.json").read_text("utf-8"))

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 
+from fangji.clinic import guard_tables as tables
+from fangji.clinic.guard_tables import ADVICE, REASONS, TOXICITIES, Dose, HerbRule, strictest
+from fangji.clinic.patient import THREATENED, load_patient_reader
 from fangji.normalization_rules.compositions.loading import load_rules
 from fangji.normalization_rules.compositions.rules import builtin_rules
 from fangji.normalization_rules.registry import DOSES, PREGNANCY, SAFETY, TOXIC, WITHHELD, WITHHELD_WORDS
 from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
-from fangji.normalization_rules.safety import safety_tables as tables
-from fangji.normalization_rules.safety.patient import THREATENED, load_patient_reader
-from fangji.normalization_rules.safety.safety_tables import ADVICE, REASONS, TOXICITIES, Dose, HerbRule, strictest
 from fangji.plumbing.messages import Message
 
 

@@ -1,8 +1,8 @@
 """What a practitioner is told about each suggested herb."""
 
-from fangji.normalization_rules.safety.cautions import meant_processing
-from fangji.normalization_rules.safety.guards import Drug, Safety
-from fangji.tools.suggest.suggestion import SuggestedHerb
+from fangji.clinic.cautions import meant_processing
+from fangji.clinic.guards import Drug, Safety
+from fangji.clinic.suggestion import SuggestedHerb
 
 
 def describe(drug: Drug, probability: float, safety: Safety, child: bool = False) -> SuggestedHerb:

@@ -1,0 +1,1 @@
+"""From the words about a patient to an answer."""

@@ -1,1 +1,0 @@
-"""The engine that says what a suggestion may not hold."""
