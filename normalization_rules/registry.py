@@ -26,7 +26,7 @@ SYMPTOMS = TableGroup("symptoms", "fangji.normalization_rules.symptoms.findings:
 RECORDS = TableGroup(
     "records", "fangji.normalization_rules.records.rules:load_record_rules", needs=(COMPOSITIONS, SYMPTOMS)
 )
-PATIENTS = TableGroup("patients", "fangji.clinic.patient:load_patient_reader")
+PATIENTS = TableGroup("patients", "fangji.clinic.reading:load_case_reader", needs=(COMPOSITIONS, SYMPTOMS))
 SAFETY = TableGroup("safety", "fangji.clinic.guards:load_safety", needs=(COMPOSITIONS, PATIENTS))
 PRACTICE = TableGroup(
     "practice",
@@ -129,17 +129,37 @@ CORRECTIONS = TableSpec(
 
 FINDINGS = TableSpec(
     "symptoms", SYMPTOMS, "A standard finding and its wordings", ("finding", "words", "kind", "implies", "opposes"),
-    qualifiers=("words",), choices={"kind": ("symptom", "tongue", "pulse", "disease", "pattern", "circumstance")},
-    reach="wording",
+    qualifiers=("words",), reach="wording",
+    choices={"kind": ("symptom", "tongue", "pulse", "disease", "pattern", "circumstance", "normal")},
 )
 SYMPTOM_WORDS = TableSpec(
-    "symptom_words", SYMPTOMS, "A word that denies a finding, or says nothing", ("word", "kind"), required=("kind",),
-    choices={"kind": ("denies", "denies-all", "resolved", "filler", "joins", "ordinary", "effect")},
+    "symptom_words", SYMPTOMS, "A word that says what holds of a finding, or says nothing", ("word", "kind"),
+    required=("kind",),
+    choices={"kind": (
+        "filler", "joins", "part", "ordinary", "effect",
+        "denies", "denies-all", "denies-list", "denied-after", "turn", "doubt", "doubt-after", "resolved", "resolved-all",
+        "no-longer",
+        "past", "past-after", "long-ago", "earlier", "lately", "today", "now", "lasting", "onset", "sudden", "worse",
+        "complaint-section", "history-section", "past-section", "family-section", "now-section",
+        "self", "child", "relative", "family", "proxy",
+    )},
+)
+VALUE_WORDS = TableSpec(
+    "value_words", SYMPTOMS, "A way to write an age or a measured value", ("units", "words"),
+    qualifiers=("words",), required=("words",),
+)
+VALUE_RANGES = TableSpec(
+    "value_ranges", SYMPTOMS, "What a value in some range means", ("measure", "from", "below", "means"),
+    qualifiers=("from", "below", "means"), required=("means",),
 )
 PATTERNS = TableSpec(
     "patterns", PRACTICE, "A disease's pattern and its formula",
     ("disease", "pattern", "signs", "against", "principle", "formula", "grams", "changes"),
     qualifiers=("pattern", "formula"), required=("pattern", "signs", "formula", "grams"),
+)
+DISEASES = TableSpec(
+    "diseases", PRACTICE, "What justifies naming a disease, and who can have it", ("disease", "chief_signs", "only"),
+    choices={"only": ("female", "male", "child", "pregnant", "after-birth")},
 )
 PROPERTIES = TableSpec(
     "properties", MATERIA, "An herb's nature, flavours, meridians and class of action",
@@ -193,7 +213,14 @@ PERSON_WORDS = TableSpec(
 PATIENT_WORDS = TableSpec(
     "patient_words", PATIENTS, "A wording that tells something about the patient", ("means", "kind", "words"),
     qualifiers=("kind", "words"), required=("kind", "words"),
-    choices={"kind": ("state", "condition", "medicine", "emergency", "red-flag", "danger", "sign", "context")},
+    choices={"kind": (
+        "state", "condition", "medicine", "allergy", "sign", "emergency", "harmless", "red-flag", "danger", "context"
+    )},
+)
+URGENCY = TableSpec(
+    "urgency", PATIENTS, "Findings that together may be an emergency",
+    ("discriminator", "when", "unless", "danger", "action", "even_if_old"),
+    qualifiers=("when",), required=("when", "danger"), choices={"action": ("stop", "mention"), "even_if_old": ("yes", "no")},
 )
 CONTRAINDICATIONS = TableSpec(
     "contraindications", SAFETY, "Herbs against a condition or a medicine", ("condition", "herbs", "action"),
@@ -215,6 +242,15 @@ TOXIC = TableSpec(
 PREGNANCY = TableSpec(
     "pregnancy", SAFETY, "An herb to withhold or mark in pregnancy", ("herb", "processing", "advice"),
     qualifiers=("processing",), required=("advice",), choices={"advice": ("caution", "forbidden")},
+)
+TWINS = TableSpec("twins", SAFETY, "Herbs so alike that one repeats the other", ("herbs",))
+DECOCTION = TableSpec(
+    "decoction", SAFETY, "How an herb is handled in a decoction", ("herb", "processing", "way"),
+    qualifiers=("processing",), choices={"way": ("先煎", "后下", "包煎", "烊化", "另煎", "冲服", "兑服")},
+)
+SUBSTITUTES = TableSpec(
+    "substitutes", SAFETY, "What a clinic gives in place of an herb", ("herb", "substitute", "factor"),
+    required=("substitute",),
 )
 DOSES = TableSpec(
     "doses", SAFETY, "An adult's daily range", ("herb", "processing", "form", "min_g", "max_g", "remark"),

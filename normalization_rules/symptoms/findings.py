@@ -1,139 +1,140 @@
-"""Classical, clinical and everyday wording, as standard findings.
+"""The one reader of a patient: it finds spans in a text, and then decides what holds of each.
 
-A text loses its fillers, and is cut into the words of a lexicon: the wordings of findings, and ordinary words that are
-none. A finding is read only where its wording is a word of the best cut. What stands before it may deny it, or make it
-an effect. 止渴，利胸膈消化，不恶寒头痛 gives 恶寒, denied, and 头痛: 渴 is what the remedy stops, and 膈消 lies across
-胸膈 and 消化.
+Cleaning, studies and every tool that takes a patient read through `Findings`. Its method is that of ConText (Harkema
+and others, 2009): small words mark the spans within their reach as denied, past, doubtful or someone else's.
+
+    spans    lexicon.py (findings), values.py (ages and measurements), and any that the caller has found
+    status   denials.py, then times.py, then people.py; cues.py finds their small words
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from ahocorasick_rs import AhoCorasick
-
-from fangji.normalization_rules.compositions.rules import builtin_script
-from fangji.normalization_rules.registry import FINDINGS, SYMPTOM_WORDS, SYMPTOMS
-from fangji.normalization_rules.rule_tables import RuleFault, raise_faults, split_list
+from fangji.normalization_rules.registry import SYMPTOMS
 from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
-from fangji.normalization_rules.symptoms.segmentation import Word, best_path, worth
-from fangji.normalization_rules.symptoms.wordings import wordings
+from fangji.normalization_rules.symptoms.cues import Cue, Cues, Passage, any_of, own_letters, read_small_words
+from fangji.normalization_rules.symptoms.denials import Denials
+from fangji.normalization_rules.symptoms.lexicon import NORMAL, Lexicon
+from fangji.normalization_rules.symptoms.people import apply_people
+from fangji.normalization_rules.symptoms.spans import Mention, Span, Status
+from fangji.normalization_rules.symptoms.text import Text, plain
+from fangji.normalization_rules.symptoms.times import apply_changes, apply_times
+from fangji.normalization_rules.symptoms.values import Values
 
-# A subject governs the run of qualities after it: 脉弦细数, 痰黄稠, 月经量少，色淡.
-_SUBJECT = re.compile(
-    "脉|舌|痰|胃脘?|脘腹?|[小少]腹|腹|[大小]便|尿|月经|经行|经色|带下|白带|腰膝?|关节|胸|胁肋?|咽喉?|面色|乳房"
-)
-_TERSE_SUBJECTS = ("脉", "舌", "苔", "面色")  # whose qualities are mostly single characters
-_PAIN = ("痛", "疼")
-_PAUSES = ("，", ",")
-LONGEST_QUALITY = 4
-LONGEST_RUN = 12  # findings of one subject; without a limit, 脉弦弦弦… would take quadratic time
-LONGEST_DENIAL = 6
-_DENIED_WITHIN = "痛疼干苦肿红黄腻厚胀痒麻冷凉晕闷酸"  # 不 goes before these: 头不痛, 苔不腻
-_FIRST_HALVES = tuple("强酸急赤红硬")
 _PHRASE = re.compile(r"[^\W\d_a-zA-Z]+")
-SHORTEST_UNKNOWN, LONGEST_UNKNOWN = 2, 8
+SHORTEST_UNKNOWN, LONGEST_UNKNOWN = 2, 8  # of a phrase for the annotators' queue
+SHORTEST_LEFT_OVER = 3  # of unread words beside others that were read
+# Of two mentions of one finding, the one that comes first here counts.
+_PRECEDENCE = (Status.PRESENT, Status.DOUBTFUL, Status.DENIED, Status.PAST, Status.OTHER)
 
 
 class Finding(NamedTuple):
     finding: str
-    denied: bool
+    status: Status
     words: str  # as the text has them
 
+    @property
+    def denied(self) -> bool:
+        """The text says that the patient does not have it now."""
+        return self.status not in (Status.PRESENT, Status.DOUBTFUL)
 
-class _Span(NamedTuple):
-    finding: Finding
-    start: int
-    end: int
+    def stored(self) -> dict[str, str | bool]:
+        """As a version's table of symptoms has it."""
+        return {"finding": self.finding, "denied": self.denied, "words": self.words}
 
 
-class _Entry(NamedTuple):
-    """A word of the lexicon."""
-
-    wording: str
-    findings: tuple[str, ...]
-    subject: str
-    worth: int
+@dataclass(frozen=True)
+class Reading:
+    text: Text
+    mentions: list[Mention]  # in the text's order
+    cues: list[Cue]
+    understood: list[tuple[int, int]]  # the stretches of all spans and cues
+    is_patient_clear: bool  # if not, a sex or an age may be someone else's
 
 
 class Findings:
-    def __init__(self, rulebook: Rulebook) -> None:
-        self._script = script = builtin_script()
-        small: defaultdict[str, list[str]] = defaultdict(list)
-        for row in rulebook.in_force(SYMPTOM_WORDS, script.fold):
-            small[row["kind"]].append(script.fold(row["word"]))
-        self._filler, self._joins = _any(small["filler"]), re.compile(f"(?:{_any(small['joins']).pattern}|[、 ])*")
-        self._denies = re.compile(f"(?:(?P<all>{_any(small['denies-all']).pattern})|{_any(small['denies']).pattern})$")
-        self._resolved = _any(small["resolved"])
-        # Only as a word of its own: in 热未退头痛, 退 ends the phrase before.
-        self._effect = re.compile(rf"(?<!\w)(?:{_any(small['effect']).pattern})$")
-        # With a single character it makes one word, wherever it stands: 托里止痛.
-        self._close_effect = re.compile(rf"(?<![不未难])(?:{_any(small['effect']).pattern})$")
-        self.kinds: dict[str, str] = {}
-        self.implies: defaultdict[str, set[str]] = defaultdict(set)
-        self.opposes: defaultdict[str, set[str]] = defaultdict(set)
-        self.words: defaultdict[str, list[str]] = defaultdict(list)
-        self._meanings: dict[str, list[str]] = {}
-        rows, own = rulebook.rows(FINDINGS), set()
-        for row in rows:
-            name = row["finding"]
-            self.kinds[name] = row["kind"] or self.kinds.get(name, "symptom")
-            self.implies[name].update(split_list(row["implies"]))
-            for other in split_list(row["opposes"]):
-                self.opposes[name].add(other)
-                self.opposes[other].add(name)
-            written = wordings(row) if name in self.words else [name, *wordings(row)]
-            self.words[name] += written
-            for word in filter(None, map(self._bare, written)):
-                if not row.builtin and word not in own:  # a workspace's wording overrules the built-in one
-                    self._meanings[word] = []
-                    own.add(word)
-                if name not in self._meanings.setdefault(word, []):
-                    self._meanings[word].append(name)
-        raise_faults(
-            RuleFault(row.where, f"{other} is no finding; correct it, or give it a row of its own.")
-            for row in rows
-            for other in split_list(f"{row['implies']}、{row['opposes']}")
-            if other not in self.kinds
-        )
-        ordinary = sorted(set(map(self._bare, small["ordinary"])) - own - {""})
-        for word in ordinary:  # this is how a workspace cancels a built-in wording
-            self._meanings.pop(word, None)
-        self._absent = {
-            absent: names
-            for word, names in self._meanings.items()
-            if word[1:] and word[-1] in _DENIED_WITHIN and (absent := f"{word[:-1]}不{word[-1]}") not in self._meanings
-        }
-        self._lexicon = [
-            *(_Entry(word, tuple(names), _subject(word), worth(len(word))) for word, names in self._meanings.items()),
-            *(_Entry(word, tuple(names), "", worth(len(word))) for word, names in self._absent.items()),
-            *(_Entry(word, (), "", worth(len(word))) for word in ordinary),
-        ]
-        self._finder = AhoCorasick([entry.wording for entry in self._lexicon])
+    def __init__(self, rulebook: Rulebook, further: Iterable[tuple[str, str]] = ()) -> None:
+        """`further` has more small words, each with its kind."""
+        small = read_small_words(rulebook)
+        for word, kind in further:
+            small[kind].append(word)
+        self._lexicon = lexicon = Lexicon(rulebook, small)
+        self.values, self._cues, self._denials = Values(rulebook), Cues(small), Denials(small)
+        self._small = re.compile(any_of([*small["filler"], *small["joins"], *small["part"]]))
+        self.kinds = {name: kind for name, kind in lexicon.kinds.items() if kind != NORMAL}
+        self.implies, self.opposes = lexicon.implies, lexicon.opposes
+        self.words = {name: lexicon.words[name] for name in self.kinds}
+        self.meant_by = lexicon.meant_by
 
     def read(self, text: str) -> list[Finding]:
-        return self.read_all(text)[0]
+        """The findings in the text's order, each once."""
+        return self.merged(self.reading(Text(text)).mentions)
 
     def read_all(self, text: str) -> tuple[list[Finding], list[str]]:
-        """The findings in the text's order, each once, and the short phrases that hold none.
+        """The findings, and the short phrases that hold none."""
+        reading = self.reading(Text(text))
+        covered = {at for one in reading.mentions if one.name in self.kinds for at in range(one.start, one.end)}
+        unknown = [
+            reading.text.quote(start, end)
+            for start, end in _phrases(reading.text.plain, reading.text.spaces)
+            if SHORTEST_UNKNOWN <= end - start <= LONGEST_UNKNOWN and covered.isdisjoint(range(start, end))
+        ]
+        return self.merged(reading.mentions), list(dict.fromkeys(unknown))
 
-        A finding that is both denied and present is present.
+    def reading(self, text: Text, further: Sequence[Span] = ()) -> Reading:
+        """Every mention, with what holds of it.
+
+        `further` are spans that the caller has found. They may overlap ours, and one without a name cancels the others
+        and the values that it touches.
         """
-        found: dict[str, Finding] = {}
-        covered = bytearray(len(text))
-        for finding, start, end in self._spans(text):
-            covered[start:end] = b"\1" * (end - start)
-            if finding.finding not in found or (found[finding.finding].denied and not finding.denied):
-                found[finding.finding] = finding
-        phrases = (phrase for phrase in _PHRASE.finditer(text) if not any(covered[phrase.start() : phrase.end()]))
-        unknown = (phrase[0] for phrase in phrases if SHORTEST_UNKNOWN <= len(phrase[0]) <= LONGEST_UNKNOWN)
-        return list(found.values()), list(dict.fromkeys(unknown))
+        words, others = self._lexicon.find(text), [*self._values(text), *further]
+        if further:
+            cancelled = own_letters((span for span in further if not span.name), len(text.plain))
+            others = [span for span in others if not span.name or not any(cancelled[span.start : span.end])]
+            findings = {edge: span for span in words if span.name for edge in range(span.start, span.end)}
+            others = [span for span in others if not _joins_two(span, findings)]
+        spans = sorted([*words, *others], key=lambda span: span.start)
+        cues: list[Cue] = self._cues.find(text, spans) if spans else []
+        is_clear = True
+        if cues:
+            passage = Passage(text, spans, cues)
+            self._denials.apply(passage)
+            apply_times(passage)
+            is_clear = apply_people(passage)
+            apply_changes(passage, self._denied_by, self.with_implied)
+        mentions = [mention for span in spans if span.name for mention in self._mentions(span, text)]
+        return Reading(text, mentions, cues, [(one.start, one.end) for part in (spans, cues) for one in part], is_clear)
 
-    def meant_by(self, word: str) -> list[str]:
-        """The findings that this very wording stands for."""
-        return [word] if word in self.kinds else self._meanings.get(self._bare(word), [])
+    def merged(self, mentions: Iterable[Mention]) -> list[Finding]:
+        """Each finding once. One that is both denied and present is present."""
+        found: dict[str, Mention] = {}
+        for mention in mentions:
+            if mention.name in self.kinds and mention.kind != "sign":
+                found[mention.name] = min(found.get(mention.name, mention), mention, key=_rank)
+        return [Finding(name, mention.status, mention.words) for name, mention in found.items()]
+
+    def unread(self, reading: Reading) -> list[str]:
+        """The Chinese words that no rule explains."""
+        left = list(self._small.sub(lambda small: "\0" * len(small[0]), reading.text.plain))
+        for start, end in reading.understood:
+            left[start:end] = " " * (end - start)
+        whole = set(_phrases(reading.text.plain, reading.text.spaces))
+        found = []
+        for start, end in _phrases("".join(left).replace("\0", "的"), reading.text.spaces):
+            length = end - start - left[start:end].count("\0")
+            if length >= (SHORTEST_UNKNOWN if (start, end) in whole else SHORTEST_LEFT_OVER):
+                found.append(reading.text.quote(start, end))
+        return list(dict.fromkeys(found))
+
+    def affirms(self, written: str, word: str) -> bool:
+        """Whether the text holds this word, a finding or not, somewhere that it is not denied."""
+        text, wanted = Text(written), plain(word)
+        starts = [found.start() for found in re.finditer(re.escape(wanted), text.plain)]
+        mentions = self.reading(text, [Span(start, start + len(wanted), wanted, "word") for start in starts]).mentions
+        return any(one.kind == "word" and one.status in (Status.PRESENT, Status.DOUBTFUL) for one in mentions)
 
     def with_implied(self, names: Iterable[str]) -> set[str]:
         """头胀痛 is also 头痛."""
@@ -144,88 +145,46 @@ class Findings:
             waiting = {broader for name in waiting for broader in self.implies.get(name, ())}
         return found
 
-    def _bare(self, word: str) -> str:
-        return self._filler.sub("", self._script.fold(word))
+    def _denied_by(self, span: Span) -> set[str]:
+        """The findings that a span denies. A normal sign denies what it opposes."""
+        if span.kind == NORMAL:
+            return self.opposes[span.name] if span.status is Status.PRESENT else set()
+        return {span.name} if span.status is Status.DENIED else set()
 
-    def _spans(self, text: str) -> list[_Span]:
-        """Every mention of a finding. What a remedy does (止渴) counts only in a text that has nothing else."""
-        aligned = self._filler.sub(lambda filler: "\0" * len(filler[0]), self._script.align(text))
-        places = [at for at, character in enumerate(aligned) if character not in "\0\u200b"]
-        bare = aligned.replace("\0", "").replace("\u200b", "")
-        complaints: list[_Span] = []
-        effects: list[_Span] = []
-        done, denying, denied = 0, False, False
-        for word in best_path(self._candidates(bare)):
-            gap, done = bare[done : word.start], word.end  # the gap is what no word explains
-            if not word.findings:
-                denying = denied = False
-                continue
-            # One character is the second half of a word, and is denied with the first: 不觉痛痒, 不强痛.
-            is_half = word.end - word.start == 1
-            first_half = gap[-1:] if is_half and gap.endswith(_FIRST_HALVES) else ""
-            denial = self._denies.search(gap.removesuffix(first_half)[-LONGEST_DENIAL:])
-            shares_denial = is_half and denied and not gap and bare[word.start - 1] in _DENIED_WITHIN
-            # 无 denies a whole list (无发热、咳嗽), up to a wording that has a negative of its own (无汗).
-            listed = denying and word.wording[0] not in "无不" and bool(self._joins.fullmatch(gap))
-            denying = bool(denial["all"]) if denial else listed
-            is_absent = word.wording in self._absent or self._resolved.match(bare, word.end)
-            denied = bool(denial or listed or shares_denial or is_absent)
-            start = word.start - len(denial[0] + first_half) if denial else word.start
-            first, last = places[start], places[word.end - 1] + 1
-            effect = self._close_effect if is_half else self._effect
-            spans = effects if effect.search(gap) else complaints
-            spans += [_Span(Finding(name, denied, text[first:last]), first, last) for name in word.findings]
-        return complaints or effects
+    def _values(self, text: Text) -> Iterator[Span]:
+        """Each value, and what its ranges mean."""
+        for span in self.values.find(text):
+            yield span
+            for name in self.values.meanings(span.name, span.value or 0):
+                yield replace(span, name=name, kind=self._lexicon.kinds.get(name, "range"))
 
-    def _candidates(self, bare: str) -> Iterator[Word]:
-        """Every word of the lexicon that the text holds, however they overlap."""
-        for index, start, end in self._finder.find_matches_as_indexes(bare, overlapping=True):
-            wording, findings, subject, value = self._lexicon[index]
-            word = Word(start, end, value, findings, wording)
-            yield word
-            if findings and len(wording) > 2 and wording.startswith(_PAIN):
-                # The word before may need the same 痛: 腹痛不可忍 is both 腹痛 and 痛不可忍.
-                yield Word(start + 1, end, worth(len(wording) - 1), findings, wording)
-            while subject and len(word.findings) < LONGEST_RUN and (longer := self._with_quality(word, subject, bare)):
-                word = longer
-                yield word
-
-    def _with_quality(self, word: Word, subject: str, bare: str) -> Word | None:
-        """The word together with the next thing that is said of its subject: 脉弦 becomes 脉弦细."""
-        paused = bare.startswith(_PAUSES, word.end)
-        joined = self._joins.match(bare, word.end, word.end + 2)
-        at = word.end + 1 if paused else joined.end() if joined else word.end
-        quality = self._quality_at(at, subject, bare)
-        if not quality:
-            return None
-        if subject == "舌" and "苔" in quality:
-            return None  # the coat is a subject of its own
-        end = at + len(quality)
-        is_doubtful = len(quality) == 1 and (paused or subject not in _TERSE_SUBJECTS)
-        if is_doubtful and _PHRASE.match(bare, end, end + 1) and not self._quality_at(end, subject, bare):
-            return None  # it opens another word: 小便黄，多年不愈; 腹痛冷汗
-        findings = (*word.findings, *self._meanings[subject + quality])
-        return Word(word.start, end, word.worth + worth(len(quality)), findings, word.wording)
-
-    def _quality_at(self, at: int, subject: str, bare: str) -> str:
-        """The longest stretch from here on that makes a wording with the subject, or "" if none does."""
-        for size in range(LONGEST_QUALITY, 0, -1):
-            quality = bare[at : at + size]
-            if subject + quality in self._meanings:
-                return quality
-        return ""
+    def _mentions(self, span: Span, text: Text) -> Iterator[Mention]:
+        start = span.denial if span.denial is not None and span.status is Status.DENIED else span.start
+        words = text.quote(start, span.end)
+        mention = Mention(span.name, span.kind, span.status, words, span.time, span.value, start, span.end)
+        if span.kind != NORMAL:
+            yield mention
+        elif span.status is Status.PRESENT:
+            for name in sorted(self.opposes[span.name]):
+                yield mention._replace(name=name, kind=self.kinds[name], status=Status.DENIED)
 
 
-def _subject(word: str) -> str:
-    if "苔" in word:
-        return "苔"
-    if word.endswith("痰"):
-        return "痰"
-    return found[0] if (found := _SUBJECT.match(word)) else ""
+def _joins_two(span: Span, findings: Mapping[int, Span]) -> bool:
+    """Whether a wording with a gap only takes the start of one finding and the end of another: 胸…痛 in 胸闷头痛."""
+    first, last = findings.get(span.start), findings.get(span.end - 1)
+    if not span.gaps or span.kind != "sign" or first is None or last is None:
+        return False
+    return first.end <= last.start < span.gaps[-1][1]
 
 
-def _any(words: Iterable[str]) -> re.Pattern[str]:
-    return re.compile("|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)")
+def _rank(mention: Mention) -> int:
+    return _PRECEDENCE.index(mention.status)
+
+
+def _phrases(text: str, spaces: set[int]) -> Iterator[tuple[int, int]]:
+    for phrase in _PHRASE.finditer(text):
+        cuts = [phrase.start(), *(at for at in range(phrase.start() + 1, phrase.end()) if at in spaces), phrase.end()]
+        yield from zip(cuts, cuts[1:], strict=False)
 
 
 def load_findings(source: RuleSource = None) -> Findings:

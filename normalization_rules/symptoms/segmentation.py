@@ -16,6 +16,7 @@ class Word(NamedTuple):
     worth: int
     findings: tuple[str, ...]  # none for an ordinary word
     wording: str  # as the lexicon has it
+    gaps: tuple[tuple[int, int], ...] = ()  # what each … of the wording stands for
 
 
 def worth(length: int) -> int:

@@ -94,7 +94,7 @@ def _symptoms(record: CleanedRecord, rules: RecordRules) -> Iterator[Row]:
     """A phrase that no rule knows has no finding, and joins the annotators' queue."""
     key, text = record.prescription.id, record.prescription.indication
     found, unknown = rules.findings.read_all(text)
-    yield from ({"prescription_id": key, **finding._asdict()} for finding in found)
+    yield from ({"prescription_id": key, **finding.stored()} for finding in found)
     yield from ({"prescription_id": key, "words": phrase, "denied": False} for phrase in unknown)
 
 

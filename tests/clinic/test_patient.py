@@ -11,7 +11,7 @@ from fangji.clinic.guards import load_safety
 from fangji.clinic.patient import THREATENED, Overrules, load_patient_reader
 from fangji.plumbing.errors import UserError
 
-CASES = json.loads((Path(__file__).parents[2] / "tools/suggest/patients.json").read_text("utf-8"))
+CASES = json.loads((Path(__file__).parents[1] / "tools/suggest/patients.json").read_text("utf-8"))
 PREGNANT = (
     "妊娠恶阻 孕妇咳嗽 怀孕三个月 孕12周，腹痛 无汗，怀孕五月 无汗怀孕五月 胎动不安 子痫抽搐 我怀了宝宝 已有身孕 "
     "不排除怀孕 不知道有没有怀孕 不确定是否怀孕 多年不孕，现已怀孕 未避孕，停经四十天 妊妇伤寒 正在备孕 PREGNANT，头痛 "

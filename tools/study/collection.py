@@ -116,7 +116,7 @@ class Collection:
     def _read(self, column: str, findings: Findings) -> pa.Table:
         rows = np.flatnonzero(pc.not_equal(self.rows[column], ""))
         texts = zip(rows.tolist(), self.rows[column].take(rows).to_pylist(), strict=True)
-        found = [{"row": row, **finding._asdict()} for row, text in texts for finding in findings.read(text)]
+        found = [{"row": row, **finding.stored()} for row, text in texts for finding in findings.read(text)]
         return pa.Table.from_pylist(found, READINGS)
 
 

@@ -21,12 +21,6 @@ class SymptomSearch:
     def __init__(self, collection: Collection, rulebook: Rulebook, dropped: Container[str]) -> None:
         self._collection, self._dropped, self._findings = collection, dropped, load_findings(rulebook)
         self._readings = collection.readings(self._findings)
-        small = rulebook.in_force(SYMPTOM_WORDS)
-        one, listed = (
-            "|".join(re.escape(row["word"]) for row in small if row["kind"] in kinds)
-            for kinds in (("denies", "denies-all"), ("denies-all",))
-        )
-        self._denial = re.compile(f"(?:{one}|(?:{listed})[^，,。；;]{{1,20}}[、及或])$")
 
     def is_finding(self, word: str) -> bool:
         return bool(self._findings.meant_by(word))
@@ -65,15 +59,12 @@ class SymptomSearch:
         return found
 
     def _by_text(self, word: str) -> list[int]:
-        denied = self._readings.filter(pc.field("denied") & pc.match_substring(pc.field("words"), word))
-        pattern, found = re.compile(re.escape(word), re.IGNORECASE), set()
+        found: set[int] = set()
         for column in (self._collection.rows[name] for name in ("indication", "disease", "effect")):
             rows = np.flatnonzero(holds(column, word))
-            for row, text in zip(rows.tolist(), column.take(rows).to_pylist(), strict=True):
-                starts = (match.start() for match in pattern.finditer(text))
-                if not all(self._denial.search(text, max(start - 25, 0), start) for start in starts):
-                    found.add(row)
-        return sorted(found.difference(denied["row"].to_pylist()))
+            texts = zip(rows.tolist(), column.take(rows).to_pylist(), strict=True)
+            found.update(row for row, text in texts if self._findings.affirms(text, word))
+        return sorted(found)
 
 
 def holds(column: pa.ChunkedArray, word: str) -> Mask:
