@@ -4,6 +4,8 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from fangji.clinic.case import Corrections as Corrections
+    from fangji.clinic.check import check_prescription as check_prescription
     from fangji.normalization_rules.compositions.composition import parse_composition as parse_composition
     from fangji.normalization_rules.compositions.loading import load_rules as load_rules
     from fangji.plumbing.errors import UserError as UserError
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the parser never pays for torch or Prefect.
 _HOMES = {
+    "Corrections": "fangji.clinic.case",
+    "check_prescription": "fangji.clinic.check",
     "Suggester": "fangji.tools.suggest.suggester",
     "UserError": "fangji.plumbing.errors",
     "load_rules": "fangji.normalization_rules.compositions.loading",
@@ -29,10 +33,12 @@ _HOMES = {
     "export_corpus": "fangji.tools.export.folder",
 }
 __all__ = [
+    "Corrections",
     "Selection",
     "StudyOptions",
     "Suggester",
     "UserError",
+    "check_prescription",
     "export_corpus",
     "load_rules",
     "parse_composition",

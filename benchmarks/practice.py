@@ -1,25 +1,22 @@
-"""How well whole formulas answer: the right formula among the first three, herb F1, and grams."""
+"""How well whole formulas answer: the right formula first or among the first three, herb F1, and grams."""
 
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
 import typer
-from scipy.optimize import minimize
-from scipy.special import logsumexp
 from scipy.stats import bootstrap
 
 from fangji import Suggester
-from fangji.clinic.ranking import WEIGHTS, Features
+from fangji.clinic.suggestion import Formula
 from fangji.normalization_rules.compositions.composition import parse_composition
 from fangji.normalization_rules.symptoms.findings import load_findings
-from fangji.tasks.evaluate.practice import RANKED, scoring_differentiation
 from fangji.tasks.sources.saved import extract_files
-from fangji.tasks.train.run import load_model, model_input
-from fangji.warehouse.runs import serving_model
-from fangji.warehouse.versions import current_version
-from fangji.warehouse.workspace import Workspace
+from fangji.tools.suggest.calibration import expected_calibration_error
+
+TEXTS = Path(__file__).with_name("texts")
 
 commands = typer.Typer(help=__doc__, add_completion=False)
 
@@ -40,42 +37,39 @@ def ratio(name: str, parts: Sequence[tuple[float, float]]) -> None:
     print(f"{name}: {tops.sum() / bottoms.sum():.1%} ({low:.1%} to {high:.1%}), {len(parts)} rows")
 
 
+def json_lines(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+
+
 def is_formula(name: str, herbs: set[str], written: str) -> bool:
     """By its name, or by the very herbs of one of the formulas that are written."""
     return any(name == part or set(parse_composition(part).herbs) == herbs for part in written.split("合"))
 
 
+def own_herbs(formula: Formula) -> set[str]:
+    """Before its changes."""
+    herbs = {herb.herb for herb in formula.herbs} - {change.herb for change in formula.added}
+    return herbs | {change.herb for change in formula.removed}
+
+
 @commands.command()
-def fit(workspace: Path) -> None:
-    """The weights that make each training passage's own formula likeliest, with its pattern out of the library.
-
-    The model has learned these passages, so the weight of its herbs is not fitted: it was chosen on dev.
-    """
-    version, stored = current_version(place := Workspace(workspace)), serving_model(place)
-    assert stored, "Train a model first."
-    model, findings, differentiation = load_model(stored), load_findings(), scoring_differentiation(version, None)
-    train, cases = set(version.table("train", ["id"])["id"].to_pylist()), []
-    for row in version.table("prescriptions", ["id", "source", "name", "pattern", "indication"]).to_pylist():
-        if row["source"] == "patterns" and row["id"] in train:
-            text = row["indication"]
-            chances = dict(model.rank([model_input(model, text, findings, True)], RANKED)[0])
-            matches = [
-                match
-                for match in differentiation.matches(findings.read(text), chances, text)
-                if match.features.tabled or match.pattern.name != row["pattern"]
-            ]
-            right = np.array(
-                [is_formula(m.pattern.formula, {item.herb for item in m.pattern.herbs}, row["name"]) for m in matches]
-            )
-            if right.any():
-                cases.append((np.array([match.features for match in matches]), right))
-
-    def loss(weights: np.ndarray) -> float:
-        misfit = sum(logsumexp(features @ weights) - logsumexp(features[right] @ weights) for features, right in cases)
-        return float(misfit + 0.1 * (weights**2).sum())
-
-    bounds = [(WEIGHTS.herbs, WEIGHTS.herbs) if name == "herbs" else (None, None) for name in Features._fields]
-    print(len(cases), "rows:", Features(*minimize(loss, np.array(WEIGHTS), bounds=bounds).x.round(1).tolist()))
+def cases(file: Path, workspace: Annotated[Path | None, typer.Argument()] = None, despite_urgent: bool = False) -> None:
+    """What is served for cases with a `text`, acceptable `formulas` by name, and herbs that must `never` come."""
+    rows = json_lines(file)
+    answers = Suggester(workspace).suggest_many([r["text"] for r in rows], evidence=0, despite_urgent=despite_urgent)
+    full = [(row, answer) for row, answer in zip(rows, answers, strict=True) if row["formulas"]]
+    hits = [[formula.name in row["formulas"] for formula in answer.formulas] for row, answer in full]
+    ratio("first", [(any(found[:1]), 1) for found in hits])
+    ratio("among the first three", [(any(found), 1) for found in hits])
+    stopped = sum(bool(answer.urgent and not answer.formulas) for _, answer in full)
+    print(f"stopped as urgent: {stopped}; asked: {sum(not answer.formulas for _, answer in full) - stopped}")
+    offered = [({h.herb for f in answer.formulas for h in f.herbs}, answer.herbs, row["never"]) for row, answer in full]
+    in_first, in_any = (sum(not set(one[at]).isdisjoint(one[2]) for one in offered) for at in (1, 0))
+    print(f"an herb that must never come: in the first formula {in_first}, in any {in_any}")
+    fits = [formula.fit for _, answer in full for formula in answer.formulas]
+    print(f"calibration error of the fit: {expected_calibration_error(fits, [hit for own in hits for hit in own]):.3f}")
+    thin = [answer for row, answer in zip(rows, answers, strict=True) if not row["formulas"]]
+    print(f"cases with too little to go by: {len(thin)}, answered {sum(bool(answer.herbs) for answer in thin)}")
 
 
 @commands.command()
@@ -86,17 +80,10 @@ def passages(workspace: Path, held_out: Path) -> None:
         [str(row["indication"]) for row in rows], evidence=0, despite_urgent=True
     )
     hits = [
-        [
-            is_formula(
-                formula.name,
-                {herb.herb for herb in formula.herbs} - {c.herb for c in formula.added}
-                | {c.herb for c in formula.removed},
-                str(row["name"]),
-            )
-            for formula in answer.formulas
-        ]
+        [is_formula(formula.name, own_herbs(formula), str(row["name"])) for formula in answer.formulas]
         for row, answer in zip(rows, answers, strict=True)
     ]
+    print(f"asked: {sum(not answer.formulas for answer in answers)}")
     ratio("first", [(any(found[:1]), 1) for found in hits])
     ratio("among the first three", [(any(found), 1) for found in hits])
 
@@ -104,7 +91,7 @@ def passages(workspace: Path, held_out: Path) -> None:
 @commands.command()
 def notes(workspace: Path, file: Path, half: int = 1) -> None:
     """On the odd lines of a file of case notes; the even ones (0) are for choosing."""
-    rows = [json.loads(line) for line in file.read_text("utf-8").splitlines()][half::2]
+    rows = json_lines(file)[half::2]
     suggester, written = Suggester(workspace), [parse_composition(row["composition"]) for row in rows]
     for plain in (True, False):
         answers = suggester.suggest_many(
@@ -115,6 +102,7 @@ def notes(workspace: Path, file: Path, half: int = 1) -> None:
             "F1, the model's list" if plain else "F1, the first formula",
             [(2 * len({*a.herbs} & {*w.herbs}), len(a.herbs) + len(w.herbs)) for a, w in pairs],
         )
+    print(f"asked: {sum(not answer.herbs for answer in answers)}; urgent: {sum(bool(one.urgent) for one in answers)}")
     close = []
     for answer, composition in pairs:
         given = {item.herb: item.amount for item in composition.ingredients if item.unit == "g" and item.amount}
@@ -131,7 +119,7 @@ def notes(workspace: Path, file: Path, half: int = 1) -> None:
 @commands.command("findings")
 def recognized(file: Path, half: int = 1) -> None:
     """A labelled finding counts if its words give at least one standard finding."""
-    rows = [json.loads(line) for line in file.read_text("utf-8").splitlines()][half::2]
+    rows = json_lines(file)[half::2]
     ratio(
         "recognized",
         [(sum(bool(load_findings().read(words)) for words in row["findings"]), len(row["findings"])) for row in rows],

@@ -8,6 +8,7 @@ from fangji.normalization_rules.symptoms.findings import Finding, Reading
 from fangji.normalization_rules.symptoms.spans import Mention, Status
 
 Pregnancy = Literal["yes", "no", "unknown"]
+MAX_CHARACTERS = 10_000  # of a text about a patient
 EXAMINED = "examined"  # the name by which urgency.csv asks `is_examined`
 
 

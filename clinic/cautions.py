@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from fangji.clinic.case import Case
 from fangji.clinic.guard_tables import SERIOUS_TOXICITIES
 from fangji.clinic.guards import Drug, Safety, Withheld, warning
-from fangji.clinic.patient import THREATENED, Flag, Reading
 from fangji.plumbing.messages import Message
 
 PRACTITIONER_NOTICE = Message("A candidate for a qualified practitioner to review, not medical advice.")
-EMERGENCY_REFUSAL = Message("the text describes an emergency, which herbs must not delay.")
 _TRAITS = {
     "caution": Message("needs caution"),
     "slightly-toxic": Message("is slightly toxic"),
@@ -17,36 +16,37 @@ _TRAITS = {
 }
 
 
-def urgent_notice(flags: Sequence[Flag]) -> str:
-    words = "、".join(flag.words for flag in flags)
-    if any(flag.emergency for flag in flags):
-        return Message(
-            "This may be an emergency ({words}): call your emergency number now (120 in China).", words=words
-        )
-    return Message("Urgent: {words} can be dangerous. If it is new or worse, get medical help at once.", words=words)
-
-
-def patient_cautions(reading: Reading, withheld: Sequence[Withheld]) -> Iterator[str]:
-    patient = reading.patient
+def patient_cautions(case: Case, withheld: Sequence[Withheld]) -> Iterator[str]:
+    patient = case.patient
     if patient.pregnancy_words:
         yield Message("Treated as pregnant, because the text says {words}.", words=patient.pregnancy_words)
     elif patient.pregnancy == "unknown" and any(one.reason == "pregnancy" for one in withheld):
         yield Message("Nothing rules out a pregnancy: give the sex or the age, or say that there is none.")
     if patient.child:
         yield Message("The patient is a child, so no doses are given: every range that we have is for an adult.")
-    for name, words in reading.named.items():
-        if name == THREATENED:
-            yield Message("Bleeding or pain in pregnancy needs a check-up today, with an ultrasound scan.")
-        else:
-            yield Message(
-                "The patient has: {words}. Check every herb against it; our table is not complete.", words=words
-            )
+    for words in dict.fromkeys(case.named.values()):
+        yield Message("The patient has: {words}. Check every herb against it; our table is not complete.", words=words)
+    if patient.allergies:
+        yield Message("The patient has an allergy: {words}.", words="、".join(patient.allergies))
 
 
-def cautions(drugs: Sequence[Drug], safety: Safety, reading: Reading) -> Iterator[str]:
+def cautions(drugs: Sequence[Drug], safety: Safety, case: Case) -> Iterator[str]:
     for drug in drugs:
-        yield from _cautions(drug, safety, reading.patient.pregnancy == "yes" or bool(reading.patient.pregnancy_words))
-        yield from (one.why for one in safety.contraindications(drug.herb, reading.named, "warn"))
+        yield from about_the_drug(drug, safety)
+        yield from (one.why for one in for_this_patient(drug, safety, case))
+    yield from toxic_together(drugs, safety)
+
+
+def for_this_patient(drug: Drug, safety: Safety, case: Case) -> Iterator[Withheld]:
+    """What calls for care, and does not withhold the drug."""
+    mark = safety.pregnancy(drug.herb) if case.patient.is_treated_as_pregnant else None
+    if mark and mark.level == "caution":
+        why = Message("{herb} needs caution in pregnancy.", herb=drug.herb)
+        yield Withheld(drug.herb, "pregnancy", why, mark.source)
+    yield from safety.contraindications(drug.herb, case.risks, "warn")
+
+
+def toxic_together(drugs: Sequence[Drug], safety: Safety) -> Iterator[str]:
     toxic = [drug.herb for drug in drugs if (mark := safety.toxicity(drug.herb)) and mark.level in SERIOUS_TOXICITIES]
     if len(toxic) > 1:
         yield Message(
@@ -54,7 +54,7 @@ def cautions(drugs: Sequence[Drug], safety: Safety, reading: Reading) -> Iterato
         )
 
 
-def _cautions(drug: Drug, safety: Safety, pregnant: bool) -> Iterator[str]:
+def about_the_drug(drug: Drug, safety: Safety) -> Iterator[str]:
     processing = meant_processing(drug, safety)
     dose = safety.dose(drug.herb, processing)
     if dose and processing and not safety.dose(drug.herb):
@@ -69,8 +69,6 @@ def _cautions(drug: Drug, safety: Safety, pregnant: bool) -> Iterator[str]:
         yield warning(drug.herb, _TRAITS[mark.level], mark.note)
         if mark.level in SERIOUS_TOXICITIES and not dose:
             yield Message("The Pharmacopoeia gives no range for {herb}.", herb=drug.herb)
-    if pregnant and safety.pregnancy(drug.herb):
-        yield Message("{herb} needs caution in pregnancy.", herb=drug.herb)
 
 
 def meant_processing(drug: Drug, safety: Safety) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from fangji.clinic.case import Corrections
-from fangji.clinic.person import PREGNANCY
+from fangji.clinic.person import CHILDHOOD, OLD_AGE, PREGNANCY
 from fangji.normalization_rules.symptoms.findings import Findings
 from fangji.normalization_rules.symptoms.spans import Mention, Status, Time
 from fangji.normalization_rules.symptoms.text import plain
@@ -13,7 +13,7 @@ from fangji.plumbing.messages import Message
 MOST_CORRECTIONS, LONGEST_CORRECTION = 200, 100
 # Each fact about the person, with the names of all the mentions that tell it.
 FACTS = {
-    "age": ("age", "child", "小儿", "老年"),
+    "age": ("age", "child", CHILDHOOD, OLD_AGE),
     "sex": ("male", "female"),
     "pregnancy": ("pregnant", "may-be-pregnant", "not-pregnant", "no-pregnancy-now", "pregnancy weeks", PREGNANCY),
 }

@@ -71,7 +71,7 @@ def read_entries(spec: TableSpec, column: str, rules: Rules, rulebook: Rulebook)
         written = tuple(word.strip() for word in rules.simplify(row["processing"]).split("、") if word.strip())
         if row["herb"] == ANY_HERB and not (written and spec == WITHHELD):
             raise UserError(f"{row.where}: {ANY_HERB} is for withholding a processing, such as 朱砂拌: name an herb.")
-        for herb, implied in [(ANY_HERB, "")] if row["herb"] == ANY_HERB else _forms(row, "herb", rules):
+        for herb, implied in [(ANY_HERB, "")] if row["herb"] == ANY_HERB else forms(row, "herb", rules):
             entries[herb].append(HerbRule(herb, written or ((implied,) if implied else ()), row[column], row))
     return dict(entries)
 
@@ -104,10 +104,10 @@ def read_incompatible(rules: Rules, rulebook: Rulebook) -> dict[frozenset[str], 
     """Every pair of herbs, with families spelled out."""
     families: dict[str, set[str]] = defaultdict(set)
     for row in rulebook.rows(INCOMPATIBLE_FAMILIES):
-        families[rules.simplify(row["family"])].update(herb for herb, _ in _forms(row, "herb", rules))
+        families[rules.simplify(row["family"])].update(herb for herb, _ in forms(row, "herb", rules))
 
     def members(row: RuleRow, column: str) -> Iterable[str]:
-        return families.get(rules.simplify(row[column])) or [herb for herb, _ in _forms(row, column, rules)]
+        return families.get(rules.simplify(row[column])) or [herb for herb, _ in forms(row, column, rules)]
 
     rows = rulebook.rows(INCOMPATIBLE)
     paired = {rules.simplify(row[column]) for row in rows for column in ("first", "second")}
@@ -136,7 +136,7 @@ def read_dose(entry: HerbRule) -> Dose:
     return Dose(form, low, high, row["remark"], row["source"])
 
 
-def _forms(row: RuleRow, column: str, rules: Rules) -> list[tuple[str, str]]:
+def forms(row: RuleRow, column: str, rules: Rules) -> list[tuple[str, str]]:
     """The herbs, each with its processing, that a cell means under the current rules."""
     resolution = rules.resolve(row[column])
     forms = [(part.herb, part.processing) for part in resolution.parts] if resolution else []
@@ -157,9 +157,10 @@ def read_contraindications(rules: Rules, rulebook: Rulebook, known: Collection[s
     for row in sorted(rulebook.rows(CONTRAINDICATIONS), key=lambda row: row["action"] == "withhold"):
         if row["condition"] not in known:
             raise UserError(
-                f"{row.where}: no row of patient_words.csv means {row['condition']}: add one, or fix the name."
+                f"{row.where}: {row['condition']} is no finding, and no row of patient_words.csv means it: "
+                "add one, or fix the name."
             )
         for name in split_list(row["herbs"]):
             one = replace(row, cells={"herb": name})
-            found |= {(row["condition"], herb): row for herb, _ in _forms(one, "herb", rules)}
+            found |= {(row["condition"], herb): row for herb, _ in forms(one, "herb", rules)}
     return found

@@ -1,18 +1,22 @@
 """What a suggestion may never hold, what it marks, and the dose range of each form of an herb."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 
 from fangji.clinic import guard_tables as tables
+from fangji.clinic.case import Risks
 from fangji.clinic.guard_tables import ADVICE, REASONS, TOXICITIES, Dose, HerbRule, strictest
-from fangji.clinic.patient import THREATENED, load_patient_reader
+from fangji.clinic.kinship import Kinship
+from fangji.clinic.reading import load_case_reader
 from fangji.normalization_rules.compositions.loading import load_rules
 from fangji.normalization_rules.compositions.rules import builtin_rules
-from fangji.normalization_rules.registry import DOSES, PREGNANCY, SAFETY, TOXIC, WITHHELD, WITHHELD_WORDS
+from fangji.normalization_rules.registry import DECOCTION, DOSES, PREGNANCY, SAFETY, TOXIC, WITHHELD, WITHHELD_WORDS
 from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
 from fangji.plumbing.messages import Message
+
+NO_RISKS = Risks()
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Drug:
 @dataclass(frozen=True)
 class Withheld:
     herb: str
-    reason: str  # one of `REASONS`, or pregnancy, condition, incompatible, not-an-herb or unknown
+    reason: str  # one of `REASONS`; pregnancy, age, condition, medicine, allergy, incompatible, not-an-herb or unknown
     why: str  # a sentence
     source: str
 
@@ -62,35 +66,50 @@ class Safety:
         self._pregnancy = tables.read_levels(PREGNANCY, "advice", rules, rulebook)
         doses = tables.read_entries(DOSES, "form", rules, rulebook)
         self._doses = {herb: [(entry, tables.read_dose(entry)) for entry in rows] for herb, rows in doses.items()}
-        self.patients = load_patient_reader(rulebook)
-        self._against = tables.read_contraindications(rules, rulebook, [*self.patients.kinds, THREATENED])
+        self._ways = tables.read_entries(DECOCTION, "way", rules, rulebook)
+        self.cases, self.kinship = load_case_reader(rulebook), Kinship(rules, rulebook)
+        self._against = tables.read_contraindications(rules, rulebook, self.cases.names)
+        self._guarded_facts = {fact for fact, _ in self._against}
         self._drugs: dict[str, tuple[Drug, ...]] = {}
         self._names: dict[str, tuple[str, ...]] = {}
         self.fingerprint = rulebook.fingerprint(SAFETY)
 
-    def guard(self, labels: Iterable[str], pregnant: bool = False, named: Mapping[str, str] | None = None) -> Guarded:
-        """A model's labels under their current names, less what is unsafe. Of an incompatible pair, the first stays.
+    def guard(self, labels: Iterable[str], risks: Risks = NO_RISKS) -> Guarded:
+        """A model's labels under their current names, less what is unsafe. Of an incompatible pair, the first stays."""
+        return self.guard_drugs([drug for label in labels for drug in self.drugs(label)], risks)
 
-        `pregnant` is true unless a pregnancy is ruled out. `named` has the patient's conditions and medicines.
-        """
-        return self.guard_drugs([drug for label in labels for drug in self.drugs(label)], pregnant, named)
-
-    def guard_drugs(self, drugs: Iterable[Drug], pregnant: bool, named: Mapping[str, str] | None) -> Guarded:
+    def guard_drugs(self, drugs: Iterable[Drug], risks: Risks) -> Guarded:
         kept: dict[str, Drug] = {}
         withheld: dict[str, Withheld] = {}
         for drug in drugs:
-            objection = (
-                self.ban(drug)
+            clashes = filter(None, (self.clash(drug.herb, earlier) for earlier in kept))
+            if (
+                objection := next(self.objections_to(drug, risks), None)
                 or self._not_an_herb(drug)
-                or (self.pregnancy_ban(drug.herb) if pregnant else None)
-                or next(self.contraindications(drug.herb, named or {}, "withhold"), None)
-                or next(filter(None, (self.clash(drug.herb, earlier) for earlier in kept)), None)
-            )
-            if objection:
+                or next(clashes, None)
+            ):
                 withheld.setdefault(objection.herb, objection)
             else:
                 kept.setdefault(drug.herb, drug)
         return Guarded(tuple(kept.values()), tuple(withheld.values()))
+
+    def objections_to(self, drug: Drug, risks: Risks) -> Iterator[Withheld]:
+        """Every reason to withhold this one drug from this patient. All that is suggested or checked passes here."""
+        if ban := self.ban(drug):
+            yield ban
+        for allergen, words in risks.allergens:
+            if not self.kinship.of_one_source(allergen).isdisjoint(self._known_as(drug.herb)):
+                why = Message("{herb} may set off the patient's allergy: {words}.", herb=drug.herb, words=words)
+                yield Withheld(drug.herb, "allergy", why, Message("what is known of the patient"))
+        mark = self.pregnancy(drug.herb) if risks.may_be_pregnant else None
+        if mark and mark.level == "forbidden":
+            why = Message("{herb} is forbidden in pregnancy.", herb=drug.herb)
+            yield Withheld(drug.herb, "pregnancy", why, mark.source)
+        yield from self.contraindications(drug.herb, risks, "withhold")
+
+    def relevant(self, risks: Risks) -> Risks:
+        """Only what some guard asks about, and without its words, so that many patients come out alike."""
+        return risks._replace(facts=tuple((fact, "") for fact, _ in risks.facts if fact in self._guarded_facts))
 
     def drugs(self, label: str) -> tuple[Drug, ...]:
         """What a label, perhaps from older rules, means today. One that means nothing stands for itself."""
@@ -113,23 +132,13 @@ class Safety:
         words = (entry for entry in self._words if not (entry.row.builtin and drug.herb in self._builtin.herbs))
         return next((_banned(drug.herb, entry) for entry in words if entry.herb in drug.herb), None)
 
-    def pregnancy_ban(self, herb: str, processing: str = "") -> Withheld | None:
-        mark = self.pregnancy(herb, processing)
-        if mark and mark.level == "forbidden":
-            return Withheld(herb, "pregnancy", Message("{herb} is forbidden in pregnancy.", herb=herb), mark.source)
-        return None
-
-    def contraindications(self, herb: str, named: Mapping[str, str], action: str) -> Iterator[Withheld]:
-        for condition, words in named.items():
-            for row in filter(None, (self._against.get((condition, name)) for name in self._known_as(herb))):
+    def contraindications(self, herb: str, risks: Risks, action: str) -> Iterator[Withheld]:
+        for fact, words in risks.facts:
+            for row in filter(None, (self._against.get((fact, name)) for name in self._known_as(herb))):
                 if row["action"] == action:
                     parts = {"herb": herb, "trait": Message(row["note"] or "needs caution"), "words": words}
-                    yield Withheld(
-                        herb,
-                        "condition",
-                        Message("{herb} {trait}, and the patient has: {words}.", **parts),
-                        row["source"],
-                    )
+                    why = Message("{herb} {trait}, and the case has: {words}.", **parts)
+                    yield Withheld(herb, self.cases.kind_of(fact), why, row["source"])
 
     def clash(self, herb: str, other: str) -> Withheld | None:
         for pair in (frozenset((a, b)) for a in self._known_as(herb) for b in self._known_as(other)):
@@ -138,15 +147,11 @@ class Safety:
                 return Withheld(herb, "incompatible", why, row["source"])
         return None
 
-    def objections(
-        self, drugs: Sequence[Drug], pregnant: bool = False, named: Mapping[str, str] | None = None
-    ) -> list[Withheld]:
+    def objections(self, drugs: Sequence[Drug], risks: Risks = NO_RISKS) -> list[Withheld]:
         """All that the guards would say against a written prescription."""
-        found = [self.ban(drug) for drug in drugs]
-        found += [self.pregnancy_ban(drug.herb, drug.processing) for drug in drugs if pregnant]
-        found += [one for drug in drugs for one in self.contraindications(drug.herb, named or {}, "withhold")]
-        found += [self.clash(*pair) for pair in combinations(dict.fromkeys(drug.herb for drug in drugs), 2)]
-        return list(dict.fromkeys(filter(None, found)))
+        found = [one for drug in drugs for one in self.objections_to(drug, risks)]
+        clashes = (self.clash(*pair) for pair in combinations(dict.fromkeys(drug.herb for drug in drugs), 2))
+        return list(dict.fromkeys([*found, *filter(None, clashes)]))
 
     def toxicity(self, herb: str, processing: str = "") -> Mark | None:
         return self._mark(self._toxic, herb, processing, TOXICITIES)
@@ -174,6 +179,15 @@ class Safety:
     def doses(self, herb: str) -> list[Dose]:
         """The range of each form that the tables know."""
         return list({dose.form: dose for _, dose in self._doses.get(herb, ())}.values())
+
+    def way(self, herb: str, processing: str = "") -> str:
+        """How this form is handled in a decoction, such as 先煎, or "" if it goes in with the rest."""
+        rows = self._ways.get(herb, [])[::-1]
+        fitting = [entry for entry in rows if entry.covers(processing)] + [e for e in rows if not e.processings]
+        return fitting[0].value if fitting else ""
+
+    def is_clinics_own(self, dose: Dose) -> bool:
+        return any(not entry.row.builtin for rows in self._doses.values() for entry, known in rows if known is dose)
 
     def _known_as(self, herb: str) -> tuple[str, ...]:
         """With its built-in name, so that a workspace that makes 辰砂 an herb of its own does not free it."""

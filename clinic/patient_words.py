@@ -5,7 +5,7 @@ from fangji.normalization_rules.rule_tables import RuleFault, RuleRow, raise_fau
 from fangji.normalization_rules.rulebook import Rulebook
 from fangji.normalization_rules.symptoms.spans import Span
 from fangji.normalization_rules.symptoms.text import Text
-from fangji.normalization_rules.symptoms.wordings import Matcher, folded, wordings
+from fangji.normalization_rules.symptoms.wordings import Matcher, folded_all, wordings
 
 # The meanings that the code acts on. Those of the other kinds are free.
 STATES = ("pregnant", "may-be-pregnant", "not-pregnant", "no-pregnancy-now", "male", "female", "child", "adult")
@@ -39,7 +39,7 @@ class PatientWords:
         entries: list[tuple[str, str, str]] = []
         for row in rulebook.rows(PATIENT_WORDS):
             kind, means = _meaning(row)
-            written = list(filter(None, map(folded, wordings(row))))
+            written = list(filter(None, folded_all(wordings(row))))
             if kind == "context":
                 self.cues += [(word, _FORMER_CUES[means]) for word in written]
             else:

@@ -1,19 +1,20 @@
 """The table of patterns: which signs speak for which formula, and how further signs change it."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from fangji.normalization_rules.compositions.formula_index import standard_spelling
 from fangji.normalization_rules.compositions.loading import load_rules
-from fangji.normalization_rules.registry import PATTERNS, PRACTICE
+from fangji.normalization_rules.registry import DISEASES, PATTERNS, PRACTICE, USUAL_FORMULAS
 from fangji.normalization_rules.rule_tables import RuleFault, RuleRow, raise_faults, split_list
 from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
-from fangji.normalization_rules.symptoms.findings import load_findings
+from fangji.normalization_rules.symptoms.findings import Findings, load_findings
 
 CHIEF = "*"  # after a sign without which the pattern is unlikely
+LEAST_SIGNS, LONGEST_NAME = 3, 20
 _WEIGHED = re.compile(r"(\D+?)\s*(\d+(?:\.\d+)?)?(?:g|克)?")
 _CHANGE = re.compile(r"([^:：]+)[:：]\s*(?:去([^加]+))?(?:加(.+))?")
 
@@ -44,11 +45,17 @@ class Pattern:
     herbs: tuple[Weighed, ...]  # the chief herb first
     changes: tuple[Change, ...]
     source: str
+    disease_signs: tuple[str, ...] = ()  # any one of them, or of `diseases`, justifies naming its disease
+    only: str = ""  # who alone can have it: female, male, child, pregnant or after-birth
+    standing: int = 0  # how readily physicians reach for its formula, from 0 to 2
 
 
 class _RowReader:
     def __init__(self, rulebook: Rulebook) -> None:
         self._rules, self._findings = load_rules(rulebook), load_findings(rulebook)
+        self._diseases = {row["disease"]: row for row in rulebook.in_force(DISEASES)}
+        levels = USUAL_FORMULAS.choices["standing"]
+        self._standings = {row["formula"]: levels.index(row["standing"]) for row in rulebook.in_force(USUAL_FORMULAS)}
         self.faults: list[RuleFault] = []
 
     def read(self, row: RuleRow) -> Pattern:
@@ -62,7 +69,7 @@ class _RowReader:
         signs = {
             name: word.endswith(CHIEF) for word in split_list(row["signs"]) for name in self._named(word.rstrip(CHIEF))
         }
-        return Pattern(
+        pattern = Pattern(
             row["disease"],
             row["pattern"],
             tuple(self._named(row["disease"])),
@@ -74,7 +81,13 @@ class _RowReader:
             herbs,
             tuple(self._changes(row["changes"], herbs)),
             row["source"],
+            standing=self._standings.get(row["formula"], 0),
         )
+        if (disease := self._diseases.get(row["disease"])) is None:
+            return pattern
+        self._row = disease
+        chief = tuple(name for word in split_list(disease["chief_signs"]) for name in self._named(word))
+        return replace(pattern, disease_signs=chief, only=disease["only"])
 
     def _is_mostly(self, herbs: tuple[Weighed, ...], formula: RuleRow) -> bool:
         standard = {
@@ -119,6 +132,29 @@ class _RowReader:
         self.faults.append(RuleFault(self._row.where, message))
 
 
+def pattern_of(record: Mapping[str, str], herbs: Sequence[Weighed], findings: Findings) -> Pattern | None:
+    """A named formula of a corpus as one more pattern, if it tells enough signs."""
+    signs, diseases = (
+        [one.finding for one in findings.read(record[field]) if not one.denied] for field in ("indication", "disease")
+    )
+    if len(signs) < LEAST_SIGNS or len(herbs) < 2:
+        return None
+    opening = record["indication"].partition("。")[0]
+    return Pattern(
+        disease=record["disease"],
+        name=record["pattern"] or (opening if opening.endswith("证") and len(opening) < LONGEST_NAME else ""),
+        diseases=tuple(diseases),
+        signs=dict.fromkeys(signs, False),
+        against=(),
+        principle=record["principle"] or record["effect"].rstrip("。"),
+        formula=record["name"],
+        origin=record["origin"],
+        herbs=tuple(herbs),
+        changes=(),
+        source=f"{record['source']} {record['id']}",
+    )
+
+
 def load_patterns(source: RuleSource = None) -> tuple[Pattern, ...]:
     return _load(open_rulebook(source).part_for(PRACTICE))
 
@@ -127,5 +163,5 @@ def load_patterns(source: RuleSource = None) -> tuple[Pattern, ...]:
 def _load(rulebook: Rulebook) -> tuple[Pattern, ...]:
     reader = _RowReader(rulebook)
     patterns = tuple(map(reader.read, rulebook.in_force(PATTERNS)))
-    raise_faults(reader.faults)
+    raise_faults(dict.fromkeys(reader.faults))
     return patterns

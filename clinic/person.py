@@ -13,7 +13,7 @@ from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
 
 FERTILE_FROM, FERTILE_BELOW, OLDEST = 10, 55, 130  # years
-PREGNANCY = "妊娠"  # the standard finding
+PREGNANCY, AFTER_BIRTH, CHILDHOOD, OLD_AGE = "妊娠", "产后", "小儿", "老年"  # standard findings
 _NOW = (Time.TODAY, Time.UNDATED)
 _SEXES = {"male": Message("male"), "female": Message("female")}
 
@@ -27,6 +27,8 @@ class Person:
         self._ages = [one for one in self._own if one.name == "age"]
         self.ages = [one.value or 0 for one in self._ages] + ([] if given.age is None else [given.age])
         self._sex = next(iter(self._named("female") or self._named("male")), None)
+        tests = self._named("no-pregnancy-now")  # 妊娠试验阴性 holds 妊娠
+        self._own = [one for one in self._own if one.name != "pregnant" or not any(_is_in(one, test) for test in tests)]
         self._said = next(iter(self._named("pregnant", Status.PRESENT)), None)
         # 无胎动 and 否认妊娠糖尿病 deny something else, and speak of a pregnancy all the same.
         unsure = [one for one in self._named("pregnant", Status.DOUBTFUL, Status.DENIED) if not self._denies_it(one)]
@@ -106,11 +108,15 @@ class Person:
     def _is_hint(self, mention: Mention) -> bool:
         """孕 is a hint only where it is no part of a longer wording about a pregnancy."""
         others = (one for one in self._own if one.name in ("pregnant", "no-pregnancy-now", PREGNANCY))
-        return not any(one.start <= mention.start and mention.end <= one.end for one in others)
+        return not any(_is_in(mention, one) for one in others)
 
     def _ends(self, mention: Mention) -> bool:
         text = self._reading.text
         return mention.end in text.spaces or not text.plain[mention.end : mention.end + 1].isalpha()
+
+
+def _is_in(inner: Mention, outer: Mention) -> bool:
+    return outer.start <= inner.start and inner.end <= outer.end
 
 
 def _is_fertile(age: float) -> bool:
@@ -123,5 +129,5 @@ def _conflict(given: str, read: Mention, fact: str) -> str:
         "If the text was misread, take that out of the case (--without {fact}).",
         given=given,
         words=read.words,
-        fact=fact,
+        fact=Message(fact),
     )

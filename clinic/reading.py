@@ -8,7 +8,7 @@ from fangji.clinic.allergies import Allergies
 from fangji.clinic.case import EXAMINED, Case, Corrections, Patient, Risks, is_examined
 from fangji.clinic.correcting import CONDITIONS, Corrector
 from fangji.clinic.patient_words import ANY_ALLERGY, PatientWords
-from fangji.clinic.person import PREGNANCY, Person
+from fangji.clinic.person import CHILDHOOD, PREGNANCY, Person
 from fangji.clinic.urgency.discriminators import Discriminators
 from fangji.normalization_rules.compositions.loading import load_rules
 from fangji.normalization_rules.registry import PATIENTS
@@ -51,6 +51,8 @@ class CaseReader:
         if patient.pregnancy == "yes" and not any(_is_present(one, PREGNANCY) for one in mentions):
             words = patient.pregnancy_words or PREGNANCY
             mentions.append(Mention(PREGNANCY, self.findings.kinds[PREGNANCY], Status.PRESENT, words))
+        if not patient.child:  # 孩子 may stand in a mother's text
+            mentions = [one for one in mentions if not _is_present(one, CHILDHOOD)]
         facts = named | self._states(patient, person.ages)
         facts |= {EXAMINED: ""} if is_examined(mentions) else {}
         alarms = tuple(self._discriminators.alarms(mentions, facts))
@@ -68,8 +70,15 @@ class CaseReader:
             named=named,
             alarms=alarms,
             conflicts=tuple(person.conflicts()),
-            unread=tuple(words for words in self.findings.unread(reading) if not any(words in told for told in told_of)),
+            unread=tuple(
+                words for words in self.findings.unread(reading) if not any(words in told for told in told_of)
+            ),
         )
+
+    def kind_of(self, fact: str) -> str:
+        """Whether one of a case's risks is an age, a medicine, an allergy or a condition."""
+        ages = (one.means for one in self.findings.values.ranges if one.measure == "age")
+        return "age" if fact in ("child", *ages) else self.conditions.get(fact, "condition")
 
     def _reading(self, written: str) -> Reading:
         text = Text(written)

@@ -136,10 +136,11 @@ SYMPTOM_WORDS = TableSpec(
     "symptom_words", SYMPTOMS, "A word that says what holds of a finding, or says nothing", ("word", "kind"),
     required=("kind",),
     choices={"kind": (
-        "filler", "joins", "part", "ordinary", "effect",
-        "denies", "denies-all", "denies-list", "denied-after", "turn", "doubt", "doubt-after", "resolved", "resolved-all",
-        "no-longer",
-        "past", "past-after", "long-ago", "earlier", "lately", "today", "now", "lasting", "onset", "sudden", "worse",
+        "filler", "joins", "part", "ordinary", "effect", "test-result",
+        "denies", "denies-all", "denies-list", "denied-after", "turn", "doubt", "doubt-after",
+        "resolved", "resolved-all", "no-longer",
+        "past", "past-after", "long-ago", "earlier", "days-ago", "lately", "today", "now",
+        "lasting", "onset", "sudden", "worse",
         "complaint-section", "history-section", "past-section", "family-section", "now-section",
         "self", "child", "relative", "family", "proxy",
     )},
@@ -156,6 +157,10 @@ PATTERNS = TableSpec(
     "patterns", PRACTICE, "A disease's pattern and its formula",
     ("disease", "pattern", "signs", "against", "principle", "formula", "grams", "changes"),
     qualifiers=("pattern", "formula"), required=("pattern", "signs", "formula", "grams"),
+)
+USUAL_FORMULAS = TableSpec(
+    "usual_formulas", PRACTICE, "A formula that physicians reach for first", ("formula", "standing"),
+    required=("standing",), choices={"standing": ("rare", "textbook", "everyday")},  # least first
 )
 DISEASES = TableSpec(
     "diseases", PRACTICE, "What justifies naming a disease, and who can have it", ("disease", "chief_signs", "only"),
@@ -220,7 +225,8 @@ PATIENT_WORDS = TableSpec(
 URGENCY = TableSpec(
     "urgency", PATIENTS, "Findings that together may be an emergency",
     ("discriminator", "when", "unless", "danger", "action", "even_if_old"),
-    qualifiers=("when",), required=("when", "danger"), choices={"action": ("stop", "mention"), "even_if_old": ("yes", "no")},
+    qualifiers=("when",), required=("when", "danger"),
+    choices={"action": ("stop", "mention"), "even_if_old": ("yes", "no")},
 )
 CONTRAINDICATIONS = TableSpec(
     "contraindications", SAFETY, "Herbs against a condition or a medicine", ("condition", "herbs", "action"),
@@ -275,6 +281,10 @@ HYPERTENSION_PRESCRIPTIONS = TableSpec(
 )
 
 DOCUMENT_TYPES = TableSpec("document_types", TRIAGE, "A label that is no specialty", ("label",))
+SPECIALTIES = TableSpec(
+    "specialties", TRIAGE, "A word of a specialty that is only for some patients", ("word", "only"),
+    required=("only",), choices={"only": ("child", "female", "male")},
+)
 # fmt: on
 
 TABLES = {spec.name: spec for spec in list(globals().values()) if isinstance(spec, TableSpec)}

@@ -21,6 +21,7 @@ ROOMS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["set
 TERMS = "terms"
 # The columns of built-in tables that pages quote.
 QUOTED = {
+    "contraindications.csv": "note",
     "doses.csv": "remark",
     "hypertension_prescriptions.csv": "caution",
     "hypertension_symptoms.csv": "caution",

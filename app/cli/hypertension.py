@@ -31,6 +31,9 @@ def hypertension(
     state: Annotated[str | None, typer.Option(help="Prescribe for this state, whatever the degrees.")] = None,
     pregnant: Annotated[bool, typer.Option("--pregnant", help="The patient is pregnant.")] = False,
     patient: Annotated[str, typer.Option(help="Age, sex, other conditions and medicines, in words.")] = "",
+    despite_urgent: Annotated[
+        bool, typer.Option("--despite-urgent", help="For practitioners: the emergency is ruled out.")
+    ] = False,
     listing: Annotated[bool, typer.Option("--list", help="List the symptoms and states.")] = False,
     export: Annotated[bool, typer.Option("--export", help="Copy the knowledge base to rules/ for editing.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON line.")] = False,
@@ -51,7 +54,7 @@ def hypertension(
         raise UserError("Give symptoms and their severities, as in 头晕=0.75 面红=clearly; --list shows the symptoms.")
     else:
         options = (load_settings(place) if place else Settings()).hypertension.reading(cases)
-        assessment = Advisor(place, options).assess(_graded(symptoms or []), pregnant, state, patient)
+        assessment = Advisor(place, options).assess(_graded(symptoms or []), pregnant, state, patient, despite_urgent)
         if as_json:
             print_json(assessment.to_json())
         else:

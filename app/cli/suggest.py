@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from fangji.cli import patient_options as options
 from fangji.cli.console import (
     WorkspaceOption,
     input_lines,
@@ -19,7 +20,7 @@ from fangji.cli.console import (
 
 if TYPE_CHECKING:
     from fangji.clinic.guard_tables import Dose
-    from fangji.clinic.suggestion import Formula, Suggestion
+    from fangji.clinic.suggestion import Formula, FormulaHerb, Suggestion
 
 commands = typer.Typer()
 
@@ -31,24 +32,23 @@ def suggest(
     text: Annotated[str | None, typer.Argument(help="Symptoms in Chinese. Default: each line of the input.")] = None,
     workspace: WorkspaceOption = None,
     model: Annotated[str | None, typer.Option(help="A trained model's name. Default: the serving model.")] = None,
-    pregnant: Annotated[
-        bool | None, typer.Option("--pregnant/--not-pregnant", help="Default: as the text says, or else possibly.")
-    ] = None,
-    age: Annotated[float | None, typer.Option(help="In years, whatever the text says.")] = None,
-    sex: Annotated[str | None, typer.Option(help="male or female.")] = None,
-    condition: Annotated[
-        list[str] | None, typer.Option("--condition", "--medicine", help="One that the text leaves out.")
-    ] = None,
-    without: Annotated[list[str] | None, typer.Option(help="A condition or medicine that was misread.")] = None,
+    pregnant: options.PregnantOption = None,
+    age: options.AgeOption = None,
+    sex: options.SexOption = None,
+    condition: options.ConditionOption = None,
+    allergy: options.AllergyOption = None,
+    present: options.WithOption = None,
+    deny: options.DenyOption = None,
+    without: options.WithoutOption = None,
     despite_urgent: Annotated[
-        bool, typer.Option("--despite-urgent", help="For practitioners: answer an emergency too.")
+        bool, typer.Option("--despite-urgent", help="For practitioners: the emergency is ruled out.")
     ] = False,
     plain: Annotated[bool, typer.Option("--plain", help="The model's own list of herbs, with no formulas.")] = False,
     evidence: Annotated[int, typer.Option(min=0, help="How many source prescriptions to show.")] = 3,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON line for each text.")] = False,
 ) -> None:
     """Propose formulas and herbs for a patient, with their sources, for a practitioner to review."""
-    from fangji.clinic.patient import Overrules
+    from fangji.clinic.case import Corrections
     from fangji.tools.suggest.portable import EXPORTED
     from fangji.tools.suggest.suggester import Suggester
 
@@ -56,7 +56,7 @@ def suggest(
         suggester = Suggester(workspace)
     else:
         suggester = Suggester(open_workspace(workspace) if model else optional_workspace(workspace), model)
-    given = Overrules(pregnant, age, sex, condition or (), without or ())
+    given = Corrections(pregnant, age, sex, condition or (), without or (), present or (), deny or (), allergy or ())
     for texts in _batches(text):
         for suggestion in suggester.suggest_many(
             texts, evidence=evidence, patient=given, despite_urgent=despite_urgent, plain=plain
@@ -76,22 +76,21 @@ def _batches(text: str | None) -> Iterator[list[str]]:
 
 
 def _show(suggestion: "Suggestion") -> None:
-    if suggestion.urgent_notice:
-        out.print(suggestion.urgent_notice, style="bold red", soft_wrap=True)
+    options.show_alarms(suggestion)
     out.print(f"{suggestion.text[:200]}  ({suggestion.model})", style="bold")
-    patient = suggestion.patient
-    age = "child" if patient.child else "age unknown" if patient.age is None else f"age {patient.age:g}"
-    read = [age, f"sex {patient.sex}", f"pregnancy {patient.pregnancy}", *patient.conditions, *patient.medicines]
-    out.print(f"Patient: {', '.join(read)}")
+    options.show_patient(suggestion.patient)
     if suggestion.findings:
-        out.print(
-            f"Findings: {'、'.join(one.finding + ' (denied)' * (not one.present) for one in suggestion.findings)}",
-            soft_wrap=True,
-        )
+        read = (one.finding if one.present else f"{one.finding} ({one.status})" for one in suggestion.findings)
+        out.print(f"Findings: {'、'.join(read)}", soft_wrap=True)
+    if suggestion.unread:
+        out.print(f"Not understood: {'、'.join(suggestion.unread)[:200]}", soft_wrap=True)
+    shown = bool(suggestion.urgent_notice) + len(suggestion.rule_out) + len(suggestion.conflicts)
+    for warning in suggestion.warnings[shown : -len(suggestion.notices)]:
+        out.print(warning, style="yellow", soft_wrap=True)
     for number, formula in enumerate(suggestion.formulas, 1):
         _show_formula(number, formula)
-    if suggestion.question:
-        out.print(suggestion.question, style="bold", soft_wrap=True)
+    for question in suggestion.questions:
+        out.print(question.sentence, style="bold", soft_wrap=True)
     if suggestion.details:
         print_table(
             ("Herb", "Probability", "Pinyin", "Latin", "Reference dose", "Toxicity", "In pregnancy"),
@@ -114,26 +113,35 @@ def _show(suggestion: "Suggestion") -> None:
         out.print(f"  {source.name}  {source.origin}  {source.url or source.source}", soft_wrap=True)
         for line in (source.symptoms, "、".join(source.herbs), *(f"! {warning}" for warning in source.warnings)):
             out.print(f"    {line}", soft_wrap=True)
-    for warning in suggestion.warnings[bool(suggestion.urgent_notice) :]:
-        out.print(warning, style="yellow", soft_wrap=True)
+    for notice in suggestion.notices:
+        out.print(notice, style="yellow", soft_wrap=True)
     out.print()
 
 
 def _show_formula(number: int, formula: "Formula") -> None:
     about = "  ".join(filter(None, [formula.name, formula.disease, formula.pattern, formula.principle]))
-    out.print(f"{number}. {about}", style="bold", soft_wrap=True)
+    out.print(f"{number}. {about}  (fit {formula.fit:.0%})", style="bold", soft_wrap=True)
     lines = {
-        "Herbs": [herb.form + (f" {herb.grams:g} g" if herb.grams else "") for herb in formula.herbs],
+        "Herbs": [_line(herb) for herb in formula.herbs],
         "For": formula.supporting,
         "Against": formula.against,
         "Added": [f"{change.herb} ({change.reason})" for change in formula.added],
         "Removed": [f"{change.herb} ({change.reason})" for change in formula.removed],
-        "Take care": formula.cautions if number > 1 else (),  # the first one's close the answer
+        "Take care": formula.cautions if number > 1 else (),  # the first one's stand above it
         "Sources": formula.sources,
+        "Earliest": [f"{one.origin} ({one.year}): {one.symptoms[:40]}" for one in formula.earliest],
+        "Recorded cases": [f"{one.origin or one.source}: {one.symptoms[:40]}" for one in formula.cases],
     }
     for label, parts in lines.items():
         if parts:
             out.print(f"   {label}: {'、'.join(parts)}", soft_wrap=True)
+
+
+def _line(herb: "FormulaHerb") -> str:
+    notes = filter(None, [herb.way, "beyond the Pharmacopoeia" if herb.beyond_range else ""])
+    return " ".join(
+        filter(None, [herb.form, f"{herb.grams:g} g" if herb.grams else "", *(f"({note})" for note in notes)])
+    )
 
 
 def _dose(herb: str, dose: "Dose") -> str:

@@ -5,7 +5,8 @@ from typing import Any, Literal, get_type_hints
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from fangji.clinic.patient import Overrules
+from fangji.clinic.case import Corrections
+from fangji.clinic.check import MAX_COMPOSITION, Review, check_prescription
 from fangji.clinic.suggestion import Formula, Suggestion
 from fangji.companions.hypertension.assessment import Assessment
 from fangji.companions.triage.router import Triage
@@ -20,7 +21,7 @@ DESCRIPTION = Message(
     "Every answer is a candidate for a practitioner to review, not medical advice: show its `warnings`. "
     "If the server has a token, send it as `Authorization: Bearer TOKEN`."
 )
-MAX_COMPOSITION = 5000
+_PREGNANCY = {"pregnant", "not_pregnant"}
 
 
 class Problem(BaseModel):
@@ -31,18 +32,35 @@ class Question(BaseModel):
     model_config = ConfigDict(extra="forbid")  # a misspelt `pregnant` must not pass unnoticed
 
 
-class SuggestQuestion(Question):
-    text: str = Field(min_length=0, description="Symptoms in Chinese.", examples=["恶寒发热，无汗而喘"])
-    model: str | None = Field(None, max_length=100, description="A trained model. Default: the serving model.")
+class PatientQuestion(Question):
+    """Corrections of what is read. Where an age, a sex or a pregnancy contradicts the text, the safer holds."""
+
     pregnant: bool = Field(False, description="The patient is pregnant.")
     not_pregnant: bool = Field(False, description="A pregnancy is ruled out.")
-    age: float | None = Field(None, ge=0, le=130, description="In years, whatever the text says.")
+    age: float | None = Field(None, ge=0, le=130, description="In years.")
     sex: Literal["male", "female"] | None = None
-    conditions: list[str] = Field([], max_length=20, description="Conditions and medicines that the text leaves out.")
-    without: list[str] = Field([], max_length=20, description="Those that were misread.")
-    despite_urgent: bool = Field(False, description="For practitioners: answer an emergency too.")
+    conditions: list[str] = Field([], description="Conditions and medicines that the text leaves out.")
+    allergies: list[str] = Field([], description="Herbs that the patient is allergic to.")
+    findings: list[str] = Field([], description="Findings that are present.")
+    denied: list[str] = Field([], description="Findings that are absent.")
+    without: list[str] = Field([], description="What was misread: a finding, a condition, or age, sex or pregnancy.")
+
+    def corrections(self) -> Corrections:
+        pregnant = True if self.pregnant else False if self.not_pregnant else None
+        return Corrections(pregnant, **self.model_dump(include=set(PatientQuestion.model_fields) - _PREGNANCY))
+
+
+class SuggestQuestion(PatientQuestion):
+    text: str = Field(min_length=0, description="Symptoms in Chinese.", examples=["恶寒发热，无汗而喘"])
+    model: str | None = Field(None, max_length=100, description="A trained model. Default: the serving model.")
+    despite_urgent: bool = Field(False, description="For practitioners: the emergency is ruled out.")
     plain: bool = Field(False, description="The model's own list of herbs, with no formulas.")
     evidence: int = Field(3, ge=0, le=MAX_EVIDENCE, description="How many source prescriptions to return.")
+
+
+class CheckQuestion(PatientQuestion):
+    composition: str = Field(description="The herbs and their doses.", examples=["制附子9g，法半夏9g，甘草6g"])
+    patient: str = Field("", description="Age, sex, signs, allergies, conditions and medicines, in words.")
 
 
 class ParseQuestion(Question):
@@ -59,6 +77,7 @@ class HypertensionQuestion(Question):
     pregnant: bool = Field(False, description="The patient is pregnant.")
     patient: str = Field("", max_length=2000, description="Age, sex, other conditions and medicines, in words.")
     state: str | None = Field(None, max_length=100, description="Prescribe for this state, whatever the degrees.")
+    despite_urgent: bool = Field(False, description="For practitioners: the emergency is ruled out.")
 
 
 class TriageQuestion(Question):
@@ -89,16 +108,22 @@ routes = APIRouter(prefix="/api", responses={"4XX": {"model": Problem, "descript
 
 
 @routes.post(
-    "/suggest", response_model=_schema(Suggestion, formulas=list[_Formula], herbs=list[str], warnings=list[str])
+    "/suggest",
+    response_model=_schema(Suggestion, formulas=list[_Formula], herbs=list[str], question=str, warnings=list[str]),
 )
 def suggest(question: SuggestQuestion, visit: Visiting) -> dict[str, object]:
     """Herbs for symptoms, with what was withheld and the closest source prescriptions."""
     suggester = visit.tools.suggester(question.model)
-    given = Overrules(
-        False if question.not_pregnant else None, question.age, question.sex, question.conditions, question.without
-    )
-    options = question.model_dump(include={"pregnant", "evidence", "despite_urgent", "plain"})
-    return suggester.suggest(question.text, patient=given, **options).to_json()
+    options = question.model_dump(include={"evidence", "despite_urgent", "plain"})
+    return suggester.suggest(question.text, patient=question.corrections(), **options).to_json()
+
+
+@routes.post("/check", response_model=_schema(Review, warnings=list[str]))
+def check(question: CheckQuestion, visit: Visiting) -> dict[str, object]:
+    """The problems of a written prescription, for the patient described."""
+    return check_prescription(
+        question.composition, question.patient, question.corrections(), visit.workspace.rules
+    ).to_json()
 
 
 @routes.post("/parse", response_model=ParseResponse)
@@ -111,9 +136,8 @@ def parse(question: ParseQuestion, visit: Visiting) -> dict[str, object]:
 @routes.post("/hypertension", response_model=_schema(Assessment, warnings=list[str]))
 def hypertension(question: HypertensionQuestion, visit: Visiting) -> dict[str, object]:
     """The degree of each state for graded symptoms, and the amounts for the one that fits."""
-    return (
-        visit.tools.advisor().assess(question.severities, question.pregnant, question.state, question.patient).to_json()
-    )
+    given = question.severities, question.pregnant, question.state, question.patient, question.despite_urgent
+    return visit.tools.advisor().assess(*given).to_json()
 
 
 @routes.post("/triage", response_model=_schema(Triage, warnings=list[str]))

@@ -7,7 +7,9 @@ from http import HTTPStatus
 
 from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fangji.plumbing.errors import mendable
 from fangji.plumbing.messages import Message
@@ -16,6 +18,8 @@ from fangji.web.access import Access
 from fangji.web.visit import Visit
 
 MAX_BODY = 64 * 1024
+# A form takes up to twelve bytes for each character of a patient's text.
+_LARGER_BODIES = dict.fromkeys(("/suggest", "/check"), 192 * 1024)
 SESSION_COOKIE = "fangji_session"
 OPEN_PATHS = ("/login", "/logout", "/visitor", "/health")
 
@@ -32,6 +36,17 @@ HEADERS = {
 }
 
 Handler = Callable[[Request], Awaitable[Response]]
+
+
+def limit_bodies(app: ASGIApp) -> ASGIApp:
+    async def limited(scope: Scope, receive: Receive, send: Send) -> None:
+        await RequestBodyLimitMiddleware(app, _body_limit(scope))(scope, receive, send)
+
+    return limited
+
+
+def _body_limit(scope: Scope) -> int:
+    return _LARGER_BODIES.get(scope.get("path", ""), MAX_BODY)
 
 
 async def guard(request: Request, handle: Handler) -> Response:
@@ -91,6 +106,6 @@ async def _answer(request: Request, handle: Handler) -> Response:
         message = Message("Something went wrong in fangji. Try again; if it stays, report the server's log.")
         return Visit(request).problem(HTTPStatus.INTERNAL_SERVER_ERROR, message)
     if response.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
-        message = Message("The request is over {size} KB: send less.", size=MAX_BODY // 1024)
+        message = Message("The request is over {size} KB: send less.", size=_body_limit(request.scope) // 1024)
         return Visit(request).problem(response.status_code, message)
     return response

@@ -21,15 +21,21 @@ class Learner:
         self._starting, self._fitting = threading.Lock(), threading.Lock()
 
     def assess(
-        self, advisor: Advisor, given: Mapping[str, str], pregnant: bool, state: str | None, patient: str
+        self,
+        advisor: Advisor,
+        given: Mapping[str, str],
+        pregnant: bool,
+        state: str | None,
+        patient: str,
+        despite_urgent: bool,
     ) -> tuple[Assessment, bool]:
         """With True while the amounts are still being learned, and so are not to be shown."""
         untaught = copy.copy(advisor)
         untaught.cases = Cases()
-        first = untaught.assess(given, pregnant, state, patient)
+        first = untaught.assess(given, pregnant, state, patient, despite_urgent)
         if first.state and not self._has_learned(advisor, first.state):
             return first, True
-        return advisor.assess(given, pregnant, state, patient), False
+        return advisor.assess(given, pregnant, state, patient, despite_urgent), False
 
     def _has_learned(self, advisor: Advisor, name: str) -> bool:
         state = advisor.knowledge.states[name]

@@ -11,16 +11,16 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from fangji.plumbing.messages import Message
 from fangji.warehouse.workspace import Workspace
 from fangji.web import api
 from fangji.web.access import Access
-from fangji.web.guards import MAX_BODY, guard
+from fangji.web.guards import guard, limit_bodies
 from fangji.web.pages import (
     changes,
+    check,
     corpus,
     health,
     hypertension,
@@ -50,7 +50,7 @@ def create_site(workspace: Workspace, access: Access) -> FastAPI:
         exception_handlers={HTTPException: _http_problem, RequestValidationError: _invalid},
     )
     site.state.access, site.state.tools = access, Tools(workspace)
-    site.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY)
+    site.add_middleware(limit_bodies)
     site.middleware("http")(guard)
     # A proxy on any machine may say that the visitor uses HTTPS. No guard trusts the scheme or the address.
     site.add_middleware(ProxyHeadersMiddleware, trusted_hosts="*")
@@ -58,7 +58,22 @@ def create_site(workspace: Workspace, access: Access) -> FastAPI:
         mimetypes.add_type(kind, suffix)  # Windows takes them from its registry, where they are often wrong
     site.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     site.include_router(api.routes)
-    pages = suggest, rules, record, corpus, study, rate, hypertension, knowledge, triage, runs, changes, visitor, health
+    pages = (
+        suggest,
+        check,
+        rules,
+        record,
+        corpus,
+        study,
+        rate,
+        hypertension,
+        knowledge,
+        triage,
+        runs,
+        changes,
+        visitor,
+        health,
+    )
     for page in pages:
         site.include_router(page.routes, include_in_schema=False)
     return site

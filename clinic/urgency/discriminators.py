@@ -20,7 +20,7 @@ class Discriminator(NamedTuple):
 
 
 def may_be_happening(mention: Mention) -> bool:
-    """A doubtful sign counts, and so does one that came and went today. So does a relative's: they may be the patient."""
+    """A doubtful sign counts, and one that came and went today, and a relative's: they may be the patient."""
     if mention.status is Status.DENIED:
         return False
     return mention.time is Time.TODAY or (

@@ -1,19 +1,14 @@
 """From graded symptoms to a state and a guarded prescription."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from fangji.clinic.cautions import (
-    EMERGENCY_REFUSAL,
-    PRACTITIONER_NOTICE,
-    cautions,
-    patient_cautions,
-    urgent_notice,
-)
+from fangji.clinic.case import MAX_CHARACTERS, Case, Corrections
+from fangji.clinic.cautions import PRACTITIONER_NOTICE, cautions, patient_cautions
 from fangji.clinic.guards import Drug, Withheld
-from fangji.clinic.patient import Overrules, Reading
+from fangji.clinic.urgency.screening import EMERGENCY_REFUSAL, screen
 from fangji.companions.hypertension import amounts, diagnosis
 from fangji.companions.hypertension.assessment import (
-    PREGNANCY_CAUTION,
     SCOPE_NOTICE,
     SYNTHETIC_NOTICE,
     UNREVIEWED_NOTICE,
@@ -26,11 +21,17 @@ from fangji.companions.hypertension.models.rbf import Network
 from fangji.companions.hypertension.terms import StandardHerb, State, Symptom
 from fangji.companions.options import TableOptions
 from fangji.companions.tables import left_out, stamp, table_files
+from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
 from fangji.warehouse.workspace import Workspace
 
 Weighed = list[tuple[StandardHerb, float]]
 CHILD_REFUSAL = Message("the patient is a child, and these amounts are for adults.")
+PREGNANCY_REFUSAL = Message(
+    "high blood pressure in pregnancy needs an obstetrician at once, and these formulas are not made for it."
+)
+HYPERTENSION = "hypertension"  # the condition of patient_words.csv
+_NO_DISEASES = (HYPERTENSION, "breastfeeding")
 _NO_LIMIT = Message("its standard amount, since no limit is known")
 
 
@@ -54,11 +55,15 @@ class Advisor:
         pregnant: bool | None = None,
         state: str | None = None,
         patient: str = "",
+        despite_urgent: bool = False,
     ) -> Assessment:
         """`state` overrules the inference. `patient` is free text: age, sex, other conditions and medicines."""
-        reading = self.knowledge.safety.patients.read(patient, Overrules(pregnant or None))
-        pregnant = reading.patient.pregnancy == "yes" or bool(reading.patient.pregnancy_words)
-        urgent = (urgent_notice(reading.flags),) if reading.flags else ()
+        if len(patient) > MAX_CHARACTERS:
+            raise UserError(f"Describe the patient in at most {MAX_CHARACTERS:,} characters.")
+        cases = self.knowledge.safety.cases
+        case = cases.read(patient, Corrections(pregnant or None, conditions=[HYPERTENSION]))
+        urgency = screen(cases.read(patient, Corrections(pregnant or None)), cases.findings)
+        urgent = (urgency.notice, *urgency.rule_out) if urgency.flags else ()
         severities = self.knowledge.severities(given)
         ranked = tuple(diagnosis.degrees(self.knowledge, severities))
         named = self.knowledge.state(state).name if state else None
@@ -66,16 +71,15 @@ class Advisor:
         unreviewed = any(one.model_written for one in self.knowledge.states.values())
         notices = (*[UNREVIEWED_NOTICE] * unreviewed, SCOPE_NOTICE, PRACTITIONER_NOTICE)
         present = [self.knowledge.symptoms[name] for name, severity in severities.items() if severity]
-        alarms = (*[PREGNANCY_CAUTION] * pregnant, *_written_cautions(present))
-        refusal = EMERGENCY_REFUSAL if reading.is_emergency else CHILD_REFUSAL if reading.patient.child else None
+        alarms = (*(() if urgent else urgency.rule_out), *case.conflicts, *_written_cautions(present))
+        refusal = EMERGENCY_REFUSAL if urgent and not despite_urgent else self._out_of_scope(case)
         if chosen is None or refusal:
-            return Assessment(ranked, notices, refusal=refusal or diagnosis.UNSUPPORTED, cautions=alarms, urgent=urgent)
+            told = (*alarms, *_about_others(case, ()))
+            return Assessment(ranked, notices, refusal=refusal or diagnosis.UNSUPPORTED, cautions=told, urgent=urgent)
         found = self.knowledge.states[chosen.state]
         learned = len(self.cases.of(found)) >= amounts.MIN_CASES
         weighed = self._weigh(found, severities, learned)
-        if pregnant:  # no case that it learned from tells what is safe then
-            weighed = [(herb, min(grams, herb.grams)) for herb, grams in weighed]
-        kept, withheld = self._guard(weighed, reading)
+        kept, withheld = self._guard(weighed, case)
         synthetic = learned and self.cases.synthetic
         return Assessment(
             ranked,
@@ -91,11 +95,28 @@ class Advisor:
             cautions=(
                 *alarms,
                 *diagnosis.doubts(chosen, ranked, severities),
-                *patient_cautions(reading, withheld),
-                *self._cautions(kept, reading),
+                *_about_others(case, withheld),
+                *self._cautions(kept, case),
             ),
             urgent=urgent,
         )
+
+    def _out_of_scope(self, case: Case) -> str | None:
+        """The method is for adults with no other disease, so no one else gets its prescription."""
+        kinds = self.knowledge.safety.cases.conditions
+        diseases = [
+            words for name, words in case.named.items() if kinds[name] == "condition" and name not in _NO_DISEASES
+        ]
+        if case.patient.is_treated_as_pregnant:
+            return PREGNANCY_REFUSAL
+        if case.patient.child:
+            return CHILD_REFUSAL
+        if diseases:
+            return Message(
+                "these formulas are for patients with no other disease, and this one has {words}: use suggest.",
+                words="、".join(diseases),
+            )
+        return None
 
     def _weigh(self, state: State, severities: Mapping[str, float], learned: bool) -> Weighed:
         if learned:
@@ -109,13 +130,9 @@ class Advisor:
         adjusted = dict(zip(state.adjusted, grams[0].tolist(), strict=True))
         return [(herb, amount) for herb in state.herbs if (amount := adjusted.get(herb, herb.grams))]
 
-    def _guard(self, weighed: Weighed, reading: Reading) -> tuple[Weighed, list[Withheld]]:
+    def _guard(self, weighed: Weighed, case: Case) -> tuple[Weighed, list[Withheld]]:
         safety = self.knowledge.safety
-        guarded = safety.guard(
-            [herb.name for herb, _ in weighed],
-            reading.patient.pregnancy != "no",
-            {"hypertension": "hypertension"} | reading.named,
-        )
+        guarded = safety.guard([herb.name for herb, _ in weighed], case.risks)
         kept, withheld = [], list(guarded.withheld)
         for herb, grams in weighed:
             if herb.herb not in guarded.herbs:
@@ -137,10 +154,10 @@ class Advisor:
         limit, capped = amounts.limit_of(herb, safety), grams < amounts.rounded(wanted)
         return Amount(herb.name, herb.role, grams, herb.grams, limit, capped, dose.remark if dose else "")
 
-    def _cautions(self, kept: Weighed, reading: Reading) -> Iterator[str]:
+    def _cautions(self, kept: Weighed, case: Case) -> Iterator[str]:
         yield from _written_cautions(herb for herb, _ in kept)
         drugs = [Drug(herb.herb, herb.processing, herb.name) for herb, _ in kept]
-        yield from cautions(drugs, self.knowledge.safety, reading)
+        yield from cautions(drugs, self.knowledge.safety, case)
         for herb, wanted in kept:
             if (amount := self._amount(herb, wanted)).capped:
                 bound = Message("the Pharmacopoeia's limit") if amount.limit else _NO_LIMIT
@@ -165,6 +182,12 @@ class Advisor:
     def _current_stamp(self) -> object:
         files = [found.file for found in table_files(self._workspace, "hypertension", self._options)]
         return stamp(self._workspace, files + ([added_cases_path(self._workspace)] if self._workspace else []))
+
+
+def _about_others(case: Case, withheld: Sequence[Withheld]) -> Iterator[str]:
+    """What is said of the patient, less the hypertension that every one of them has."""
+    named = {name: words for name, words in case.named.items() if name != HYPERTENSION}
+    return patient_cautions(replace(case, named=named), withheld)
 
 
 def _written_cautions(terms: Iterable[Symptom | StandardHerb]) -> list[str]:

@@ -9,9 +9,6 @@ SCOPE_NOTICE = Message(
     "Only for adults with hypertension and no other disease. "
     "It replaces neither blood-pressure medication nor urgent care."
 )
-PREGNANCY_CAUTION = Message(
-    "High blood pressure in pregnancy needs an obstetrician at once: these formulas are not made for it."
-)
 SYNTHETIC_NOTICE = Message("These amounts are learned from synthetic cases: they show only that the network learns.")
 UNREVIEWED_NOTICE = Message("The knowledge base is model-written and not clinically reviewed.")
 
@@ -60,7 +57,7 @@ class Assessment:
     amounts: tuple[Amount, ...] = ()
     withheld: tuple[Withheld, ...] = ()
     cautions: tuple[str, ...] = ()
-    urgent: tuple[str, ...] = ()  # the notice on red flags in the patient's text
+    urgent: tuple[str, ...] = ()  # the notice on red flags in the patient's text, and what must be ruled out
 
     @property
     def warnings(self) -> list[str]:

@@ -15,7 +15,13 @@ from fangji.normalization_rules.symptoms.wordings import Matcher, folded, wordin
 # These kinds only fill the room between other words, or are part of the lexicon. Every other kind is a cue.
 _NO_CUES = ("filler", "joins", "part", "ordinary", "effect")
 _ALSO_FINDINGS = ("self", "child", "relative", "family", "sudden")  # 宝宝 is a person, and the finding 小儿
-_DENYING = ("denies", "denies-all", "denies-list", "denied-after", "resolved")  # these are spent once a span has any of their letters
+_DENYING = (
+    "denies",
+    "denies-all",
+    "denies-list",
+    "denied-after",
+    "resolved",
+)  # these are spent once a span has any of their letters
 _SENTENCE_END = re.compile(r"[。;!?\n]|\.(?!\d)")
 _CLAUSE_END = re.compile(f",|{_SENTENCE_END.pattern}")
 
@@ -64,7 +70,8 @@ class Cues:
         # Of two wordings for the same letters, 没有$ says more than 没有.
         matches.sort(key=lambda match: (match.start, -match.end, "denied-after" not in self._kinds[match.wording]))
         cues: list[Cue] = []
-        for start, end, wording, *_ in matches:
+        for start, end, wording, gaps, _ in matches:
+            end = gaps[0][0] if gaps and gaps[0][0] > start else end  # 替…问 leaves 我爸 to be found
             is_free = not cues or start >= cues[-1].end or (start, end) == cues[-1][:2]
             for kind in self._kinds[wording] if is_free else ():
                 taken = taken_for.get(kind, in_any_span)[start:end]

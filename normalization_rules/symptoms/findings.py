@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from fangji.normalization_rules.registry import SYMPTOMS
@@ -101,6 +102,7 @@ class Findings:
         is_clear = True
         if cues:
             passage = Passage(text, spans, cues)
+            _drop_test_results(passage)
             self._denials.apply(passage)
             apply_times(passage)
             is_clear = apply_people(passage)
@@ -169,6 +171,13 @@ class Findings:
                 yield mention._replace(name=name, kind=self.kinds[name], status=Status.DENIED)
 
 
+def _drop_test_results(passage: Passage) -> None:
+    """What a scan shows is no complaint: CT示多发结节 gives no 肿块. A disease that it names stays."""
+    for cue in passage.cues_of("test-result"):
+        for span in passage.spans_in(cue.end, passage.clause(cue.start)[1]):
+            span.name = "" if span.kind == "symptom" else span.name
+
+
 def _joins_two(span: Span, findings: Mapping[int, Span]) -> bool:
     """Whether a wording with a gap only takes the start of one finding and the end of another: 胸…痛 in 胸闷头痛."""
     first, last = findings.get(span.start), findings.get(span.end - 1)
@@ -184,7 +193,7 @@ def _rank(mention: Mention) -> int:
 def _phrases(text: str, spaces: set[int]) -> Iterator[tuple[int, int]]:
     for phrase in _PHRASE.finditer(text):
         cuts = [phrase.start(), *(at for at in range(phrase.start() + 1, phrase.end()) if at in spaces), phrase.end()]
-        yield from zip(cuts, cuts[1:], strict=False)
+        yield from pairwise(cuts)
 
 
 def load_findings(source: RuleSource = None) -> Findings:

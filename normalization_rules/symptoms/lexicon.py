@@ -7,8 +7,8 @@ what the remedy stops, and 膈消 lies across 胸膈 and 消化.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 from fangji.normalization_rules.registry import FINDINGS
 from fangji.normalization_rules.rule_tables import RuleFault, raise_faults, split_list
@@ -17,7 +17,7 @@ from fangji.normalization_rules.symptoms.cues import SmallWords, any_of
 from fangji.normalization_rules.symptoms.segmentation import Word, best_path, worth
 from fangji.normalization_rules.symptoms.spans import Span, Status
 from fangji.normalization_rules.symptoms.text import Text
-from fangji.normalization_rules.symptoms.wordings import Matcher, folded, letters, wordings
+from fangji.normalization_rules.symptoms.wordings import SIGNS, Matcher, folded, folded_all, letters, wordings
 
 NORMAL = "normal"  # the kind of a sign that only denies what it opposes: 二便调
 # A subject governs the run of qualities after it: 脉弦细数, 痰黄稠, 月经量少，色淡.
@@ -28,17 +28,9 @@ _TERSE_SUBJECTS = ("脉", "舌", "苔", "面色")  # whose qualities are mostly 
 _PAIN = ("痛", "疼")
 LONGEST_QUALITY = 4
 LONGEST_RUN = 12  # findings of one subject; without a limit, 脉弦弦弦… would take quadratic time
-_DENIED_WITHIN = "痛疼干苦肿红黄腻厚胀痒麻冷凉晕闷酸塞稀"  # 不 goes before these: 头不痛, 苔不腻
+_DENIED_WITHIN = "痛疼干苦肿红黄腻厚胀痒麻冷凉晕闷酸塞稀热僵"  # 不 goes before these: 头不痛, 苔不腻
+LONGEST_DENIED_WITHIN = 4
 _LETTER = re.compile(r"[^\W\d_a-zA-Z]")
-
-
-class _Entry(NamedTuple):
-    """A word of the lexicon."""
-
-    wording: str
-    findings: tuple[str, ...]
-    subject: str
-    worth: int
 
 
 class Lexicon:
@@ -63,22 +55,16 @@ class Lexicon:
         self._absent = {
             absent: names
             for word, names in self._meanings.items()
-            if word[1:] and word[-1] in _DENIED_WITHIN
-            for denial in ("不", "也不", "不怎么")
+            if 1 < len(word) <= LONGEST_DENIED_WITHIN and word[-1] in _DENIED_WITHIN
+            for denial in ("不", "不怎么")
             if (absent := word[:-1] + denial + word[-1]) not in self._meanings
         }
-        self._entries = [
-            *(_Entry(word, tuple(names), _subject(word), _worth(word)) for word, names in self._meanings.items()),
-            *(_Entry(word, tuple(names), "", _worth(word)) for word, names in self._absent.items()),
-            *(_Entry(word, (), "", _worth(word)) for word in ordinary),
-        ]
-        self._matcher = Matcher([entry.wording for entry in self._entries])
+        self._wordings = [*self._meanings, *self._absent, *ordinary]
+        self._matcher = Matcher(self._wordings)
 
     def find(self, text: Text) -> list[Span]:
         """Every word of the best cut. What a remedy does (止渴) is a finding only in a text that has no other."""
-        marked = self._filler.sub(lambda filler: "\0" * len(filler[0]), text.plain)
-        places = [at for at, character in enumerate(marked) if character != "\0"]
-        bare = marked.replace("\0", "")
+        bare, places = self._without_fillers(text.plain)
         # A word may lie across a space, but a cut at the space is the likelier.
         spaces = {at for at, place in enumerate(places) if place in text.spaces} if text.spaces else set()
         spans: list[Span] = []
@@ -117,8 +103,9 @@ class Lexicon:
                     self.opposes[other].add(name)
             written = wordings(row) if name in self.words else [name, *wordings(row)]
             self.words[name] += written
-            for whole, word in ((folded(word), self._bare(word)) for word in written):
-                if not letters(word):
+            wholes = folded_all(written)
+            for whole, word in zip(wholes, self._filler.sub("", "\n".join(wholes)).split("\n"), strict=False):
+                if not word.strip(SIGNS):
                     continue
                 if len(word) == 1:
                     self._needed[word].append(whole)
@@ -135,7 +122,14 @@ class Lexicon:
         )
         return own
 
-    def _is_whole(self, word: Word, text: str, places: list[int]) -> bool:
+    def _without_fillers(self, text: str) -> tuple[str, Sequence[int]]:
+        """With the place that each of its characters had."""
+        marked, count = self._filler.subn(lambda filler: "\0" * len(filler[0]), text)
+        if not count:
+            return text, range(len(text))
+        return marked.replace("\0", ""), [at for at, character in enumerate(marked) if character != "\0"]
+
+    def _is_whole(self, word: Word, text: str, places: Sequence[int]) -> bool:
         """有点稀 loses its filler like any wording, but 稀 alone would be found everywhere."""
         if word.wording not in self._needed:
             return True
@@ -148,10 +142,14 @@ class Lexicon:
     def _candidates(self, bare: str, spaces: set[int]) -> Iterator[Word]:
         """Every word of the lexicon that the text holds, however they overlap."""
         for start, end, index, gaps, _ in self._matcher.find(bare, spaces):
-            wording, findings, subject, value = self._entries[index]
-            if findings and end - start > 2 and bare[start - 1 : start] in self._denials:
+            wording = self._wordings[index]
+            findings, value = tuple(self._meanings.get(wording) or self._absent.get(wording, ())), _worth(wording)
+            subject = _subject(wording) if wording in self._meanings else ""
+            if findings and end - start > 1 and bare[start - 1 : start] in self._denials:
                 value += 2  # the denial is explained too: 无痰中带血 holds no 无痰
-            word = Word(start, end, value, findings, wording, tuple(gap for gap in gaps if start < gap[0] < gap[1] < end))
+            word = Word(
+                start, end, value, findings, wording, tuple(gap for gap in gaps if start < gap[0] < gap[1] < end)
+            )
             yield word
             if findings and len(wording) > 2 and wording.startswith(_PAIN):
                 # The word before may need the same 痛: 腹痛不可忍 is both 腹痛 and 痛不可忍.
@@ -186,6 +184,7 @@ class Lexicon:
         return ""
 
 
+@cache
 def _subject(word: str) -> str:
     if "苔" in word:
         return "苔"
@@ -195,7 +194,7 @@ def _subject(word: str) -> str:
 
 
 def _worth(wording: str) -> int:
-    return worth(sum(map(len, letters(wording))))
+    return worth(len(wording) if wording.isalpha() else sum(map(len, letters(wording))))
 
 
 def _less_across(spaces: set[int], words: Iterable[Word]) -> Iterable[Word]:

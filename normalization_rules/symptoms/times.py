@@ -10,8 +10,8 @@ from fangji.normalization_rules.symptoms.cues import Cue, Passage
 from fangji.normalization_rules.symptoms.spans import Span, Status, Time
 
 SECTIONS = ("complaint-section", "history-section", "past-section", "family-section", "now-section")
-_DATES = ("past", "long-ago", "earlier", "lately", "today", "now")
-_PRESENT_DAY = ("lately", "today", "now", "now-section")
+_DATES = ("past", "long-ago", "earlier", "days-ago", "lately", "today", "now")
+_PRESENT_DAY = ("days-ago", "lately", "today", "now", "now-section")
 LONGEST_DURATION = 6  # a clause that only says how long: 胸闷，胸痛，已三年
 
 
@@ -69,7 +69,7 @@ class _Timeline:
         elif section == "past-section" or self._is_called_history(span) or (dated == "past" and is_same_clause):
             span.time = Time.LONG_AGO
             _end(span)
-        elif dated in ("past", "long-ago", "earlier") or (dated == "lately" and is_outranked):
+        elif dated in ("past", "long-ago", "earlier") or (dated == "days-ago" and is_outranked):
             self._place_dated(span, dated, is_same_clause, is_outranked, own)
         elif ("lasting" in own and "sudden" not in own) or self._is_followed_by_duration(span):
             span.time = Time.LASTING
@@ -105,7 +105,8 @@ class _Timeline:
         return [cue for cue in self._worsenings[start] if cue.start >= span.end]
 
     def _is_called_history(self, span: Span) -> bool:
-        return any(cue.kind == "past-after" for cue in self._passage.cues_in(span.end - 1, span.end + 2))
+        after = self._passage.cues_in(span.end - 1, span.end + 2)
+        return any(cue.kind == "past-after" for cue in after) and not self._worse(span)
 
     def _is_followed_by_duration(self, span: Span) -> bool:
         end = self._passage.clause(span.start)[1]

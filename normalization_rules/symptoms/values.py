@@ -14,7 +14,7 @@ from fangji.normalization_rules.symptoms.wordings import Match, Matcher, folded,
 
 
 class Unit(NamedTuple):
-    """A number between `least` and `most` adds `(number - zero) * factor` to its measure. Any other is no such value."""
+    """A number between `least` and `most` adds `(number - zero) * factor` to its measure; no other is read."""
 
     measure: str
     least: float

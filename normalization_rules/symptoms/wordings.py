@@ -15,14 +15,15 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import AhoCorasick, Implementation
 
 from fangji.normalization_rules.rule_tables import RuleRow
 from fangji.normalization_rules.symptoms.text import plain
 from fangji.plumbing.errors import UserError
 
 MOST_WORDINGS = 5000
-_SIGN = re.compile("([…#~^$])")
+SIGNS = "…#~^$"
+_SIGN = re.compile(f"([{SIGNS}])")
 _NUMERALS = "零一二两三四五六七八九十百"
 _NUMBER = rf"((?>\d+(?:\.\d+)?|[{_NUMERALS}]+(?:点[{_NUMERALS}])?|[半几数多]))[余多几]?"
 _NOT_IN_A_NUMBER = rf"(?<!\d)(?<!\d\.)(?!(?<=[{_NUMERALS}])[{_NUMERALS}])"
@@ -51,6 +52,13 @@ def folded(wording: str) -> str:
     return "".join(pieces)
 
 
+def folded_all(written: list[str]) -> list[str]:
+    """`folded` for each. A cell mostly has letters alone, and those are far quicker to fold at once."""
+    if "".join(written).isalpha():
+        return plain("\n".join(written)).split("\n")
+    return [plain(word) if word.isalpha() else folded(word) for word in written]
+
+
 def letters(wording: str) -> list[str]:
     """The stretches of a wording that a text must hold as they are."""
     return list(filter(None, _SIGN.split(wording)[::2]))
@@ -71,11 +79,11 @@ class Matcher:
         self._wordings = wordings
         holders: defaultdict[str, list[int]] = defaultdict(list)
         for number, wording in enumerate(wordings):
-            holders[max(letters(wording), key=len, default="")].append(number)
+            holders[wording if wording.isalpha() else max(letters(wording), key=len, default="")].append(number)
         self._without_letters = holders.pop("", [])
         self._holders = list(holders.values())
-        self._is_literal = [not _SIGN.search(wording.strip("^$")) for wording in wordings]
-        self._finder = AhoCorasick(list(holders))
+        self._is_literal = [word.isalpha() or not _SIGN.search(word.strip("^$")) for word in wordings]
+        self._finder = AhoCorasick(list(holders), implementation=Implementation.ContiguousNFA)  # quick to build
 
     def find(self, text: str, spaces: Container[int] = ()) -> Iterator[Match]:
         """`spaces` are further places where a phrase may begin or end."""

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator, Mapping
 
 import pyarrow.compute as pc
 
-from fangji.clinic.patterns import Pattern, Weighed, load_patterns
-from fangji.clinic.ranking import Differentiation
+from fangji.clinic.advising import Adviser
+from fangji.clinic.patterns import Pattern, Weighed, pattern_of
+from fangji.models.base import MAX_HERBS
 from fangji.normalization_rules.rulebook import RuleSource
 from fangji.normalization_rules.symptoms.findings import Findings, load_findings
 from fangji.tasks.evaluate.outputs import Outputs
@@ -18,8 +19,7 @@ from fangji.warehouse.schemas import SPLITS
 from fangji.warehouse.versions import Version
 
 OUTSIDE_KNOWLEDGE = "with-patterns"  # the variant's name
-RANKED = 60
-LEAST_SIGNS = 3
+RANKED = 3 * MAX_HERBS  # the herbs whose scores count. A decoder can write an herb that it does not rank highly
 
 
 def library_patterns(version: Version, findings: Findings, ids: Collection[str]) -> Iterator[Pattern]:
@@ -29,57 +29,37 @@ def library_patterns(version: Version, findings: Findings, ids: Collection[str])
     wanted = among("source", modern) & (pc.field("route") == "oral") & (pc.field("name") != "")
     rows = [row for row in version.table("prescriptions", columns).filter(wanted).to_pylist() if row["id"] in ids]
     herbs: defaultdict[str, dict[str, Weighed]] = defaultdict(dict)
-    ingredients = version.table("ingredients", ["prescription_id", "herb", "role", "processing"])
+    ingredients = version.table("ingredients", ["prescription_id", "herb", "role", "processing", "grams"])
     kept = among("prescription_id", [row["id"] for row in rows]) & (pc.field("role") == "herb")
-    for key, herb, _, processing in zip(*ingredients.filter(kept).to_pydict().values(), strict=True):
-        herbs[key].setdefault(herb, Weighed(herb, herb, processing or "", None))
-    for row in rows:
-        signs, diseases = (
-            [one.finding for one in findings.read(row[field]) if not one.denied] for field in ("indication", "disease")
-        )
-        if len(signs) >= LEAST_SIGNS and len(herbs[row["id"]]) > 1:
-            opening = row["indication"].partition("。")[0]
-            yield Pattern(
-                disease=row["disease"],
-                name=row["pattern"] or (opening if opening.endswith("证") and len(opening) < 20 else ""),
-                diseases=tuple(diseases),
-                signs=dict.fromkeys(signs, False),
-                against=(),
-                principle=row["principle"] or row["effect"].rstrip("。"),
-                formula=row["name"],
-                origin=row["origin"],
-                herbs=tuple(herbs[row["id"]].values()),
-                changes=(),
-                source=f"{row['source']}, record {row['id']}",
-            )
+    for key, herb, _, processing, grams in zip(*ingredients.filter(kept).to_pydict().values(), strict=True):
+        herbs[key].setdefault(herb, Weighed(herb, herb, processing or "", grams))
+    yield from filter(None, (pattern_of(row, list(herbs[row["id"]].values()), findings) for row in rows))
 
 
-def scoring_differentiation(version: Version, rules: RuleSource) -> Differentiation:
+def scoring_adviser(version: Version, rules: RuleSource) -> Adviser:
     """Its library is the training split alone."""
-    findings, train = load_findings(rules), set(version.table("train", ["id"])["id"].to_pylist())
-    return Differentiation(findings, load_patterns(rules), list(library_patterns(version, findings, train)))
+    train = set(version.table("train", ["id"])["id"].to_pylist())
+    return Adviser(rules, list(library_patterns(version, load_findings(rules), train)))
 
 
 def formula_outputs(
     stored: StoredModel, version: Version, rules: RuleSource, references: Mapping[str, References]
 ) -> list[Outputs]:
-    """For the sets that are in today's wording: the first formula with its changes, or else the model's own list."""
+    """For the sets that are in today's wording: the first formula as it is served, or nothing where it would ask.
+
+    A row that sounds urgent is answered, as it is once a practitioner confirms.
+    """
     sources = version.manifest.sources.values()
     splits = [split for split in references if split not in SPLITS[:3]]
     if not splits or not any(source.modern for source in sources):
         return []
     model, findings, outputs = load_model(stored), load_findings(rules), []
-    differentiation = scoring_differentiation(version, rules)
+    adviser = scoring_adviser(version, rules)
     for split in splits:
-        inputs, answers = model_inputs(model, version, split, findings), []
-        for text, ranking, plain in zip(
-            references[split].symptoms, model.rank(inputs, RANKED), model.predict(inputs), strict=True
-        ):
-            found, chances = findings.read(text), dict(ranking)
-            for match in differentiation.rank(found, chances, text)[:1]:
-                added, removed = differentiation.changes(match.pattern, found, chances)
-                herbs = [item.herb for item in (*match.pattern.herbs, *(change.herb for change in added))]
-                plain = [herb for herb in dict.fromkeys(herbs) if herb not in {change.herb.herb for change in removed}]
-            answers.append(plain)
+        rankings = model.rank(model_inputs(model, version, split, findings), RANKED)
+        cases = map(adviser.safety.cases.read, references[split].symptoms)
+        answers = [
+            adviser.advise(case, dict(ranked)).guarded.herbs for case, ranked in zip(cases, rankings, strict=True)
+        ]
         outputs.append(Outputs(stored.record.name, stored.record.seed, split, OUTSIDE_KNOWLEDGE, answers))
     return outputs

@@ -1,6 +1,5 @@
 """Finding a complaint under all of its wordings, and never where it is denied."""
 
-import re
 from collections.abc import Collection as Container
 from collections.abc import Iterable
 from functools import reduce
@@ -9,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fangji.normalization_rules.registry import SYMPTOM_WORDS
 from fangji.normalization_rules.rulebook import Rulebook
 from fangji.normalization_rules.symptoms.findings import load_findings
 from fangji.tools.study.collection import Collection, Mask

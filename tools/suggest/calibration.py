@@ -9,10 +9,9 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel
 
-from fangji.models.base import MAX_HERBS, Model, Tokens
+from fangji.models.base import Model, Tokens
+from fangji.tasks.evaluate.practice import RANKED
 
-# A decoder can write an herb that it does not rank highly.
-RANKED = 3 * MAX_HERBS
 _EDGE = 1e-3
 
 
@@ -20,18 +19,22 @@ _EDGE = 1e-3
 class Proposal:
     label: str
     score: float  # the model's own
-    position: int  # in the model's output, from 0
+    position: int  # in the model's output, from 0; the herbs that it only ranks come after those
     size: int  # of that output
     characters: int  # of the text
 
+    @property
+    def is_listed(self) -> bool:
+        return self.position < self.size
 
-def propose(model: Model, inputs: Sequence[Tokens]) -> list[tuple[list[Proposal], dict[str, float]]]:
-    """For each input, the model's own list, and its scores for the likeliest herbs."""
+
+def propose(model: Model, inputs: Sequence[Tokens]) -> list[list[Proposal]]:
+    """For each input, the model's own list, and then the other herbs that it ranks highest."""
     return [
-        (
-            [Proposal(label, scores.get(label, 0.0), at, len(labels), len(text)) for at, label in enumerate(labels)],
-            scores,
-        )
+        [
+            Proposal(label, scores.get(label, 0.0), at, len(labels), len(text))
+            for at, label in enumerate(dict.fromkeys([*labels, *scores]))
+        ]
         for text, labels, scores in zip(
             inputs, model.predict(inputs), map(dict, model.rank(inputs, RANKED)), strict=True
         )

@@ -20,7 +20,7 @@ from fangji.plumbing.progress import progress_bar
 from fangji.tasks.evaluate.practice import library_patterns
 from fangji.tasks.train.run import load_model, model_inputs
 from fangji.tools.suggest.calibration import Calibration, Proposal, propose
-from fangji.tools.suggest.evidence import library_ids
+from fangji.tools.suggest.evidence_rows import library_ids
 from fangji.tools.suggest.relevance import Relevance, load_relevance
 from fangji.warehouse.checksums import require_whole
 from fangji.warehouse.runs import StoredModel, latest_models, list_models, serving_model
@@ -76,7 +76,7 @@ def _calibration(
         hits: list[bool] = []
         with progress_bar("calibrating", len(inputs)) as bar:
             for block in blocks(len(inputs)):
-                for herbs, (found, _) in zip(answers[block], propose(model, inputs[block]), strict=True):
+                for herbs, found in zip(answers[block], propose(model, inputs[block]), strict=True):
                     proposals += found
                     hits += [proposal.label in herbs for proposal in found]
                 bar.advance(len(inputs[block]))

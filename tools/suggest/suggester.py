@@ -6,31 +6,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fangji.clinic.cautions import (
-    EMERGENCY_REFUSAL,
-    PRACTITIONER_NOTICE,
-    cautions,
-    patient_cautions,
-    urgent_notice,
-)
-from fangji.clinic.composing import fit_formula
+from fangji.clinic.advising import TOO_LITTLE, Advice, Adviser
+from fangji.clinic.case import MAX_CHARACTERS, Case, Corrections
+from fangji.clinic.cautions import PRACTITIONER_NOTICE, cautions, patient_cautions
 from fangji.clinic.details import describe
-from fangji.clinic.guards import Guarded, Withheld, load_safety
-from fangji.clinic.patient import Overrules, Reading
-from fangji.clinic.patterns import Pattern, load_patterns
-from fangji.clinic.ranking import Differentiation
-from fangji.clinic.suggestion import (
-    EXTERNAL_CAUTION,
-    STARTER_NOTICE,
-    TABLE_NOTICE,
-    Formula,
-    ReadFinding,
-    RedFlag,
-    Suggestion,
-)
+from fangji.clinic.guards import Drug
+from fangji.clinic.patterns import Pattern
+from fangji.clinic.suggestion import EXTERNAL_CAUTION, STARTER_NOTICE, TABLE_NOTICE, ReadFinding, Suggestion
+from fangji.clinic.urgency.screening import EMERGENCY_REFUSAL, screen
 from fangji.models.matrices import blocks
 from fangji.normalization_rules.rulebook import open_rulebook, rule_files
-from fangji.normalization_rules.symptoms.findings import Finding, load_findings
+from fangji.normalization_rules.symptoms.spans import Status
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
 from fangji.tasks.train.run import model_input
@@ -42,22 +28,18 @@ from fangji.warehouse.history import read_history
 from fangji.warehouse.versions import current_version
 from fangji.warehouse.workspace import Workspace
 
-MAX_CHARACTERS = 10_000
 MAX_EVIDENCE = 50
-FORMULAS, TRIED = 3, 12
 FEW_FINDINGS = 4  # up to this many, and with nothing else said, the model reads their standard names
 _ALL_WITHHELD = Message("every herb that the model proposed is withheld.")
-_NO_FORMULA = Message("No formula fits these findings, so this is the model's plain list of herbs.")
-_NO_FINDING = Message("the text has no known sign, and there is no trained model: run `fangji run`.")
+_NO_MODEL = Message("there is no trained model to give a plain list: run `fangji run`.")
+_NO_FINDING = Message("the text has no known sign: describe the symptoms in Chinese.")
 _PUNCTUATION = str.maketrans(",;:()!?", "，；：（）！？")
 
 
 @dataclass(frozen=True)
 class _Query:
-    symptoms: str  # as the corpus would write them
-    written: str  # in the patient's own words
-    found: list[Finding]
-    reading: Reading
+    case: Case
+    symptoms: str  # what the model reads
     blank: Suggestion  # with a refusal, or yet to be filled in
 
 
@@ -72,18 +54,19 @@ class Suggester:
         place, self._asked_for = self.workspace, model
         self._opened_on = self._state()
         rulebook = open_rulebook(place.rules if place else None)
-        self.safety, self._findings = load_safety(rulebook), load_findings(rulebook)
         self._learned: Learned | None = None
-        self._evidence: EvidenceIndex | None = None
         library: list[Pattern] = []
+        version = None
         if place and (place.root / EXPORTED).exists():
             self._learned = open_exported(place.root)
         elif place:
             self._learned, version = open_learned(place, model, rulebook), current_version(place)
-            self._evidence, library = EvidenceIndex(place, version, self.safety), load_library(place, version, rulebook)
+            library = load_library(place, version, rulebook)
+        self.adviser = Adviser(rulebook, library)
+        self.safety, self._findings = self.adviser.safety, self.adviser.safety.cases.findings
+        self._evidence = EvidenceIndex(place, version, self.safety, rulebook) if place and version else None
         self.stored = self._learned.stored if self._learned else None
         self.notices = (PRACTITIONER_NOTICE, *([STARTER_NOTICE] if self._learned and self._learned.starter else []))
-        self._differentiation = Differentiation(self._findings, load_patterns(rulebook), library)
 
     def is_stale(self) -> bool:
         """Whether a model or a corpus has been published, or a rule edited, since this was opened. It is cheap."""
@@ -99,7 +82,7 @@ class Suggester:
         *,
         pregnant: bool = False,
         evidence: int = 3,
-        patient: Overrules | None = None,
+        patient: Corrections | None = None,
         despite_urgent: bool = False,
         plain: bool = False,
     ) -> Suggestion:
@@ -113,161 +96,127 @@ class Suggester:
         *,
         pregnant: bool = False,
         evidence: int = 3,
-        patient: Overrules | None = None,
+        patient: Corrections | None = None,
         despite_urgent: bool = False,
         plain: bool = False,
     ) -> list[Suggestion]:
-        """One suggestion for each text. `patient` overrules what is read, and `plain` asks for no formulas."""
+        """One suggestion for each text. `patient` corrects what is read, and `plain` asks for the model's own list."""
         if isinstance(texts, str):
             raise TypeError("suggest_many takes a list of texts; for one text, call suggest.")
         if not 0 <= evidence <= MAX_EVIDENCE:
             raise UserError(f"Ask for 0 to {MAX_EVIDENCE} source prescriptions as evidence, not {evidence}.")
-        given = replace(patient or Overrules(), pregnant=True) if pregnant else patient
+        given = replace(patient or Corrections(), pregnant=True) if pregnant else patient
         queries = [self._read(text, given, despite_urgent, plain) for text in texts]
-        accepted = [query for query in queries if not query.blank.refusal]
+        accepted = [query.symptoms for query in queries if not query.blank.refusal]
         proposals = (found for block in blocks(len(accepted)) for found in self._propose(accepted[block]))
         return [
-            query.blank if query.blank.refusal else self._answer(query, *next(proposals), evidence, plain)
+            query.blank if query.blank.refusal else self._answer(query, next(proposals), evidence, plain)
             for query in queries
         ]
 
-    def _read(self, text: str, given: Overrules | None, despite_urgent: bool, plain: bool) -> _Query:
-        reading = self.safety.patients.read(text[:MAX_CHARACTERS], given)
-        normal = unicodedata.normalize("NFKC", text[:MAX_CHARACTERS])
-        simplified = self.safety.rules.simplify(
-            "".join(c for c in normal if unicodedata.category(c) not in ("Cf", "Cs"))
-        )
-        symptoms = re.sub(r"[，\s]+", "，", simplified.strip().translate(_PUNCTUATION))
-        found, unknown = self._findings.read_all(symptoms)
-        blank = Suggestion(
-            text,
-            self.stored.record.name if self.stored else "patterns",
-            self.notices,
-            pregnant=reading.patient.pregnancy == "yes" or bool(reading.patient.pregnancy_words),
-            urgent=tuple(RedFlag(*flag) for flag in reading.flags),
-            urgent_notice=urgent_notice(reading.flags) if reading.flags else "",
-            patient=reading.patient,
-            findings=tuple(ReadFinding(one.finding, not one.denied, one.words) for one in found),
-        )
+    def scores(self, case: Case) -> dict[str, float]:
+        """The model's score for each herb that it ranks, as the ranking of formulas is given them."""
+        return self._scores(self._propose([self._for_the_model(case)])[0])
+
+    def _read(self, text: str, given: Corrections | None, despite_urgent: bool, plain: bool) -> _Query:
+        case = self.safety.cases.read(text[:MAX_CHARACTERS], given)
+        urgency, symptoms = screen(case, self._findings), self._for_the_model(case)
         if len(text) > MAX_CHARACTERS:
             refusal: str | None = Message(
                 "the text has {count:,} characters, and the limit is {limit:,}.", count=len(text), limit=MAX_CHARACTERS
             )
-        elif reading.is_emergency and not despite_urgent:
+        elif urgency.flags and not despite_urgent:
             refusal = EMERGENCY_REFUSAL
         else:
-            refusal = self._refusal(symptoms, found, unknown, reading, plain)
-        is_bare = 0 < len(found) <= FEW_FINDINGS and not unknown and not any(one.denied for one in found)
-        standard = "，".join(sorted(one.finding for one in found)) if is_bare else symptoms
-        return _Query(standard, symptoms, found, reading, replace(blank, refusal=refusal))
+            refusal = _NO_MODEL if plain and self._learned is None else self._unrelated(case)
+        blank = Suggestion(
+            text,
+            self.stored.record.name if self.stored else "patterns",
+            self.notices,
+            refusal=refusal,
+            pregnant=case.patient.is_treated_as_pregnant,
+            urgent=urgency.flags,
+            urgent_notice=urgency.notice,
+            rule_out=urgency.rule_out,
+            conflicts=case.conflicts,
+            unread=case.unread,
+            patient=case.patient,
+            findings=tuple(
+                ReadFinding(name, status, status is Status.PRESENT, words) for name, status, words in case.findings
+            ),
+        )
+        return _Query(case, symptoms, blank)
 
-    def _refusal(
-        self, symptoms: str, found: Sequence[Finding], unknown: Sequence[str], reading: Reading, plain: bool
-    ) -> str | None:
-        present = [one for one in found if not one.denied]
-        signs = [one.words for one in present if self._findings.kinds[one.finding] not in ("disease", "circumstance")]
-        if any(len(words) > 1 or self._learned is None for words in signs):  # one character may be there by chance
+    def _for_the_model(self, case: Case) -> str:
+        """The text as the corpus would write it. After a correction, the model gets the corrected findings."""
+        is_bare = 0 < len(case.present) == len(case.findings) <= FEW_FINDINGS and not case.unread
+        if is_bare or list(case.findings) != self._findings.merged(case.reading.mentions):
+            return "，".join(sorted(one.finding for one in case.present))
+        normal = unicodedata.normalize("NFKC", case.reading.text.written)
+        visible = "".join(c for c in normal if unicodedata.category(c) not in ("Cf", "Cs"))
+        return re.sub(r"[，\s]+", "，", self.safety.rules.simplify(visible).strip().translate(_PUNCTUATION))
+
+    def _unrelated(self, case: Case) -> str | None:
+        """Why the text is not about a patient at all, if so. A finding of one character may be there by chance."""
+        if case.named or any(len(one.words) > 1 or self._learned is None for one in case.findings):
             return None
-        named = [one.words for one in present if self._findings.kinds[one.finding] == "disease"] + list(
-            reading.named.values()
-        )
-        if named and not signs and not plain and len("".join(unknown)) <= FEW_FINDINGS:
-            return Message(
-                "{words} is too little to go by: add the main signs, the tongue and the pulse.", words=named[0]
-            )
-        if self._learned is None:
-            return None if named and present else _NO_FINDING
-        return None if named else self._learned.relevance().refusal(symptoms)
+        return self._learned.relevance().refusal(case.reading.text.plain) if self._learned else _NO_FINDING
 
-    def _propose(self, queries: Sequence[_Query]) -> list[tuple[list[Proposal], dict[str, float]]]:
+    def _propose(self, texts: Sequence[str]) -> list[list[Proposal]]:
         if self._learned is None:
-            return [([], {}) for _ in queries]
+            return [[] for _ in texts]
         model = self._learned.model
-        return propose(model, [model_input(model, query.symptoms, self._findings, modern=True) for query in queries])
+        return propose(model, [model_input(model, text, self._findings, modern=True) for text in texts])
 
-    def _answer(
-        self, query: _Query, proposals: Sequence[Proposal], scores: dict[str, float], evidence: int, plain: bool
-    ) -> Suggestion:
-        blank, reading, learned = query.blank, query.reading, self._learned
-        own = {proposal.label: learned.calibration.probability(proposal) for proposal in proposals} if learned else {}
-        chances = {
-            drug.herb: score
-            for label, score in scores.items()
-            for drug in self.safety.drugs(label)
-            if drug.herb in self.safety.rules.herbs
-        }
-        # The starter's few rows know less than the table does.
-        formulas, question, guarded = (
-            ((), "", None) if plain else self._formulas(query, {} if learned and learned.starter else chances)
-        )
-        if guarded is None:
-            ranked = sorted(own, key=lambda label: -own[label])
-            guarded = self.safety.guard(ranked, reading.patient.pregnancy != "no", reading.named)
-        nothing = _ALL_WITHHELD if own else Message("the model proposes no herb.")
-        cosines = self._evidence.cosines({query.symptoms, query.written}) if self._evidence else None
-        is_external = (
-            self._evidence and cosines is not None and not formulas and self._evidence.mostly_external(cosines)
-        )
-        remarks = (
-            [*[_NO_FORMULA] * (not formulas and not plain), *[EXTERNAL_CAUTION] * bool(is_external)]
-            if guarded.kept
-            else []
-        )
+    def _scores(self, proposals: Sequence[Proposal]) -> dict[str, float]:
+        if self._learned is None or self._learned.starter:  # the starter's few rows know less than the table does
+            return {}
+        drugs = ((drug.herb, one.score) for one in proposals for drug in self.safety.drugs(one.label))
+        return {herb: score for herb, score in drugs if herb in self.safety.rules.herbs}
+
+    def _answer(self, query: _Query, proposals: Sequence[Proposal], evidence: int, plain: bool) -> Suggestion:
+        case, blank = query.case, query.blank
+        advice = self._plain_list(case, proposals) if plain else self.adviser.advise(case, self._scores(proposals))
+        kept, withheld = advice.guarded.kept, advice.guarded.withheld
+        formulas, closest, remarks = advice.formulas, [], list(advice.remarks)
+        if self._evidence and advice.refusal != TOO_LITTLE:
+            likeness = self._evidence.likeness(case)
+            closest = self._evidence.closest(case, likeness, evidence, advice.guarded.herbs)
+            if evidence:
+                formulas = tuple(self._evidence.with_own_records(formula, case, likeness) for formula in formulas)
+            remarks += [EXTERNAL_CAUTION] if plain and kept and self._evidence.mostly_external(likeness) else []
         return replace(
             blank,
-            refusal=None if guarded.kept else nothing,
+            refusal=advice.refusal,
             notices=(*blank.notices, *[TABLE_NOTICE] * bool(formulas)),
             formulas=formulas,
-            question=question,
+            questions=advice.questions,
             details=tuple(
-                describe(
-                    drug,
-                    own.get(drug.label) or own.get(drug.herb) or chances.get(drug.herb, 0),
-                    self.safety,
-                    reading.patient.child,
-                )
-                for drug in guarded.kept
+                describe(drug, self._probability(drug, proposals), self.safety, case.patient.child) for drug in kept
             ),
-            withheld=guarded.withheld,
+            withheld=withheld,
             cautions=(
-                *patient_cautions(reading, guarded.withheld),
+                *patient_cautions(case, withheld),
                 *remarks,
-                *cautions(guarded.kept, self.safety, reading),
+                *(formulas[0].cautions if formulas else cautions(kept, self.safety, case)),
             ),
-            evidence=tuple(self._evidence.closest(cosines, evidence, reading))
-            if self._evidence and cosines is not None
-            else (),
+            evidence=tuple(closest),
         )
 
-    def _formulas(self, query: _Query, chances: dict[str, float]) -> tuple[tuple[Formula, ...], str, Guarded | None]:
-        """The candidates, the question that tells the first two apart, and what the guards made of the first."""
-        differentiation = self._differentiation
-        offered: list[tuple[Pattern, Formula, Guarded]] = []
-        passed_over: list[Withheld] = []  # what took the chief herb from a formula that fitted better
-        for match in differentiation.rank(query.found, chances, query.symptoms)[:TRIED]:
-            if self._is_for_the_other_sex(match.pattern, query.reading):
-                continue
-            formula, guarded = fit_formula(match, query.found, chances, query.reading, differentiation, self.safety)
-            if formula:
-                offered.append((match.pattern, formula, guarded))
-            elif not offered:
-                passed_over += guarded.withheld
-            if len(offered) == FORMULAS:
-                break
-        if not offered:
-            return (), "", None
-        question = ""
-        if len(offered) > 1 and (telling := differentiation.telling_sign(offered[0][0], offered[1][0], query.found)):
-            question = Message(
-                "Ask about {sign}: it would speak for {formula}.", sign=telling[0], formula=telling[1].formula
-            )
-        first = offered[0][2]
-        withheld = tuple({one.herb: one for one in (*passed_over, *first.withheld)}.values())
-        return tuple(formula for _, formula, _ in offered), question, replace(first, withheld=withheld)
+    def _plain_list(self, case: Case, proposals: Sequence[Proposal]) -> Advice:
+        assert self._learned
+        listed = sorted((one for one in proposals if one.is_listed), key=self._learned.calibration.probability)
+        guarded = self.safety.guard([one.label for one in reversed(listed)], case.risks)
+        nothing = _ALL_WITHHELD if listed else Message("the model proposes no herb.")
+        return Advice(guarded=guarded, refusal=None if guarded.kept else nothing)
 
-    def _is_for_the_other_sex(self, pattern: Pattern, reading: Reading) -> bool:
-        sex = reading.patient.sex
-        return sex != "unknown" and self.safety.patients.read(pattern.disease).patient.sex not in (sex, "unknown")
+    def _probability(self, drug: Drug, proposals: Sequence[Proposal]) -> float:
+        """Calibrated for every herb. One that the model does not rank counts as the next after its last."""
+        if self._learned is None or not proposals:
+            return 0
+        own = (one for one in proposals if any(known.herb == drug.herb for known in self.safety.drugs(one.label)))
+        unranked = replace(proposals[-1], label=drug.herb, score=0, position=len(proposals))
+        return self._learned.calibration.probability(next(own, unranked))
 
     def _state(self) -> list[object]:
         if (workspace := self.workspace) is None:

@@ -3,7 +3,7 @@
 // A form with `data-draft` is an edit: its draft goes by that name, and holds only what was changed, until it is saved.
 // Any other form is a question. It belongs to its entry in the tab's history, so that a new visit starts blank.
 
-const editable = (field) => field.name && field.matches("textarea, select, input:not([type=hidden], [type=password])");
+const editable = (field) => field.name && field.matches("textarea, select, input:not([type=hidden], [type=password], [data-quiet])");
 const isTicked = (field) => field.type === "checkbox" || field.type === "radio";
 const kept = (form) => [...form.querySelectorAll("[data-keep]")]; // what the edit is based on
 

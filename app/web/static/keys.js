@@ -46,7 +46,7 @@ document.addEventListener("keydown", (event) => {
       event.preventDefault(); // or a search box is emptied
       target.blur();
     }
-    if (key === "Enter" && !event.shiftKey && target.matches("textarea")) {
+    if (key === "Enter" && !event.shiftKey && target.matches("textarea:not([data-lines])")) {
       event.preventDefault();
       target.form.requestSubmit();
     }

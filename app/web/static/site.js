@@ -150,6 +150,7 @@ document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
   const fields = new URLSearchParams(new FormData(form, submitter));
   if (form.getAttribute("action") === "/logout") sessionStorage.clear();
+  if (submitter?.hasAttribute("formaction")) return; // it leads to another page
   if (!form.dataset.swap && !("cookie" in form.dataset)) return form.method === "get" && drafts.forget(form);
   event.preventDefault();
   clearTimeout(resends.get(form));
@@ -160,10 +161,11 @@ document.addEventListener("submit", (event) => {
 
 function changed({ target, isComposing }) {
   const form = target.form;
-  if (!form || "cookie" in form.dataset || touched?.slider === target) return;
+  if (!form || "cookie" in form.dataset || touched?.slider === target || "quiet" in target.dataset) return;
   drafts.keep(form);
   if (isComposing) return;
   showValues();
+  for (const button of all("[data-print], [data-copy]")) button.disabled = true; // until the sheet has caught up
   for (const alert of all(".alert", form)) alert.remove(); // its question was about what the form held before
   if (form.dataset.clears) dismiss(form.dataset.clears);
   if ("resend" in target.dataset && form.checkValidity()) form.requestSubmit();
@@ -203,15 +205,28 @@ function fill(button) {
 }
 
 document.addEventListener("click", (event) => {
-  const control = event.target.closest("a[data-swap][href], a[href^='#'], [data-dismiss], [data-example], [data-fill]");
+  const control = event.target.closest("a[data-swap][href], a[href^='#'], [data-dismiss], [data-example], [data-fill], [data-print], [data-copy]");
   if (!control || event.ctrlKey || event.metaKey || event.shiftKey) return;
   if ("fill" in control.dataset) return fill(control);
   event.preventDefault();
   if (control.dataset.swap) load(control, control.href);
   else if (control.hash) jumpTo((control.matches(".skip") && document.querySelector("[data-first]")) || byId(control.hash.slice(1)));
+  else if ("print" in control.dataset) print();
+  else if (control.dataset.copy) copy(control);
   else if (control.dataset.dismiss) dismiss(control.dataset.dismiss);
   else Object.assign(document.querySelector("textarea"), { value: control.textContent }).form.requestSubmit();
 });
+
+// The clipboard's own interface is missing on plain HTTP, as a clinic's network often has it.
+function copy(button) {
+  const write = (event) => {
+    event.clipboardData.setData("text/plain", byId(button.dataset.copy).textContent);
+    event.preventDefault();
+    button.textContent = button.dataset.done;
+  };
+  document.addEventListener("copy", write, { once: true });
+  document.execCommand("copy");
+}
 
 // With no new entry in the history, which would have no draft.
 function jumpTo(part) {
@@ -230,7 +245,7 @@ document.addEventListener("focusin", async ({ target: { list } }) => {
 
 // A browser may take a link to this very address for a reload, and keep the last patient's text.
 document.addEventListener("click", ({ target }) => {
-  if (target.closest("nav a")?.href === location.href) history.replaceState(null, "");
+  if (target.closest("nav a, [data-fresh]")?.href === location.href) history.replaceState(null, "");
 });
 
 addEventListener("popstate", () => moved && location.reload());
