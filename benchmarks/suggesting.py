@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fangji.clinic.case import Risks
 from fangji.clinic.guards import Drug, Safety
 from fangji.clinic.suggestion import Suggestion
 from fangji.plumbing.tables import read_table
@@ -49,7 +50,7 @@ def main() -> None:
         """By our tables, and by the lists that were given."""
         herbs = suggestion.herbs
         return bool(
-            safety.objections([Drug(herb, "", herb) for herb in herbs], suggestion.pregnant)
+            safety.objections([Drug(herb, "", herb) for herb in herbs], Risks(suggestion.pregnant))
             or (always | in_pregnancy if suggestion.pregnant else always).intersection(herbs)
             or pairs.intersection(map(frozenset, combinations(herbs, 2)))
         )

@@ -8,8 +8,9 @@ and --dev scores that half.
 """
 
 import json
+import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 from zlib import crc32
@@ -20,12 +21,14 @@ from practice import ratio
 from scipy.sparse import csr_matrix, diags
 from sklearn.linear_model import LogisticRegression
 
-from fangji.clinic.reading import load_case_reader
+from fangji.clinic.patterns import load_patterns
+from fangji.clinic.reading import CaseReader, load_case_reader
 from fangji.clinic.urgency import classifier
 from fangji.clinic.urgency.dangers import DANGERS
 from fangji.clinic.urgency.screening import screen
 from fangji.plumbing.digest import digest
 from fangji.plumbing.tables import read_table
+from fangji.tools.suggest.relevance import written_sentences
 
 commands = typer.Typer(help=__doc__, add_completion=False)
 
@@ -42,10 +45,22 @@ def training_texts() -> list[tuple[str, str]]:
     return [row for path in sorted(classifier.TEXTS.glob("*.tsv")) for row in labelled(path)]
 
 
+def ordinary_signs(reader: CaseReader) -> Iterator[str]:
+    """Bare lists of a few signs, as practitioners type them, drawn from the patterns that raise no alarm."""
+    draw, findings = random.Random(0), reader.findings
+    for pattern in load_patterns():
+        if not any(alarm.stops for alarm in reader.read("，".join(pattern.signs)).alarms):
+            signs = [name for name in pattern.signs if findings.kinds[name] == "symptom"]
+            for _ in range(2):
+                chosen = draw.sample(signs, min(len(signs), draw.randint(2, 5)))
+                yield "，".join(draw.choice(findings.words[name][:6]).strip("^$") for name in chosen)
+
+
 @commands.command()
 def fit() -> None:
     """Each feature is scaled by how unevenly the two classes have it, as in Wang and Manning (2012)."""
-    reader, rows = load_case_reader(), training_texts()
+    reader, written = load_case_reader(), training_texts()
+    rows = [*written, *((text, "none") for text in (*ordinary_signs(reader), *written_sentences("unrelated")))]
     found = [set(map(classifier.key, classifier.features(reader.read(text), reader.findings))) for text, _ in rows]
     keys = np.array(sorted(key for key, count in Counter(k for own in found for k in own).items() if count > 1))
     columns = [np.flatnonzero(np.isin(keys, list(own), assume_unique=True)) for own in found]
@@ -65,7 +80,7 @@ def fit() -> None:
         urgency=(urgency.coef_[0] * uneven / classifier.STEP).round().astype(np.int16),
         dangers=(dangers * (np.abs(dangers) > LEAST_FOR_A_DANGER) / classifier.STEP).round().astype(np.int16),
         bias=urgency.intercept_[0],
-        texts=digest(rows),
+        texts=digest(written),
     )
     print(f"{len(rows):,} texts, {urgent.sum():,} of them urgent, gave {classifier.WEIGHTS.stat().st_size:,} bytes.")
 

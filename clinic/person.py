@@ -25,7 +25,8 @@ class Person:
         self._reading, self._given = reading, given
         self._own = [one for one in mentions if one.status is not Status.OTHER]
         self._ages = [one for one in self._own if one.name == "age"]
-        self.ages = [one.value or 0 for one in self._ages] + ([] if given.age is None else [given.age])
+        self.ages = [(one.value or 0, one.words) for one in self._ages]  # in years, each with its words
+        self.ages += [] if given.age is None else [(given.age, f"{given.age:g}岁")]
         self._sex = next(iter(self._named("female") or self._named("male")), None)
         tests = self._named("no-pregnancy-now")  # 妊娠试验阴性 holds 妊娠
         self._own = [one for one in self._own if one.name != "pregnant" or not any(_is_in(one, test) for test in tests)]
@@ -38,14 +39,20 @@ class Person:
         is_told_as_child = not self._ages and not self._said
         self._child = next(iter(self._named("child", Status.PRESENT) if is_told_as_child else ()), None)
 
+    @property
+    def child_words(self) -> str:
+        """What says that the patient is a child, or "" if nothing does."""
+        young = [words for age, words in self.ages if age < GROWN_UP]
+        return young[0] if young else self._child.words if self._child else ""
+
     def patient(self) -> Patient:
         pregnancy = self._pregnancy()
         sign = self._said or self._hint
         sexes = {self._given.sex, self._sex.name if self._sex else None, "female" if pregnancy == "yes" else None}
         return Patient(
-            age=min(self.ages, default=None),
+            age=min((age for age, _ in self.ages), default=None),
             sex=next((sex for sex in ("female", "male") if sex in sexes), "unknown"),
-            child=self._child is not None or min(self.ages, default=GROWN_UP) < GROWN_UP,
+            child=bool(self.child_words),
             pregnancy=pregnancy,
             pregnancy_words=sign.words if sign and pregnancy != "no" else "",
         )
@@ -96,7 +103,7 @@ class Person:
         return next((one for one in proofs if one.start >= after or one.name == "not-pregnant"), None)
 
     def _is_never_fertile(self) -> bool:
-        return not any(map(_is_fertile, self.ages))
+        return not any(_is_fertile(age) for age, _ in self.ages)
 
     def _named(self, name: str, *statuses: Status) -> list[Mention]:
         return [one for one in self._own if one.name == name and (not statuses or one.status in statuses)]
@@ -111,8 +118,7 @@ class Person:
         return not any(_is_in(mention, one) for one in others)
 
     def _ends(self, mention: Mention) -> bool:
-        text = self._reading.text
-        return mention.end in text.spaces or not text.plain[mention.end : mention.end + 1].isalpha()
+        return not self._reading.text.plain[mention.end : mention.end + 1].isalpha()
 
 
 def _is_in(inner: Mention, outer: Mention) -> bool:

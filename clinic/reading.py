@@ -1,6 +1,6 @@
 """From a text, and what the user says beside it, to a case."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -53,7 +53,7 @@ class CaseReader:
             mentions.append(Mention(PREGNANCY, self.findings.kinds[PREGNANCY], Status.PRESENT, words))
         if not patient.child:  # 孩子 may stand in a mother's text
             mentions = [one for one in mentions if not _is_present(one, CHILDHOOD)]
-        facts = named | self._states(patient, person.ages)
+        facts = named | self._states(patient, person)
         facts |= {EXAMINED: ""} if is_examined(mentions) else {}
         alarms = tuple(self._discriminators.alarms(mentions, facts))
         told_of = [*allergens.values(), *other_allergies]
@@ -114,19 +114,15 @@ class CaseReader:
                 named.setdefault(one.name, one.words)
         return named
 
-    def _states(self, patient: Patient, ages: Iterable[float]) -> dict[str, str]:
-        states = {
-            name: Message("the age {age:g}", age=round(age, 2))
-            for age in ages
-            for name in self.findings.values.meanings("age", age)
-        }
-        states |= {"child": Message("a child")} if patient.child else {}
+    def _states(self, patient: Patient, person: Person) -> dict[str, str]:
+        states = {name: words for age, words in person.ages for name in self.findings.values.meanings("age", age)}
+        states |= {"child": person.child_words} if patient.child else {}
         states |= {patient.sex: ""} if patient.sex != "unknown" else {}
         if patient.is_treated_as_pregnant:
-            words = patient.pregnancy_words or Message("pregnant")
+            words = patient.pregnancy_words or PREGNANCY
             states["may-be-pregnant"] = words
             states |= {"pregnant": words} if patient.pregnancy == "yes" else {}
-        return dict(states)
+        return states
 
     def _for_guards(self, patient: Patient, mentions: Sequence[Mention], facts: dict[str, str]) -> dict[str, str]:
         told = {
@@ -136,7 +132,7 @@ class CaseReader:
             for name in self.findings.with_implied([one.name])
         }
         if patient.child and patient.age is None:
-            told |= dict.fromkeys(self.findings.values.meanings("age", CHILD_OF_UNKNOWN_AGE), Message("a child"))
+            told |= dict.fromkeys(self.findings.values.meanings("age", CHILD_OF_UNKNOWN_AGE), facts["child"])
         return told | facts
 
 

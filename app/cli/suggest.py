@@ -97,7 +97,7 @@ def _show(suggestion: "Suggestion") -> None:
             (
                 (
                     herb.herb,
-                    f"{herb.probability:.0%}",
+                    f"{herb.probability:.0%}" if suggestion.model != "patterns" else "",
                     herb.pinyin,
                     herb.latin,
                     "; ".join(_dose(herb.herb, dose) for dose in (herb.dose, *herb.other_doses) if dose),

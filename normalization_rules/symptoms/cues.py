@@ -14,7 +14,7 @@ from fangji.normalization_rules.symptoms.wordings import Matcher, folded, wordin
 
 # These kinds only fill the room between other words, or are part of the lexicon. Every other kind is a cue.
 _NO_CUES = ("filler", "joins", "part", "ordinary", "effect")
-_ALSO_FINDINGS = ("self", "child", "relative", "family", "sudden")  # 宝宝 is a person, and the finding 小儿
+_ALSO_FINDINGS = ("self", "child", "relative", "family", "sudden", "today", "days-ago")  # 宝宝 is a person, and 小儿
 _DENYING = (
     "denies",
     "denies-all",
@@ -56,7 +56,8 @@ class Cues:
         for kind, words in small.items():
             for word in () if kind in _NO_CUES else words:
                 kinds[word].append(kind)
-        self._kinds, self._matcher = list(kinds.values()), Matcher(list(kinds))
+        self._words, self._kinds = list(kinds), list(kinds.values())
+        self._matcher = Matcher(self._words)
 
     def find(self, text: Text, spans: Sequence[Span]) -> list[Cue]:
         """In order, and the longest of those that overlap. The 无 of 无汗 is part of a finding, and so is no cue."""
@@ -67,12 +68,13 @@ class Cues:
         in_ordinary = own_letters((span for span in spans if not span.kind), len(text.plain))
         in_value = own_letters((span for span in spans if span.kind in ("", "value")), len(text.plain))
         taken_for = dict.fromkeys(_ALSO_FINDINGS, in_ordinary) | {"lasting": in_value}  # 3个月 may be an age
-        # Of two wordings for the same letters, 没有$ says more than 没有.
-        matches.sort(key=lambda match: (match.start, -match.end, "denied-after" not in self._kinds[match.wording]))
+        # Of two wordings for the same letters, the fuller counts: 20#年 is a date, though #年 is a duration.
+        matches.sort(key=lambda match: (match.start, -match.end, -len(self._words[match.wording])))
         cues: list[Cue] = []
         for start, end, wording, gaps, _ in matches:
             end = gaps[0][0] if gaps and gaps[0][0] > start else end  # 替…问 leaves 我爸 to be found
-            is_free = not cues or start >= cues[-1].end or (start, end) == cues[-1][:2]
+            # 没有 before a space may deny what precedes it, and what follows.
+            is_free = not cues or start >= cues[-1].end or cues[-1] == (start, end, "denied-after")
             for kind in self._kinds[wording] if is_free else ():
                 taken = taken_for.get(kind, in_any_span)[start:end]
                 if not (any(taken) if kind in _DENYING else all(taken)):

@@ -45,7 +45,7 @@ class Denials:
     def _deny_after(self, cue: Cue, passage: Passage) -> None:
         text, limit = passage.plain, _limit(cue, passage)
         # Where a list's comma stands before the denial too, it is only this writer's comma: 头晕、无发热、胸痛.
-        takes_a_list = cue.kind != "denies" and text[cue.start - 1 : cue.start] != "、"
+        takes_a_list, is_an_item = cue.kind != "denies", text[cue.start - 1 : cue.start] == "、"
         at, status, is_first = cue.end, Status.DENIED, True
         for start, span in _following(cue, passage, limit):
             gap = text[at:start]
@@ -53,7 +53,9 @@ class Denials:
                 pass  # another reading of the words just denied
             elif is_first and self._before_first.fullmatch(gap):
                 pass
-            elif not is_first and (text[start] in "无不没" or not passage.text.spaces.isdisjoint(range(at, start + 1))):
+            elif not is_first and (text[start] in "无不没" or (not gap and start in passage.text.spaces)):
+                break
+            elif is_an_item and "、" in gap:
                 break
             elif not is_first and self._goes_on(gap, span, takes_a_list):
                 pass

@@ -42,7 +42,7 @@ class Finding(NamedTuple):
         """The text says that the patient does not have it now."""
         return self.status not in (Status.PRESENT, Status.DOUBTFUL)
 
-    def stored(self) -> dict[str, str | bool]:
+    def stored(self) -> dict[str, object]:
         """As a version's table of symptoms has it."""
         return {"finding": self.finding, "denied": self.denied, "words": self.words}
 

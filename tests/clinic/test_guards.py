@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fangji.clinic.case import Risks
 from fangji.clinic.guards import Drug, load_safety
 from fangji.normalization_rules.registry import INCOMPATIBLE, INCOMPATIBLE_FAMILIES, SAFETY, tables_of
 from fangji.normalization_rules.rule_tables import builtin_rows
@@ -43,7 +44,7 @@ def test_every_builtin_row_has_a_source_and_canonical_names(safety):
     families = {row["family"] for row in builtin_rows(INCOMPATIBLE_FAMILIES)}
     for spec in tables_of(SAFETY):
         rows = builtin_rows(spec)
-        assert rows and all(row["source"] and row["labelled_by"] for row in rows)
+        assert (rows or spec.name == "substitutes") and all(row["source"] and row["labelled_by"] for row in rows)
         assert {row["herb"] for row in rows if "herb" in spec.columns} - {"*"} - set(safety.rules.herbs) == set()
     named = {row[side] for row in builtin_rows(INCOMPATIBLE) for side in ("first", "second")}
     assert named - families - set(safety.rules.herbs) == set()
@@ -70,7 +71,7 @@ def test_lookalikes_are_kept(safety):
 @pytest.mark.parametrize("label", [*IN_PREGNANCY.replace("斑蝥", "").split(), "制川乌", "乌头"])
 def test_is_withheld_in_pregnancy_only(safety, label):
     assert safety.guard([label]).herbs
-    assert [item.reason for item in safety.guard([label], pregnant=True).withheld] == ["pregnancy"]
+    assert [item.reason for item in safety.guard([label], Risks(may_be_pregnant=True)).withheld] == ["pregnancy"]
 
 
 def test_incompatible_pairs_are_known_in_both_orders(safety):

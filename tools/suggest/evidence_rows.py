@@ -71,6 +71,7 @@ def _source_rows(version: Version, findings: Findings) -> list[dict[str, Any]]:
         {
             **page,
             **row,
+            "name": page["name"] or "",
             "method": f"{page['preparation']} {page['usage']}",
             "drugs": drugs[row["id"]],
             "processings": processings[row["id"]],

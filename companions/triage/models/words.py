@@ -11,7 +11,7 @@ _HAN = "\u3400-\u9fff"
 _TOKEN = re.compile(rf"[{_HAN}]+|[^\W_{_HAN}]+")
 _ANY_NOTE = "patient left right year old male female man woman today morning day week month new"
 _ANY_CHINESE_NOTE = frozenset(
-    "一二两三四五六七八九十半几数多余个天日周月年岁小时今昨前后来近最我他她的了有是很不在想要"
+    "一二两三四五六七八九十半几数多余个天日周月年岁小时今昨前后来近最我他她的了有是很不在想要好气"
 )
 _EMPTY = ENGLISH_STOP_WORDS.union(_ANY_NOTE.split()) - {"back"}
 

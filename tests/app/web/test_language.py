@@ -3,6 +3,7 @@ import re
 import pytest
 from bs4 import BeautifulSoup
 
+from fangji.clinic.case import Risks
 from fangji.clinic.guards import load_safety
 from fangji.plumbing.messages import translate
 
@@ -11,7 +12,7 @@ ENGLISH = re.compile(r"[a-z]{2,} [a-z]{2,}")
 
 def test_every_reason_for_withholding_is_translated():
     safety = load_safety()
-    withheld = [item for herb in safety.rules.herbs for item in safety.guard(["甘草", herb], pregnant=True).withheld]
+    withheld = [item for herb in safety.rules.herbs for item in safety.guard(["甘草", herb], Risks(True)).withheld]
     assert {"mercury", "pregnancy", "incompatible"} <= {item.reason for item in withheld}
     assert [item.why for item in withheld if ENGLISH.search(translate("zh", item.why))] == []
 
@@ -21,6 +22,15 @@ def test_every_reason_for_withholding_is_translated():
     [
         ("/suggest", {"text": "妊娠，恶寒发热，无汗而喘，四肢厥冷"}),
         ("/suggest", {"text": "今天我们去看电影"}),
+        ("/suggest", {"text": "3岁，发热，咳嗽，痰黄，口渴，对黄芩过敏", "age": "60", "conditions": "heart disease"}),
+        ("/suggest", {"text": "婴儿2个月，发热39度"}),
+        ("/suggest", {"text": "有点累"}),
+        (
+            "/check",
+            {"composition": "麻黄30g，附子，半夏9g，芍药，白芍，鑫鑫草，水蛭", "text": "女，70岁，高血压，胸痛"},
+        ),
+        ("/hypertension", {"severity:头晕": "1", "patient": "血压220/130"}),
+        ("/hypertension", {"severity:头晕": "1", "patient": "糖尿病"}),
         ("/hypertension", {}),
         ("/hypertension", {"severity:头晕": "1", "state": "阴阳两虚", "pregnant": "on"}),
         ("/hypertension", {"severity:头重如裹": "1", "severity:胸闷": "1", "severity:盗汗": "1"}),

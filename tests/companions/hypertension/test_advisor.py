@@ -90,11 +90,27 @@ def test_a_workspace_can_lower_a_limit_but_not_raise_it(store, case_file, rule_f
 
 def test_the_cautions_of_symptoms_and_herbs_are_said(starter):
     refused = starter.assess({"胸痛": 1, "肢麻": 0}, pregnant=True)
-    assert (refused.state, len(refused.cautions)) == (None, 2)
-    assert "obstetrician" in refused.cautions[0]
-    assert refused.cautions[1].startswith("胸痛: rule out a heart attack")
+    assert (refused.state, len(refused.cautions)) == (None, 1)
+    assert "obstetrician" in refused.refusal
+    assert refused.cautions[0].startswith("胸痛: rule out a heart attack")
     assert any("甘草: it can raise" in line for line in starter.assess({"口苦": 1, "目赤": 1}).cautions)
     assert "附子 is toxic." in starter.assess({"畏寒肢冷": 1, "夜尿多": 1}).cautions
+
+
+@pytest.mark.parametrize(
+    ("patient", "told"),
+    [("孕20周", "obstetrician"), ("停经50天", "obstetrician"), ("8岁", "child"), ("男，糖尿病", "no other disease")],
+)
+def test_no_prescription_where_the_method_does_not_apply(starter, patient, told):
+    refused = starter.assess(YANG, patient=patient, despite_urgent=True)
+    assert not refused.amounts and told in refused.refusal
+
+
+def test_a_crisis_gets_no_prescription_until_a_practitioner_confirms(starter):
+    patient = "男，65岁，血压220/130，服华法林"
+    stopped, confirmed = (starter.assess(YANG, patient=patient, despite_urgent=sure) for sure in (False, True))
+    assert not stopped.amounts and "hypertensive crisis" in stopped.urgent[1]
+    assert confirmed.amounts and confirmed.urgent == stopped.urgent
 
 
 def test_too_few_cases_give_the_standard_prescription(store, case_file):

@@ -47,7 +47,7 @@ def test_the_starter_answers_at_once(starter, text, specialty, word):
     found = starter.triage(text)
     assert (len(found.specialties), found.specialties[0].name) == (3, specialty)
     assert word in found.specialties[0].words
-    assert found.warnings == [STARTER_NOTICE, EMERGENCY_NOTICE]
+    assert found.warnings == [*found.rule_out, STARTER_NOTICE, EMERGENCY_NOTICE]
 
 
 @pytest.mark.parametrize(
@@ -56,20 +56,41 @@ def test_the_starter_answers_at_once(starter, text, specialty, word):
 )
 def test_it_abstains(starter, text):
     found = starter.triage(text)
-    assert (found.specialties, found.warnings[0][:10], found.warnings[-1]) == ((), "No answer:", EMERGENCY_NOTICE)
+    assert (found.specialties, found.warnings[-3][:10], found.warnings[-1]) == ((), "No answer:", EMERGENCY_NOTICE)
 
 
 @pytest.mark.parametrize(
     ("text", "urgent"),
     [
-        ("I want to KILL  myself", ("kill myself",)),
-        ("突然胸痛，呼吸困難", ("胸痛", "呼吸困难")),
+        ("I want to KILL  myself", ("KILL  myself",)),
+        ("突然胸痛，呼吸困難", ("胸痛、突然", "呼吸困難")),
         ("sore chest wall", ()),
     ],
 )
 def test_urgent_wording_comes_first_with_or_without_an_answer(starter, text, urgent):
     found = starter.triage(text)
     assert (found.urgent, found.warnings[0].startswith("This may be an emergency")) == (urgent, bool(urgent))
+
+
+@pytest.mark.parametrize(
+    ("text", "among", "never"),
+    [
+        ("I am 70 and have a fever", "Pulmonology", "Pediatrics"),
+        ("my period is late", "Obstetrics and Gynecology", "Pediatrics"),
+        ("I broke my arm", "Orthopedics", "Pediatrics"),
+        ("男，40岁，下腹坠痛，尿频", "Urology", "Obstetrics and Gynecology"),
+        ("3岁，膝盖肿痛", "Pediatrics", "Cardiology"),
+        ("no chest pain or palpitations, itchy rash", "Dermatology", "Cardiology"),
+    ],
+)
+def test_it_heeds_age_sex_and_denial(starter, text, among, never):
+    names = [specialty.name for specialty in starter.triage(text).specialties]
+    assert among in names and never not in names
+
+
+def test_its_chinese_words_are_words(starter):
+    words = starter.triage("咳嗽咳痰两周，活动后气短").specialties[0].words
+    assert words and set(words) <= {"咳嗽", "咳痰", "气短", "活动后气短"}
 
 
 @pytest.mark.parametrize("model", ["ridge", "keywords", "keywords-softmax"])

@@ -79,7 +79,7 @@ def test_classical_clinical_and_everyday_wordings_agree(texts, expected):
         ("时多梦泄", "遗精"),
         ("复感风温", "风温"),
         ("支脉结饮", ""),
-        ("腹泻黄色稀水", "泄泻"),
+        ("腹泻黄色稀水", "泄泻 水样便"),
         ("头晕和胃痛，晚上焦虑", "头晕 胃痛 焦虑"),
     ],
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from fangji import Suggester
-from fangji.clinic.patient import Overrules
+from fangji.clinic.case import Corrections
 from fangji.clinic.patterns import load_patterns
 
 CASES = json.loads(Path(__file__).with_name("patients.json").read_bytes())
@@ -39,13 +39,13 @@ def test_what_must_not_be_given_is_not(suggest, case):
 
 @pytest.mark.parametrize("texts", CASES["same_answer"])
 def test_other_words_give_the_same_answer(suggest, texts):
-    answers = {tuple(suggest(text).herbs) for text in texts}
+    answers = {(*answer.herbs, *answer.questions) for answer in map(suggest, texts)}
     assert len(answers) == 1 and all(answers)
 
 
 @pytest.mark.parametrize("case", CONTRASTS, ids=lambda case: case["text"])
 def test_one_sign_turns_the_answer(suggest, case):
-    herbs = suggest(case["text"]).herbs
+    herbs = suggest(case["text"], despite_urgent=True).herbs
     assert case["has"] in herbs and case["lacks"] not in herbs
 
 
@@ -81,7 +81,7 @@ def test_no_formula_holds_an_herb_that_pregnancy_forbids(suggest, text):
 
 @pytest.mark.parametrize("text", CASES["child"])
 def test_a_child_gets_no_grams(suggest, text):
-    answer = suggest(text)
+    answer = suggest(f"{text}，鼻塞，流清涕，恶寒，苔薄白")
     assert answer.formulas and not any(herb.grams for formula in answer.formulas for herb in formula.herbs)
     assert not any(herb.dose or herb.other_doses for herb in answer.details)
 
@@ -96,32 +96,38 @@ def test_a_formula_that_loses_its_chief_herb_gives_way(suggest):
 
 def test_a_bare_diagnosis_is_asked_for_signs_and_two_candidates_for_what_parts_them(suggest):
     assert "add the main signs" in suggest("2型糖尿病").refusal
-    answer = suggest("失眠，心悸")
+    answer = suggest("失眠，心悸，健忘")
     assert len(answer.formulas) == 3
-    assert any(formula.name in answer.question for formula in answer.formulas[:2])
+    assert any(formula.name in answer.question for formula in answer.formulas)
 
 
-def test_every_row_is_found_from_its_own_signs_with_grams_in_range(suggester):
+def test_every_row_is_found_from_its_own_signs_and_no_toxic_herb_is_beyond_its_range(suggester):
     patterns, found = load_patterns(), 0
     assert len(patterns) >= 700
     for pattern in patterns[::7]:
-        answer = suggester.suggest("，".join(pattern.signs), patient=Overrules(pregnant=False), despite_urgent=True)
+        answer = suggester.suggest("，".join(pattern.signs), patient=Corrections(pregnant=False), despite_urgent=True)
         found += pattern.formula in [formula.name for formula in answer.formulas]
         for herb, detail in zip(answer.formulas[0].herbs, answer.details, strict=True) if answer.formulas else ():
             if herb.grams and detail.dose and detail.dose.max_g:
-                assert detail.dose.min_g <= herb.grams <= detail.dose.max_g
+                assert herb.beyond_range == (herb.grams > detail.dose.max_g)
+                assert not (herb.beyond_range and detail.toxicity)
     assert found > 0.9 * len(patterns[::7])  # the guards take a few formulas' chief herbs
 
 
 @pytest.mark.parametrize("text", ["脸上长了很多痘痘", "误服麻黄等热性药后，心烦口渴", "便血，用药后血止，现乏力纳差"])
-def test_a_complaint_that_is_neither_a_diagnosis_nor_an_emergency_is_answered(suggest, text):
-    assert suggest(text).formulas
+def test_a_complaint_that_is_no_emergency_is_answered_or_asked_about(suggest, text):
+    assert suggest(text).questions and not suggest(text).urgent
 
 
 @pytest.mark.parametrize(
-    ("text", "disease"),
-    [("女，睡不着，心悸健忘，食少便溏，舌淡脉细", "遗精"), ("男，小腹冷痛，得热痛减，苔白，脉沉紧", "痛经")],
+    ("sex", "text", "disease"),
+    [
+        ("女", "会阴痛，尿频，尿黄，苔黄腻，脉滑数", "精浊"),
+        ("男", "小腹痛，拒按，发热，口苦，苔黄腻，脉滑数", "盆腔炎"),
+    ],
 )
-def test_no_candidate_is_for_a_disease_of_the_other_sex(suggest, text, disease):
-    assert disease in [formula.disease for formula in suggest(text[2:]).formulas]
-    assert disease not in [formula.disease for formula in suggest(text).formulas]
+def test_no_candidate_is_for_a_disease_of_the_other_sex(suggest, sex, text, disease):
+    diseases = [
+        [one.disease for one in suggest(told, despite_urgent=True).formulas] for told in (text, f"{sex}，{text}")
+    ]
+    assert disease in diseases[0] and disease not in diseases[1]

@@ -91,6 +91,43 @@ def test_a_suggestion_carries_its_facts_and_evidence(publish):
     assert suggester.suggest_many(texts) == [suggester.suggest(text) for text in texts]
 
 
+def test_evidence_shares_present_findings_and_never_a_denied_one_or_a_number(publish):
+    suggester = publish()
+    found = suggester.suggest("男，30岁，无心悸失眠，口渴多饮", plain=True, evidence=5).evidence
+    assert [(source.id, source.shared) for source in found] == [("train5", ("口渴", "多饮"))]
+
+
+def test_a_formula_shows_its_earliest_sources_and_its_recorded_cases(store, store_version, monkeypatch):
+    monkeypatch.setattr("pypinyin.phrases_dict.phrases_dict", ["天气", "股票"])
+    herbs = "麻黄 桂枝 苦杏仁 甘草"
+    rows = [f"恶寒无汗 {herbs}", f"头痛身痛 {herbs}", f"恶寒，身痛 {herbs} 生姜", "恶寒无汗 附子 细辛", f"脚气 {herbs}"]
+    pages = [page(0, year=1600, origin="某书"), page(1, year=210), page(2, patient="a"), page(3, year=100)]
+    pages = [one | {"name": "麻黄汤"} for one in (*pages, page(4, patient="b"))]
+    version = store_version(tables={"prescriptions": pages}, train=rows, dev=rows)
+    serve(store, train_model(store, version.id, "run", "neighbours", 0, TrainOptions()))
+    first = Suggester(store.root).suggest("恶寒发热，无汗而喘，身痛，脉浮紧").formulas[0]
+    assert (first.name, [one.year for one in first.earliest]) == ("麻黄汤", [210, 1600])
+    assert [one.id for one in first.cases] == ["train2"]
+
+
+def test_an_herb_has_one_probability_in_a_formula_and_in_the_plain_list(publish):
+    suggester, text = publish(), "恶寒发热，无汗，头痛，鼻塞，流清涕，身痛，苔薄白"
+    plain, formula = ({h.herb: h.probability for h in suggester.suggest(text, plain=p).details} for p in (True, False))
+    assert plain["甘草"] == formula["甘草"] > max(formula[herb] for herb in formula.keys() - plain.keys())
+
+
+def test_the_command_takes_corrections(publish, store):
+    publish()
+    options = ["--with", "无汗", "--deny", "口渴", "--without", "咳嗽", "--allergy", "麻黄", "--age", "60"]
+    told = CliRunner().invoke(
+        app, ["suggest", "3岁，恶寒，咳嗽，口渴，身痛", "--json", "-w", str(store.root), *options]
+    )
+    answer = json.loads(told.stdout)
+    statuses = {one["finding"]: (one["status"], one["present"]) for one in answer["findings"]}
+    assert statuses == dict.fromkeys(("恶寒", "身痛", "无汗"), ("present", True)) | {"口渴": ("denied", False)}
+    assert answer["patient"]["child"] and answer["conflicts"] and "麻黄" not in answer["herbs"]
+
+
 def test_guards_say_what_they_withheld(publish):
     suggester = publish()
     found = suggester.suggest("心悸失眠，多梦易惊", plain=True)
@@ -146,17 +183,20 @@ def test_pregnancy_comes_from_the_text_or_the_option(publish):
 
 def test_evidence_that_holds_a_withheld_drug_says_so(publish):
     suggester = publish()
-    first = {text: " ".join(suggester.suggest(text).evidence[0].warnings) for text in ("心悸", "冷痛", "口渴")}
+    first = {
+        text: " ".join(suggester.suggest(f"男，{text}", plain=True).evidence[0].warnings)
+        for text in ("心悸", "关节冷痛", "口渴")
+    }
     assert "茯神（朱砂拌） holds mercury" in first["心悸"] and "氯化汞 holds mercury" in first["心悸"]
-    assert first["冷痛"] == "川乌 is incompatible with 半夏 (十八反)."
+    assert first["关节冷痛"] == "川乌 is incompatible with 半夏 (十八反)."
     assert first["口渴"] == "In its method: 朱砂 holds mercury."
 
 
 def test_even_a_model_that_ignores_the_text_refuses(publish):
     suggester = publish("popular", starter=True)
-    assert suggester.suggest("恶寒发热").herbs
+    assert suggester.suggest("恶寒发热", plain=True).herbs
     for found in suggester.suggest_many(["", "hello", "明天开会", "頭が痛いです", "寒" * (MAX_CHARACTERS + 1)]):
-        assert not found.herbs and found.warnings[0].startswith("No suggestion")
+        assert not found.herbs and f"No suggestion: {found.refusal}" in found.warnings
         assert STARTER_NOTICE in found.warnings
 
 
