@@ -9,7 +9,7 @@ from fangji.normalization_rules.symptoms.findings import Findings
 from fangji.plumbing.messages import Message
 
 # The classifier's log odds from which it stops an answer. They were chosen on dev.
-THRESHOLD, THRESHOLD_IF_EXAMINED = -0.5, 0.5
+THRESHOLD, THRESHOLD_IF_EXAMINED, THRESHOLD_IN_ENGLISH = -0.75, 0.5, -0.25
 LONGEST_QUOTE = 40
 EMERGENCY_REFUSAL = Message(
     "this may be an emergency, which herbs must not delay. A practitioner who has ruled it out can confirm that "
@@ -47,7 +47,7 @@ def screen(case: Case, findings: Findings) -> Urgency:
         flags.setdefault(alarm.danger, RedFlag(alarm.danger, alarm.words, rule_out(alarm.danger), alarm.discriminator))
     if not flags:
         odds, danger, words = classify(case, findings)
-        if odds > (THRESHOLD_IF_EXAMINED if is_examined(case.mentions) else THRESHOLD):
+        if odds > _threshold(case):
             flags[danger] = RedFlag(danger, words[:LONGEST_QUOTE], rule_out(danger), "classifier")
     words_for = {danger: flag.words for danger, flag in flags.items()}
     for alarm in case.alarms:
@@ -56,3 +56,9 @@ def screen(case: Case, findings: Findings) -> Urgency:
         Message("Rule out {danger} ({words}).", danger=rule_out(key), words=words) for key, words in words_for.items()
     )
     return Urgency(tuple(flags.values()), tuple(lines))
+
+
+def _threshold(case: Case) -> float:
+    if is_examined(case.mentions):
+        return THRESHOLD_IF_EXAMINED
+    return THRESHOLD if any(letter >= "\u3400" for letter in case.reading.text.plain) else THRESHOLD_IN_ENGLISH

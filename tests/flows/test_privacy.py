@@ -24,7 +24,8 @@ HEADERS = [
 ]
 # These show a workspace's rows to whoever types them, and store nothing that leaves.
 LOCAL = {"diff", "suggest", "rules", "normalize", "study", "parse", "extract"}
-ELSEWHERE = {"init", "serve", "schedule", "benchmark", "hypertension", "triage"}  # no source is read, or by these flows
+# No source is read, or by these flows.
+ELSEWHERE = {"init", "serve", "schedule", "benchmark", "hypertension", "triage", "check"}
 
 
 def visits(made_up, seed):

@@ -69,7 +69,7 @@ def test_a_file_is_cut_short_and_then_deleted(store, build, train, command, two_
             except UserError as error:
                 assert path.name in str(error) and "restore it from a backup, or" in str(error)
         if pattern in MADE_AGAIN:
-            assert Suggester(store).suggest("头痛，发热").herbs
+            assert Suggester(store).suggest("头痛，发热", plain=True).herbs
             assert current_version(store).id == two_versions[1]
             if not path.exists():
                 break
@@ -115,7 +115,7 @@ def test_links_and_folder_syncs_are_refused(store, build, train, command, made_u
         ids.append(json.loads((store.current / "manifest.json").read_bytes())["id"])
     command("rollback")
     assert json.loads((store.current / "manifest.json").read_bytes())["id"] == ids[0] != ids[1]
-    assert not store.current.is_symlink() and Suggester(store).suggest("头痛，发热").herbs
+    assert not store.current.is_symlink() and Suggester(store).suggest("头痛，发热", plain=True).herbs
 
 
 def test_a_kill_between_the_history_and_the_links(store, command, two_versions):
@@ -139,7 +139,7 @@ def test_a_clock_that_was_ahead(store, build, command, two_versions, made_up):
 def test_reading_writes_nothing_on_a_read_only_disk(store, command, two_versions, monkeypatch):
     before = set(store.root.rglob("*"))
     monkeypatch.setattr(os, "access", lambda path, mode, **_: mode != os.W_OK)
-    assert Suggester(store).suggest("头痛，发热").herbs
+    assert Suggester(store).suggest("头痛，发热", plain=True).herbs
     assert "whole" in command("verify") and two_versions[1] in command("status")
     assert set(store.root.rglob("*")) == before
 

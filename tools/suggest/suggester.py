@@ -10,7 +10,7 @@ from fangji.clinic.advising import TOO_LITTLE, Advice, Adviser
 from fangji.clinic.case import MAX_CHARACTERS, Case, Corrections
 from fangji.clinic.cautions import PRACTITIONER_NOTICE, cautions, patient_cautions
 from fangji.clinic.details import describe
-from fangji.clinic.guards import Drug
+from fangji.clinic.guards import Drug, load_safety
 from fangji.clinic.patterns import Pattern
 from fangji.clinic.suggestion import EXTERNAL_CAUTION, STARTER_NOTICE, TABLE_NOTICE, ReadFinding, Suggestion
 from fangji.clinic.urgency.screening import EMERGENCY_REFUSAL, screen
@@ -54,6 +54,8 @@ class Suggester:
         place, self._asked_for = self.workspace, model
         self._opened_on = self._state()
         rulebook = open_rulebook(place.rules if place else None)
+        self.safety = load_safety(rulebook)  # first, so that a faulty guard is the first thing to be reported
+        self._findings = self.safety.cases.findings
         self._learned: Learned | None = None
         library: list[Pattern] = []
         version = None
@@ -63,7 +65,6 @@ class Suggester:
             self._learned, version = open_learned(place, model, rulebook), current_version(place)
             library = load_library(place, version, rulebook)
         self.adviser = Adviser(rulebook, library)
-        self.safety, self._findings = self.adviser.safety, self.adviser.safety.cases.findings
         self._evidence = EvidenceIndex(place, version, self.safety, rulebook) if place and version else None
         self.stored = self._learned.stored if self._learned else None
         self.notices = (PRACTITIONER_NOTICE, *([STARTER_NOTICE] if self._learned and self._learned.starter else []))

@@ -167,7 +167,7 @@ function changed({ target, isComposing }) {
   showValues();
   for (const button of all("[data-print], [data-copy]")) button.disabled = true; // until the sheet has caught up
   for (const alert of all(".alert", form)) alert.remove(); // its question was about what the form held before
-  if (form.dataset.clears) dismiss(form.dataset.clears);
+  if (form.dataset.clears && !byId(form.dataset.clears).querySelector(".empty")) dismiss(form.dataset.clears);
   if ("resend" in target.dataset && form.checkValidity()) form.requestSubmit();
   if (form.dataset.live) resend(form, form.dataset.live);
 }

@@ -46,10 +46,10 @@ def test_the_documented_examples_work_and_nothing_comes_from_outside(client):
     page = client.page("/api")
     examples = [re.search(r"curl (\S+).*-d '(.*)'", pre.text, re.DOTALL).groups() for pre in page.select("pre")]
     answers = [client.post(url, json=json.loads(body)).raise_for_status().json() for url, body in examples]
-    assert len(answers) == 4 and not any(answer.get("refusal") for answer in answers)
+    assert len(answers) == 5 and not any(answer.get("refusal") for answer in answers)
     assert all(re.match(r"/\w|/$|#", tag.get("src") or tag["href"]) for tag in page.select("[src], [href]"))
     assert client.get("/docs").status_code == client.get("/redoc").status_code == 404
 
     described = client.get("/openapi.json").json()
-    assert list(described["paths"]) == [f"/api/{name}" for name in ("suggest", "parse", "hypertension", "triage")]
+    assert list(described["paths"]) == [f"/api/{name}" for name in ("suggest", "check", "parse", "hypertension", "triage")]
     assert described["components"]["schemas"]["Suggestion"]["properties"].keys() == answers[0].keys()

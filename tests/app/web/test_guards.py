@@ -92,7 +92,7 @@ def test_a_large_request_is_refused_with_or_without_its_length(client):
     for content in (body, iter([body[:1000], body[1000:]])):
         response = client.post("/api/triage", content=content, headers=kind)
         assert (response.status_code, response.json()) == (413, {"detail": "The request is over 64 KB: send less."})
-    assert "64 KB" in client.problem("/suggest", {"text": "痛" * MAX_BODY}, 413)
+    assert "192 KB" in client.problem("/suggest", {"text": "痛" * MAX_BODY}, 413)
 
 
 def test_symptoms_reach_no_log_and_no_file(client, server, workspace):

@@ -5,6 +5,7 @@ from bs4 import BeautifulSoup
 
 from fangji.clinic.case import Risks
 from fangji.clinic.guards import load_safety
+from fangji.normalization_rules.symptoms.values import MEASURES
 from fangji.plumbing.messages import translate
 
 ENGLISH = re.compile(r"[a-z]{2,} [a-z]{2,}")
@@ -15,6 +16,11 @@ def test_every_reason_for_withholding_is_translated():
     withheld = [item for herb in safety.rules.herbs for item in safety.guard(["甘草", herb], Risks(True)).withheld]
     assert {"mercury", "pregnancy", "incompatible"} <= {item.reason for item in withheld}
     assert [item.why for item in withheld if ENGLISH.search(translate("zh", item.why))] == []
+
+
+def test_every_condition_and_measure_has_its_chinese():
+    names = [*load_safety().cases.conditions, *MEASURES]
+    assert [name for name in names if translate("zh", name) == name] == []
 
 
 @pytest.mark.parametrize(

@@ -227,7 +227,7 @@ def test_back_reload_and_the_language_keep_grades_questions_and_searches(visit):
     expect(page.locator("#search [name=symptom]")).to_have_value("食积")
 
 
-def test_amounts_are_learned_once_with_a_word_and_pregnancy_raises_none(visit, serving, blank, monkeypatch):
+def test_amounts_are_learned_once_with_a_word_and_a_pregnancy_gets_none(visit, serving, blank, monkeypatch):
     fits, fit, seen = [], tuned.fit_tuned, threading.Event()
     monkeypatch.setattr(tuned, "fit_tuned", lambda *sample: fits.append(1) or (seen.wait(30) and fit(*sample)))
     monkeypatch.setattr(amounts.Sample, "of", lambda state, cases, of=amounts.Sample.of: of(state, cases[:24]))
@@ -243,9 +243,8 @@ def test_amounts_are_learned_once_with_a_word_and_pregnancy_raises_none(visit, s
         expect(page.locator(".amounts")).to_contain_text("桃仁", timeout=120_000)
         page.get_by_label("Pregnant").check()
         expect(page.locator("#assessment")).to_contain_text("obstetrician")
-        rows = [row.locator("td").all_text_contents() for row in page.locator(".amounts tbody tr").all()]
-    assert fits == [1] and rows
-    assert [row for row in rows if row[0].startswith(("桃仁", "红花")) and float(row[2]) > float(row[3])] == []
+        expect(page.locator(".amounts")).to_have_count(0)
+    assert fits == [1]
 
 
 def test_scores_are_saved_as_they_are_typed(visit, serving, own):

@@ -125,7 +125,7 @@ def test_what_is_missing_gets_a_page(client, path):
 
 
 def test_a_refusal_and_a_pregnancy_are_shown(client):
-    assert "not in Chinese" in client.page("/suggest", {"text": "headache"}).select_one(".suggestion").text
+    assert "not in Chinese" in client.page("/suggest", {"text": "headache"}).select_one("#answer").text
     page = client.page("/suggest", {"text": "怀孕三月，恶寒发热"})
     assert "Treated as pregnant" in page.text and "not medical advice" in page.select_one(".notices").text
 

@@ -69,7 +69,7 @@ def test_sign_in_in_chinese_work_and_sign_out_over_https(visit, serving, own, tm
         assert url in example and "麻黄" in pasted.stdout.decode()
 
         page.goto(f"{url}/suggest")
-        page.locator("textarea").fill("恶寒发热zq7marker")
+        page.locator("textarea").fill("恶寒发热，无汗而喘zq7marker")
         page.keyboard.press("Enter")
         expect(page.locator(".suggestion")).to_be_visible()
         page.get_by_role("button", name="退出").click()
