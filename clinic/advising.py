@@ -81,7 +81,8 @@ class Adviser:
         offered: list[tuple[Formula, Guarded]] = []
         for match in ranked[:TRIED]:
             if match.fit >= LEAST_FIT_OF_OTHERS and not go_apart(ranked[0].heat, match.heat):
-                formula, guarded = self._composer.compose(match, case, scores)
+                # The model's additions were measured on first formulas alone.
+                formula, guarded = self._composer.compose(match, case, {} if offered else scores)
                 if formula:  # the fit has terms that the rank lacks, and must not contradict it
                     offered.append((replace(formula, fit=min([formula.fit, *(f.fit for f, _ in offered)])), guarded))
             if not offered or len(offered) == FORMULAS:

@@ -14,7 +14,7 @@ EXAMINED = "examined"  # the name by which urgency.csv asks `is_examined`
 
 def is_examined(mentions: Iterable[Mention]) -> bool:
     """A text with a tongue or a pulse was written by someone who has seen the patient."""
-    return any(one.kind in ("tongue", "pulse") for one in mentions)
+    return any(one.kind in ("tongue", "pulse") or one.name == EXAMINED for one in mentions)
 
 
 @dataclass(frozen=True)

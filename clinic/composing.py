@@ -124,7 +124,8 @@ class Composer:
                 return
             item = self._substituted([Weighed(herb, herb, "", None)])[0][0]
             is_against = abs(match.heat) > CLEAR and match.heat * self._heat.of_herb(item.herb) < 0
-            if not is_against and not self._repeats(item.herb, herbs) and self._is_mild(item, case, herbs):
+            is_new = self._safety.kinship.of_one_source(item.herb).isdisjoint(herbs)
+            if is_new and not is_against and self._is_mild(item, case, herbs):
                 herbs.append(item.herb)
                 room -= 1
                 yield _Changed(item, reason)

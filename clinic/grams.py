@@ -7,7 +7,7 @@ formula is scaled down to it.
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import median
+from statistics import median, median_low
 
 from fangji.clinic.cautions import meant_processing
 from fangji.clinic.guard_tables import Dose
@@ -24,7 +24,7 @@ class Scales:
         written: defaultdict[str, list[float]] = defaultdict(list)
         for item in (item for pattern in table for item in pattern.herbs):
             written[item.herb] += [item.grams] if item.grams else []
-        self._usual = {herb: median(found) for herb, found in written.items() if found}
+        self._usual = {herb: median_low(found) for herb, found in written.items() if found}
 
     def as_daily(self, herbs: Sequence[Weighed]) -> list[Weighed]:
         """A record's weights may be for a whole batch of pills, so only their proportions are taken."""
@@ -73,7 +73,7 @@ class Scales:
         usual, dose = self._usual.get(item.herb), self.range_of(item)
         if dose is None or dose.min_g is None or dose.max_g is None:
             return usual
-        return min(max(usual or (dose.min_g + dose.max_g) / 2, dose.min_g), dose.max_g)
+        return min(max(usual or (dose.min_g + dose.max_g) // 2, dose.min_g), dose.max_g)
 
     def _limit(self, item: Weighed) -> float | None:
         """None where there is no limit, and 0 for a toxic herb with no range, which gets no amount."""

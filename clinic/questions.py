@@ -50,6 +50,8 @@ def _settled(case: Case, findings: Findings) -> set[str]:
     denied = {one.finding for one in case.findings if one.status in (Status.DENIED, Status.PAST)}
     opposed = {other for name in present for other in findings.opposes.get(name, ())}
     absent = denied | opposed
+    # 头胀痛 is told by 头胀 and 头痛 together.
+    present |= {name for name, broader in findings.implies.items() if len(broader) > 1 and broader <= present}
     return present | {name for name in findings.kinds if not absent.isdisjoint(findings.with_implied([name]))}
 
 

@@ -12,6 +12,7 @@ DOSES, MOST_DOSES = 3, 90
 DIRECTIONS = "每日1剂，水煎，分早晚两次温服。"
 LONGEST_FIELD = 300
 REVIEWER = "审核医师：＿＿＿＿＿＿＿＿　日期：＿＿＿＿＿＿＿＿"
+_LABELS = {"urgent": "【紧急】", "stop": "【警告】", "caution": "【注意】"}
 _SEXES = {"male": "男", "female": "女", "unknown": ""}
 _chinese = partial(translate, "zh")
 
@@ -31,9 +32,8 @@ class Sheet:
     def to_text(self) -> str:
         """What is urgent, and every warning, stands above the herbs."""
         herbs = [f"{line.form} {line.dose}".strip() + (f"（{line.way}）" if line.way else "") for line in self.lines]
-        above = [*(f"【紧急】{line}" for line in self.urgent), *(f"【注意】{line}" for line in self.warnings)]
         below = [f"剂数：{self.doses}剂", f"用法：{self.directions}", *self.notes, "", self.reviewer]
-        return "\n".join([self.title, f"患者：{self.patient}", *above, "", *herbs, "", *below])
+        return "\n".join([self.title, f"患者：{self.patient}", *self.urgent, *self.warnings, "", *herbs, "", *below])
 
 
 def make_sheet(review: Review, name: str = "", doses: int = DOSES, directions: str = DIRECTIONS) -> Sheet:
@@ -43,12 +43,13 @@ def make_sheet(review: Review, name: str = "", doses: int = DOSES, directions: s
             Message("Give 1 to {doses} doses, and a name and directions of up to {length} characters.", **limits)
         )
     urgent = [review.urgent_notice, *review.rule_out] if review.urgent else []
-    warnings = [*(() if urgent else review.rule_out), *review.conflicts, *(one.why for one in review.problems)]
+    warnings = [("caution", line) for line in (*(() if urgent else review.rule_out), *review.conflicts)]
+    warnings += [(problem.severity, problem.why) for problem in review.problems]
     return Sheet(
         title=f"中药处方　{name.strip()}".strip(),
         patient=_patient(review),
-        urgent=tuple(map(_chinese, urgent)),
-        warnings=tuple(map(_chinese, warnings)),
+        urgent=tuple(_LABELS["urgent"] + _chinese(line) for line in urgent),
+        warnings=tuple(_LABELS[severity] + _chinese(line) for severity, line in warnings),
         lines=review.lines,
         doses=doses,
         directions=directions.strip(),

@@ -12,7 +12,6 @@ from fangji.clinic.case import Corrections
 from fangji.clinic.reading import CaseReader
 from fangji.plumbing.digest import digest
 from fangji.plumbing.documents import validated
-from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
 
 LISTS = ("findings", "denied", "without", "conditions", "allergies")
@@ -36,7 +35,7 @@ class CaseForm(BaseModel):
     allergies: list[str] = []
     despite_urgent: bool = False
     about: str = ""  # the `mark` of the text that the corrections were made for
-    change: str = ""  # a list and a name, as in denied:口渴; or undo and a name; or confirm
+    change: list[str] = []  # each a list and a name, as in denied:口渴; or undo and a name; or confirm
     added: str = ""  # typed: a finding, a condition or an allergy
 
     @property
@@ -44,22 +43,23 @@ class CaseForm(BaseModel):
         return _mark(self.text)
 
     def updated(self, reader: CaseReader) -> Self:
-        """With the change and the typed words taken into the lists."""
-        form = self.model_copy(deep=True, update={"change": "", "added": ""})
+        """With the changes and the typed words taken into the lists. Words that mean nothing stay in `added`."""
+        form = self.model_copy(deep=True, update={"change": []})
         if self.about and self.about != self.mark:
             form.despite_urgent = False
             length = self.about.partition(":")[0]
             if not length.isdecimal() or _mark(self.text[: int(length[:_MOST_DIGITS])]) != self.about:
                 form = form.model_copy(update={name: [] for name in LISTS})  # another text, and not only a longer one
-        action, _, name = self.change.partition(":")
-        changes = [(action, name)] if action in (*LISTS, "undo") else []
-        for action, name in [*changes, *_meant(self.added, reader)]:
+        changes = [change.partition(":")[::2] for change in self.change]
+        typed = _meant(self.added, reader)
+        for action, name in [*(one for one in changes if one[0] in (*LISTS, "undo")), *typed]:
             for field in LISTS:
                 setattr(form, field, [other for other in getattr(form, field) if other != name])
             if action != "undo":
                 getattr(form, action).append(name)
             form.despite_urgent &= action in ("denied", "without")  # anything else may bring a new danger
-        form.despite_urgent |= self.change == "confirm"
+        form.despite_urgent |= "confirm" in self.change
+        form.added = "" if typed else self.added.strip()
         return form
 
     def corrections(self) -> Corrections:
@@ -74,14 +74,8 @@ def _mark(text: str) -> str:
 
 def _meant(typed: str, reader: CaseReader) -> list[tuple[str, str]]:
     """The corrections that a few typed words stand for: 口渴, 不怕冷, 华法林, 黄芪过敏."""
-    if not typed.strip():
-        return []
     case = reader.read(typed[:200])
     meant = [("denied" if one.denied else "findings", one.finding) for one in case.findings]
     meant += [("conditions", name) for name in case.named]
     meant += [("allergies", herb) for herb, _ in case.risks.allergens]
-    if not meant:
-        raise UserError(
-            Message("{term} is no known finding, condition or allergy: use clinical words.", term=typed[:50])
-        )
     return meant

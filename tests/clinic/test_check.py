@@ -82,7 +82,7 @@ def test_the_sheet_is_chinese_with_its_warnings_above_the_herbs():
     text = make_sheet(review, "某某汤", 5).to_text()
     places = [
         text.index(part)
-        for part in ("某某汤", "男　50岁", "【紧急】", "【注意】麻黄", "大黄 9g（后下）", "5剂", "审核医师")
+        for part in ("某某汤", "男　50岁", "【紧急】", "【警告】麻黄", "大黄 9g（后下）", "5剂", "审核医师")
     ]
     assert places == sorted(places)
     assert all(line in text.splitlines() for line in ("酒大黄 3g", "阿胶 9g（烊化）", "石膏 30g（包煎）"))

@@ -68,7 +68,7 @@ function complain(source, stale, message, remedies = []) {
   for (const note of all(".alert, .receipt")) note.remove();
   const alert = Object.assign(document.createElement("div"), { className: "note bad alert row" });
   alert.append(Object.assign(document.createElement("p"), { role: "alert", textContent: message.trim() }));
-  const parts = stale.filter((part) => !part.contains(source));
+  const parts = stale.filter((part) => !part.contains(source) && !part.hidden);
   for (const part of parts) part.replaceChildren();
   if (parts.length) parts[0].append(alert);
   else if (source.matches("form.stack")) source.append(alert);
@@ -154,6 +154,8 @@ document.addEventListener("submit", (event) => {
   if (!form.dataset.swap && !("cookie" in form.dataset)) return form.method === "get" && drafts.forget(form);
   event.preventDefault();
   clearTimeout(resends.get(form));
+  // A quick second click cancels this request, so the correction goes with the next one too.
+  if (submitter?.name === "change") byId("kept").append(Object.assign(document.createElement("input"), { type: "hidden", name: "change", value: submitter.value }));
   if ("cookie" in form.dataset) return setCookie(form, fields);
   const sent = send(form, fields);
   if (submitter?.name === "page") sent.then(() => scrollTo(0, 0));
