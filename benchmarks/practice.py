@@ -1,6 +1,7 @@
 """How well whole formulas answer: the right formula first or among the first three, herb F1, and grams."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,6 +18,16 @@ from fangji.tasks.sources.saved import extract_files
 from fangji.tools.suggest.calibration import expected_calibration_error
 
 TEXTS = Path(__file__).with_name("texts")
+
+# CMDD's names of eleven signs, and ours.
+EVERYDAY = {name: [name] for name in ("咳嗽", "发热", "呕吐", "鼻塞", "腹痛")} | {
+    "腹泻": ["泄泻", "便溏"],
+    "稀便": ["泄泻", "便溏"],
+    "鼻流涕": ["流涕"],
+    "打喷嚏": ["喷嚏"],
+    "便秘": ["便秘", "大便干"],
+    "食欲不振": ["纳呆"],
+}
 
 commands = typer.Typer(help=__doc__, add_completion=False)
 
@@ -124,6 +135,20 @@ def recognized(file: Path, half: int = 1) -> None:
         "recognized",
         [(sum(bool(load_findings().read(words)) for words in row["findings"]), len(row["findings"])) for row in rows],
     )
+
+
+@commands.command()
+def signs(file: Path, split: str = "dev") -> None:
+    """On CMDD's sentences, whose signs people marked as present or absent. Its train part is for choosing."""
+    findings, found = load_findings(), defaultdict[tuple[str, str], list[tuple[float, float]]](list)
+    for row in (row for row in json_lines(file) if row["split"] == split):
+        present = findings.with_implied(one.finding for one in findings.read(row["text"]) if one.status == "present")
+        for sign, status in zip(row["normalized"], row["status"], strict=True):
+            names = EVERYDAY.get(sign) or [one.finding for one in findings.read(sign)]
+            group = "everyday signs" if sign in EVERYDAY else "other signs"
+            found[group, status].append((not present.isdisjoint(names), 1))
+    for (group, status), hits in sorted(found.items()):
+        ratio(f"{group}, {status}, read as present", hits)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ ASKED_AMONG = 40  # the candidates that the questions tell apart
 # The first formula is offered if it has this fit. From a few findings it needs more, and one is never enough.
 LEAST_FIT, FEW_FINDINGS, LEAST_FIT_FROM_FEW = 0.15, 2, 0.5
 LEAST_FIT_OF_OTHERS = 0.03
+LEAST_CHIEF_OF_SECOND_CHOICE = 0.5  # the share of its chief signs
 TOO_LITTLE = Message("there is too little to go by: add the main signs, the tongue and the pulse.")
 _NO_DRUGS = Guarded((), ())
 _GUARDED_OUT = Message("the guards take out the formulas that fit, and no other fits well enough.")
@@ -69,11 +70,11 @@ class Adviser:
         return Advice(tuple(formula for formula, _ in offered), guarded, questions, remarks)
 
     def _left(self, ranked: list[Match], passed_over: Sequence[Match]) -> list[Match]:
-        """Once the best is gone, none that goes the other way in heat and cold may take its place."""
+        """Once the best is gone, none that goes the other way in heat and cold may take its place, nor a loose fit."""
         if not passed_over:
             return ranked
         left = [one for one in ranked if one not in passed_over and not go_apart(passed_over[0].heat, one.heat)]
-        return with_shares(left)
+        return with_shares([one for one in left if one.features.chief > LEAST_CHIEF_OF_SECOND_CHOICE])
 
     def _offered(
         self, ranked: Sequence[Match], case: Case, scores: Mapping[str, float]

@@ -55,7 +55,7 @@ def toxic_together(drugs: Sequence[Drug], safety: Safety) -> Iterator[str]:
 
 
 def about_the_drug(drug: Drug, safety: Safety) -> Iterator[str]:
-    processing = meant_processing(drug, safety)
+    processing = safety.meant_processing(drug.herb, drug.processing)
     dose = safety.dose(drug.herb, processing)
     if dose and processing and not safety.dose(drug.herb):
         yield Message(
@@ -69,7 +69,3 @@ def about_the_drug(drug: Drug, safety: Safety) -> Iterator[str]:
         yield warning(drug.herb, _TRAITS[mark.level], mark.note)
         if mark.level in SERIOUS_TOXICITIES and not dose:
             yield Message("The Pharmacopoeia gives no range for {herb}.", herb=drug.herb)
-
-
-def meant_processing(drug: Drug, safety: Safety) -> str:
-    return drug.processing or safety.meant_processing(drug.herb)

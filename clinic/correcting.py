@@ -1,8 +1,10 @@
 """Lays the user's corrections over the mentions that were read."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from fangji.clinic.case import Corrections
+from fangji.clinic.patient_words import ALLERGY_WORDS
 from fangji.clinic.person import CHILDHOOD, OLD_AGE, PREGNANCY
 from fangji.normalization_rules.symptoms.findings import Findings
 from fangji.normalization_rules.symptoms.spans import Mention, Status, Time
@@ -43,12 +45,15 @@ class Corrector:
         kept = [one for one in _less(kept, overruled, self._findings) if one.name not in present]
         for status, names in ((Status.PRESENT, present), (Status.DENIED, denied)):
             kept += [Mention(name, self._findings.kinds[name], status, name, Time.TODAY) for name in names]
-        return kept + [self._condition(term) for term in given.conditions]
+        return kept + [mention for term in given.conditions for mention in self._conditions(term)]
 
     def _without(self, mentions: list[Mention], term: str) -> list[Mention]:
         word = _spelling(term)
         names = {name for name in (*self._kinds, *(one.name for one in mentions)) if _spelling(name) == word}
-        names |= {one.name for one in mentions if _spelling(one.words) == word}
+        quoted = [one for one in mentions if _spelling(one.words) == word]
+        if not names and any(one.kind == "medicine" for one in quoted):  # one drug, and not all of its class
+            return _less(mentions, quoted, self._findings)
+        names |= {one.name for one in quoted}
         names |= {fact for fact in FACTS if fact == _FACT_WORDS.get(word, word)}
         names = names or {*self._findings.meant_by(term), *(one.name for one in self._read(term))}
         if not names:
@@ -75,13 +80,16 @@ class Corrector:
             raise UserError(Message("{term} is no known finding: write it in clinical words.", term=term))
         return names
 
-    def _condition(self, term: str) -> Mention:
-        known = [name for name, kind in self._kinds.items() if kind in CONDITIONS and name != "allergy"]
-        found = [name for name in known if _spelling(name) == _spelling(term)]
-        found += [one.name for one in self._read(term) if one.name in known]
-        if not found:
-            raise UserError(f"{term} is no known condition or medicine: choose from {', '.join(known)}.")
-        return Mention(found[0], self._kinds[found[0]], Status.PRESENT, Message(term), Time.TODAY)
+    def _conditions(self, listed: str) -> Iterator[Mention]:
+        known = [name for name, kind in self._kinds.items() if kind in CONDITIONS and name not in ALLERGY_WORDS]
+        for term in filter(None, map(str.strip, re.split("[、,，;；]", listed))):
+            found = [name for name in known if _spelling(name) == _spelling(term)]
+            if not (found := found or [one.name for one in self._read(term) if one.name in known]):
+                raise UserError(
+                    f"{term} is no known condition or medicine. A pregnancy and an allergy to an herb have their own "
+                    f"options; else choose from {', '.join(known)}."
+                )
+            yield from (Mention(name, self._kinds[name], Status.PRESENT, Message(term), Time.TODAY) for name in found)
 
 
 def _less(mentions: Sequence[Mention], removed: Sequence[Mention], findings: Findings) -> list[Mention]:

@@ -1,12 +1,11 @@
 """What a practitioner is told about each suggested herb."""
 
-from fangji.clinic.cautions import meant_processing
 from fangji.clinic.guards import Drug, Safety
 from fangji.clinic.suggestion import SuggestedHerb
 
 
 def describe(drug: Drug, probability: float, safety: Safety, child: bool = False) -> SuggestedHerb:
-    herb, processing = safety.rules.herbs[drug.herb], meant_processing(drug, safety)
+    herb, processing = safety.rules.herbs[drug.herb], safety.meant_processing(drug.herb, drug.processing)
     dose, toxicity = safety.dose(drug.herb, processing), safety.toxicity(drug.herb, processing)
     pregnancy = safety.pregnancy(drug.herb)
     return SuggestedHerb(

@@ -9,9 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import median, median_low
 
-from fangji.clinic.cautions import meant_processing
 from fangji.clinic.guard_tables import Dose
-from fangji.clinic.guards import Drug, Safety
+from fangji.clinic.guards import Safety
 from fangji.clinic.patterns import Pattern, Weighed
 from fangji.plumbing.messages import Message
 
@@ -53,7 +52,7 @@ class Scales:
         return weighed, [*remarks, *self._beyond((*own, *added), weighed)]
 
     def range_of(self, item: Weighed) -> Dose | None:
-        dose = self._safety.dose(item.herb, meant_processing(Drug(item.herb, item.processing, item.name), self._safety))
+        dose = self._safety.dose(item.herb, self._safety.meant_processing(item.herb, item.processing))
         return dose if dose and dose.max_g else None
 
     def _beyond(self, herbs: Sequence[Weighed], grams: Mapping[str, float | None]) -> Iterator[str]:

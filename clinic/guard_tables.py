@@ -38,6 +38,10 @@ SERIOUS_TOXICITIES = ("toxic", "highly-toxic")
 _NOT_RAW = re.compile("生(?=[姜绢布油蜜地甘葱薄])")
 
 
+def is_raw(processing: str) -> bool:
+    return "生" in _NOT_RAW.sub("", processing)
+
+
 @dataclass(frozen=True)
 class HerbRule:
     """A row about one herb, or about `ANY_HERB`."""

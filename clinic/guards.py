@@ -98,7 +98,8 @@ class Safety:
         if ban := self.ban(drug):
             yield ban
         for allergen, words in risks.allergens:
-            if not self.kinship.of_one_source(allergen).isdisjoint(self._known_as(drug.herb)):
+            kin = self.kinship.of_one_source(allergen)
+            if not kin.isdisjoint(self._known_as(drug.herb)) or any(name in drug.processing for name in kin):  # 姜半夏
                 why = Message("{herb} may set off the patient's allergy: {words}.", herb=drug.herb, words=words)
                 yield Withheld(drug.herb, "allergy", why, Message("what is known of the patient"))
         mark = self.pregnancy(drug.herb) if risks.may_be_pregnant else None
@@ -163,10 +164,11 @@ class Safety:
         marks = filter(None, (self._mark(self._pregnancy, herb, form, ADVICE) for form in forms))
         return max(marks, key=lambda mark: ADVICE.index(mark.level), default=None)
 
-    def meant_processing(self, herb: str) -> str:
-        """How an herb is processed when a label does not say, if it is taken only so: 川乌 means 制川乌."""
+    def meant_processing(self, herb: str, written: str = "") -> str:
+        """How an herb is processed, if it is taken only so and the label does not say: 川乌（先煎） means 制川乌."""
         entries = [entry for entry, _ in self._doses.get(herb, ())]
-        return entries[0].processings[0] if entries and all(entry.processings for entry in entries) else ""
+        is_told = tables.is_raw(written) or any(entry.covers(written) or not entry.processings for entry in entries)
+        return written if is_told or not entries else "、".join(filter(None, [entries[0].processings[0], written]))
 
     def dose(self, herb: str, processing: str = "") -> Dose | None:
         """The range for this form. A workspace's row comes before a built-in one."""

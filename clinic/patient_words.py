@@ -9,7 +9,7 @@ from fangji.normalization_rules.symptoms.wordings import Matcher, folded_all, wo
 
 # The meanings that the code acts on. Those of the other kinds are free.
 STATES = ("pregnant", "may-be-pregnant", "not-pregnant", "no-pregnancy-now", "male", "female", "child", "adult")
-ANY_ALLERGY = "allergy"
+ALLERGY_WORDS = ANY_ALLERGY, REACTION = "allergy", "reaction"  # a reaction is an allergy only beside an herb's name
 
 # What the rows that earlier releases stored mean today. Every flag now stops an answer by itself.
 _FORMER_KINDS = {"red-flag": "emergency", "danger": "emergency"}

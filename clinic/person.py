@@ -34,6 +34,8 @@ class Person:
         # 无胎动 and 否认妊娠糖尿病 deny something else, and speak of a pregnancy all the same.
         unsure = [one for one in self._named("pregnant", Status.DOUBTFUL, Status.DENIED) if not self._denies_it(one)]
         hints = [one for one in self._named("may-be-pregnant", Status.PRESENT, Status.DOUBTFUL) if self._is_hint(one)]
+        if not reading.is_patient_clear:  # 孩子感冒，我也咳嗽，我怀孕3个月
+            hints += [one for one in mentions if one.name == "pregnant" and one.status is Status.OTHER]
         self._hint = next(iter([*unsure, *hints]), None)
         # A pregnant woman's 宝宝 is not the patient.
         is_told_as_child = not self._ages and not self._said
@@ -58,20 +60,20 @@ class Person:
         )
 
     def conflicts(self) -> Iterator[str]:
-        given, sign = self._given, self._said or self._hint
+        given, sign = self._given, self._said or (None if self._ruled_out_by() else self._hint)
         if given.age is not None:
             differing = [one for one in self._ages if abs((one.value or 0) - given.age) >= 1]
             differing += [self._child] if self._child and given.age >= GROWN_UP else []
             if differing:
                 yield _conflict(Message("the age {age:g}", age=given.age), differing[0], "age")
-            elif sign and not _is_fertile(given.age) and given.pregnant is not False:
+            elif sign and not _is_fertile(given.age):
                 yield _conflict(Message("the age {age:g}", age=given.age), sign, "pregnancy")
         if given.sex and self._sex and self._sex.name != given.sex:
             yield _conflict(_SEXES[given.sex], self._sex, "sex")
-        if given.sex == "male" and sign and given.pregnant is not False:
+        if given.sex == "male" and sign:
             yield _conflict(_SEXES["male"], sign, "pregnancy")
-        if given.pregnant is False and self._said:
-            yield _conflict(Message("not pregnant"), self._said, "pregnancy")
+        if given.pregnant is False and sign:
+            yield _conflict(Message("not pregnant"), sign, "pregnancy")
         if given.pregnant and (against := self._ruled_out_by()):
             yield _conflict(Message("pregnant"), against, {"age": "age", "male": "sex"}.get(against.name, "pregnancy"))
 
@@ -79,13 +81,13 @@ class Person:
         given = self._given
         if given.pregnant or self._said:
             return "yes"
-        if given.pregnant is False or self._ruled_out_by():  # a late period is only a hint, which a user can settle
+        if self._ruled_out_by():
             return "no"
         if self._hint:
             return "unknown"
         by_sex = given.sex == "male" and not self._named("female")
         by_age = given.age is not None and self._is_never_fertile()
-        return "no" if by_sex or by_age else "unknown"
+        return "no" if given.pregnant is False or by_sex or by_age else "unknown"
 
     def _ruled_out_by(self) -> Mention | None:
         """What in the text rules out a pregnancy: only the patient's own, and only as things are now."""
@@ -93,12 +95,11 @@ class Person:
             return None
         proofs = self._named("not-pregnant", Status.PRESENT, Status.PAST)
         proofs += [one for one in self._named("no-pregnancy-now", Status.PRESENT) if one.time in _NOW]
-        if not self._hint or self._hint.name == "may-be-pregnant":
+        if not self._hint:  # against a late period, only a test counts
             proofs += [one for one in self._named(PREGNANCY, Status.DENIED) if one.time in _NOW and self._ends(one)]
-        if not self._hint:
             proofs += [self._sex] if self._sex and self._sex.name == "male" and self._given.sex != "female" else []
             proofs += self._ages if self._is_never_fertile() else []
-        # A denial that stands before a late period may be older than it: 没有怀孕，近日停经50天.
+        # A test that stands before a late period may be older than it.
         after = self._hint.start if self._hint else 0
         return next((one for one in proofs if one.start >= after or one.name == "not-pregnant"), None)
 

@@ -206,6 +206,8 @@ class Ranking:
         """How much there is to go by. 怕冷 is two findings and one sign, and 脉弦细 is two of each."""
         kinds = self._findings.kinds
         signs = [one for one in case.present if kinds[one.finding] != "disease" and one.finding not in WHO]
+        if all(kinds[one.finding] not in COMPLAINTS for one in case.present):
+            return 0
         return len({one.finding if kinds[one.finding] in ("tongue", "pulse") else one.words for one in signs})
 
     def _can_have(self, pattern: Pattern, case: Case, present: set[str]) -> bool:

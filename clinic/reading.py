@@ -7,11 +7,13 @@ from functools import lru_cache
 from fangji.clinic.allergies import Allergies
 from fangji.clinic.case import EXAMINED, Case, Corrections, Patient, Risks, is_examined
 from fangji.clinic.correcting import CONDITIONS, Corrector
-from fangji.clinic.patient_words import ANY_ALLERGY, PatientWords
+from fangji.clinic.herb_names import HerbNames
+from fangji.clinic.patient_words import ALLERGY_WORDS, ANY_ALLERGY, PatientWords
 from fangji.clinic.person import CHILDHOOD, PREGNANCY, Person
 from fangji.clinic.urgency.discriminators import Discriminators
 from fangji.normalization_rules.compositions.loading import load_rules
 from fangji.normalization_rules.registry import PATIENTS
+from fangji.normalization_rules.rule_tables import split_list
 from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
 from fangji.normalization_rules.symptoms.findings import Findings, Reading, load_findings
 from fangji.normalization_rules.symptoms.spans import Mention, Status, Time
@@ -25,10 +27,13 @@ CHILD_OF_UNKNOWN_AGE = 2  # years: the guards take such a child for a small one
 class CaseReader:
     def __init__(self, rulebook: Rulebook) -> None:
         self._rules, self._words = load_rules(rulebook), PatientWords(rulebook)
-        self._allergens = Allergies(self._rules)
+        self.herb_names = HerbNames(self._rules)
+        self._allergens = Allergies(self.herb_names)
         self.findings = Findings(rulebook, self._words.cues) if self._words.cues else load_findings(rulebook)
         kinds = self._words.kinds
-        self.conditions = {name: kind for name, kind in kinds.items() if kind in CONDITIONS and name != ANY_ALLERGY}
+        self.conditions = {
+            name: kind for name, kind in kinds.items() if kind in CONDITIONS and name not in ALLERGY_WORDS
+        }
         self.names = {EXAMINED, *self.findings.kinds, *kinds, *(one.means for one in self.findings.values.ranges)}
         self._discriminators = Discriminators(rulebook, self.names, self.findings.with_implied)
         self.names |= {row.name for row in self._discriminators.rows}
@@ -39,7 +44,7 @@ class CaseReader:
         allergens, other_allergies, without = self._allergies(reading, given)
         mentions = self._corrector.corrected(reading.mentions, given, without)
         person = Person(reading, mentions, given)
-        named = self._conditions(mentions)
+        named = self._conditions(mentions, reading.is_patient_clear)
         patient = replace(
             person.patient(),
             breastfeeding="breastfeeding" in named,
@@ -97,19 +102,20 @@ class CaseReader:
         without = [term for term in given.without if names.isdisjoint(meant_by(term))]
         gone = {name for term in given.without for name in (names if term == ANY_ALLERGY else meant_by(term))}
         herbs = {name: words for name, words, is_herb in read if is_herb and name not in gone}
-        for term in given.allergies:
+        for term in (name for listed in given.allergies for name in split_list(listed)):
             if not (found := rules.resolve(term[:50])):
                 raise UserError(Message("{term} is no known herb: check its spelling.", term=term[:50]))
             herbs |= dict.fromkeys(found.herbs, term)
         return herbs, [name for name, _, is_herb in read if not is_herb and name not in gone], without
 
-    def _conditions(self, mentions: Sequence[Mention]) -> dict[str, str]:
-        """A past or doubtful one counts. So does a relative's, where no one else is told of: 母亲有高血压，头痛."""
+    def _conditions(self, mentions: Sequence[Mention], is_patient_clear: bool) -> dict[str, str]:
+        """A past or doubtful one counts. So does a relative's who may be the patient: 母亲有高血压，头痛."""
         first = min((one.start for one in mentions if one.status is not Status.OTHER), default=0)
         has_a_patient = any(one.kind in ("state", "value") and one.status is not Status.OTHER for one in mentions)
         named: dict[str, str] = {}
         for one in mentions:
             is_own = one.status is not Status.OTHER or (one.start < first and not has_a_patient)
+            is_own |= not is_patient_clear and one.time is not Time.LONG_AGO
             if one.name in self.conditions and one.status is not Status.DENIED and is_own:
                 named.setdefault(one.name, one.words)
         return named

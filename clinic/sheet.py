@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from fangji.clinic.cautions import PRACTITIONER_NOTICE
-from fangji.clinic.check import Line, Review
+from fangji.clinic.check import Review
+from fangji.clinic.written import Line
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message, translate
 
@@ -36,7 +37,9 @@ class Sheet:
         return "\n".join([self.title, f"患者：{self.patient}", *self.urgent, *self.warnings, "", *herbs, "", *below])
 
 
-def make_sheet(review: Review, name: str = "", doses: int = DOSES, directions: str = DIRECTIONS) -> Sheet:
+def make_sheet(review: Review, name: str = "", doses: int | None = None, directions: str = "") -> Sheet:
+    """Doses and directions that are not given are those of the prescription, or else the usual ones."""
+    doses = (review.doses or DOSES) if doses is None else doses
     if not 1 <= doses <= MOST_DOSES or max(len(name), len(directions)) > LONGEST_FIELD:
         limits = {"doses": MOST_DOSES, "length": LONGEST_FIELD}
         raise UserError(
@@ -52,7 +55,7 @@ def make_sheet(review: Review, name: str = "", doses: int = DOSES, directions: s
         warnings=tuple(_LABELS[severity] + _chinese(line) for severity, line in warnings),
         lines=review.lines,
         doses=doses,
-        directions=directions.strip(),
+        directions=directions.strip() or review.directions or DIRECTIONS,
         notes=tuple(map(_chinese, (*review.notes, PRACTITIONER_NOTICE))),
     )
 

@@ -24,7 +24,7 @@ def check(
     deny: options.DenyOption = None,
     without: options.WithoutOption = None,
     sheet: Annotated[bool, typer.Option("--sheet", help="Print the page to hand over, in Chinese.")] = False,
-    doses: Annotated[int, typer.Option(help="How many doses the sheet orders.")] = 3,
+    doses: Annotated[int | None, typer.Option(help="How many doses the sheet orders; else as written, or 3.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON line.")] = False,
 ) -> None:
     """Review a written prescription for a patient: pairs, doses, pregnancy, age, allergies, conditions and repeats."""
@@ -42,9 +42,15 @@ def check(
     else:
         options.show_alarms(review)
         options.show_patient(review.patient)
+        if review.unread:
+            out.print(f"Not understood: {'、'.join(review.unread)[:200]}", soft_wrap=True)
         for problem in review.problems:
             style = "bold red" if problem.severity == "stop" else "yellow"
-            out.print(f"{problem.kind}: {problem.why} [{problem.source}]", style=style, soft_wrap=True)
+            out.print(
+                f"{problem.severity.upper()} {problem.kind}: {problem.why} [{problem.source}]",
+                style=style,
+                soft_wrap=True,
+            )
         if not review.problems:
             out.print("No problem found.", style="bold")
         print_table(("Herb", "Dose", "Decoction"), ((line.form, line.dose, line.way) for line in review.lines))

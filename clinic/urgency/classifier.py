@@ -28,7 +28,7 @@ STEP = 1 / 16  # the weights are stored as whole numbers of this
 LONGEST_GRAM, STEM, MOST_PAIRED = 3, 6, 25
 LENGTH_POWER = 0.35  # a feature counts for less in a long text, but far less so than in a mean
 _CHINESE, _LATIN = re.compile(r"[^\W\da-z_]+"), re.compile("[a-z]+")
-_CLAUSE = re.compile(r"[^,。;!?\n.]+")
+_CLAUSE = re.compile(r"(?:[^,。;!?\n.]|\.(?=\d))+")
 _BLANK = "\0"
 
 

@@ -85,7 +85,7 @@ def network_for(workspace: Workspace | None, sample: Sample) -> Network:
 
 
 def reference_dose(herb: StandardHerb, safety: Safety) -> Dose | None:
-    return safety.dose(herb.herb, herb.processing or safety.meant_processing(herb.herb))
+    return safety.dose(herb.herb, safety.meant_processing(herb.herb, herb.processing))
 
 
 def limit_of(herb: StandardHerb, safety: Safety) -> float | None:

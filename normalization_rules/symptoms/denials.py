@@ -49,13 +49,12 @@ class Denials:
         at, status, is_first = cue.end, Status.DENIED, True
         for start, span in _following(cue, passage, limit):
             gap = text[at:start]
+            starts_anew = text[start] in "无不没" or (not gap and start in passage.text.spaces)
             if start < at:
                 pass  # another reading of the words just denied
             elif is_first and self._before_first.fullmatch(gap):
                 pass
-            elif not is_first and (text[start] in "无不没" or (not gap and start in passage.text.spaces)):
-                break
-            elif is_an_item and "、" in gap:
+            elif (starts_anew and not is_first) or (is_an_item and "、" in gap):
                 break
             elif not is_first and self._goes_on(gap, span, takes_a_list):
                 pass

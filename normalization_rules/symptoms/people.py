@@ -37,6 +37,7 @@ def apply_people(passage: Passage) -> bool:
     people = [(span, cue.kind if cue else first) for span, cue in owners]
     tally = Counter(person for span, person in people if span.kind not in _FACTS and span.time is not Time.LONG_AGO)
     patient = max((CHILD, WRITER, RELATIVE), key=lambda person: (tally[person], person == first))
+    patient = WRITER if patient == RELATIVE and tally[WRITER] and not is_proxy else patient  # 同事感冒咳嗽，我头痛
     _leave_to_others(
         [span for span, cue in owners if cue and cue.kind != patient and _is_in_clause_of(cue, span, passage)]
     )

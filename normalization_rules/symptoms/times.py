@@ -4,6 +4,7 @@ A date alone makes nothing past, since 3年前出现头晕 tells when a complain
 goes on to tell how things are now: 刻下 outranks the history before it.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterable
 
 from fangji.normalization_rules.symptoms.cues import Cue, Passage
@@ -12,6 +13,13 @@ from fangji.normalization_rules.symptoms.spans import Span, Status, Time
 SECTIONS = ("complaint-section", "history-section", "past-section", "family-section", "now-section")
 _DATES = ("past", "long-ago", "earlier", "days-ago", "lately", "today", "now")
 _PRESENT_DAY = ("days-ago", "lately", "today", "now", "now-section")
+# Each with the kinds of span that are the patient's own, of today, even there.
+_SHORT_SECTIONS = {
+    "past-section": ("tongue", "pulse"),
+    "family-section": ("tongue", "pulse", "state", "value", "range", "medicine", "allergy"),
+}
+_FULL_STOP = re.compile("[。\n]")
+LONGEST_SHORT_SECTION = 200  # characters
 LONGEST_DURATION = 6  # a clause that only says how long: 胸闷，胸痛，已三年
 
 
@@ -20,14 +28,32 @@ def apply_times(passage: Passage) -> None:
     if not marks and not passage.cues_of("lasting", "past-after"):
         return
     timeline = _Timeline(passage)
-    section, date, passed = "", None, 0
+    heading, date, passed = None, None, 0
     for span in passage.spans:
         # A date within a wording, as in 左腿今天没劲, is its own.
         while passed < len(marks) and marks[passed].start < max([span.start, *(end for _, end in span.gaps)]):
             mark = marks[passed]
-            section, date = (mark.kind, None) if mark.kind in SECTIONS else (section, mark)
+            heading, date = (mark, None) if mark.kind in SECTIONS else (heading, mark)
             passed += 1
-        timeline.place(span, section, date)
+        timeline.place(span, _section_at(span, heading, passage), date)
+
+
+def _section_at(span: Span, heading: Cue | None, passage: Passage) -> str:
+    """What is past or someone else's reaches only as far as is sure: notes go on with no heading after 家族史：无。"""
+    if heading is None:
+        return ""
+    if heading.kind not in _SHORT_SECTIONS:
+        return heading.kind
+    is_far = span.start - heading.end > LONGEST_SHORT_SECTION
+    if (
+        is_far
+        or span.kind in _SHORT_SECTIONS[heading.kind]
+        or _FULL_STOP.search(passage.plain, heading.end + 2, span.start)
+    ):
+        return "history-section"
+    between = passage.cues_in(heading.end - 1, span.start)
+    is_empty = any(cue.kind.startswith("deni") and passage.clause(cue.start)[1] == cue.end for cue in between[:2])
+    return "history-section" if is_empty or any(cue.kind in _PRESENT_DAY for cue in between) else heading.kind
 
 
 def apply_changes(
@@ -71,6 +97,8 @@ class _Timeline:
             _end(span)
         elif dated in ("past", "long-ago", "earlier") or (dated == "days-ago" and is_outranked):
             self._place_dated(span, dated, is_same_clause, is_outranked, own)
+        elif dated == "days-ago" and "lasting" not in own:
+            span.time = Time.EARLIER
         elif ("lasting" in own and "sudden" not in own) or self._is_followed_by_duration(span):
             span.time = Time.LASTING
         if span.time is Time.LASTING and any("today" in self._kinds_in_clause(cue.start) for cue in self._worse(span)):

@@ -53,7 +53,6 @@ UNITS = {
     "nothing": Unit("", 0, inf),  # keeps a number from being read: 气温38度
 }
 MEASURES = tuple(dict.fromkeys(unit.measure for unit in UNITS.values() if unit.measure))
-_VAGUE = ("几", "数", "多")
 
 
 class Range(NamedTuple):
@@ -66,7 +65,7 @@ class Range(NamedTuple):
 class Values:
     def __init__(self, rulebook: Rulebook) -> None:
         entries = [(word, units) for row in rulebook.rows(VALUE_WORDS) for word, units in _entries(row)]
-        self._units, self._matcher = [units for _, units in entries], Matcher([word for word, _ in entries])
+        self._units, self._matcher = [units for _, units in entries], Matcher([word for word, _ in entries], exact=True)
         self.ranges = list(map(_range, rulebook.in_force(VALUE_RANGES)))
 
     def find(self, text: Text) -> Iterator[Span]:
@@ -87,7 +86,7 @@ class Values:
         measured: dict[str, float] = {}
         for written, unit in zip(match.numbers, self._units[match.wording], strict=True):
             number = _number(written)
-            if number is None or not unit.least <= number <= unit.most:
+            if not unit.least <= number <= unit.most:
                 return {}
             measured[unit.measure] = measured.get(unit.measure, 0) + (number - unit.zero) * unit.factor
         return measured
@@ -97,9 +96,7 @@ def _own_length(match: Match) -> int:
     return match.end - match.start - sum(end - start for start, end in match.gaps)
 
 
-def _number(written: str) -> float | None:
-    if written in _VAGUE:
-        return None
+def _number(written: str) -> float:
     whole, _, tenths = written.partition("点")
     return number_of(whole) + (number_of(tenths) / 10 if tenths else 0)
 

@@ -25,7 +25,8 @@ MOST_WORDINGS = 5000
 SIGNS = "…#~^$"
 _SIGN = re.compile(f"([{SIGNS}])")
 _NUMERALS = "零一二两三四五六七八九十百"
-_NUMBER = rf"((?>\d+(?:\.\d+)?|[{_NUMERALS}]+(?:点[{_NUMERALS}])?|[半几数多]))[余多几]?"
+_EXACT = rf"\d+(?:\.\d+)?|[{_NUMERALS}]+(?:点[{_NUMERALS}])?|半"
+_VAGUE = "[几数多]"
 _NOT_IN_A_NUMBER = rf"(?<!\d)(?<!\d\.)(?!(?<=[{_NUMERALS}])[{_NUMERALS}])"
 _CHINESE_GAP, _LATIN_GAP = "([^,。;!?\n]{0,9}?)", "([^,.。;!?\n]{0,24}?)"
 _PUNCTUATION = r"[\W_]{0,2}"
@@ -75,8 +76,9 @@ class Match(NamedTuple):
 class Matcher:
     """Finds folded wordings, however they overlap. One with signs is tried only where its letters are."""
 
-    def __init__(self, wordings: Sequence[str]) -> None:
-        self._wordings = wordings
+    def __init__(self, wordings: Sequence[str], exact: bool = False) -> None:
+        """With `exact`, 几 and 数 are no numbers."""
+        self._wordings, self._number = wordings, _EXACT if exact else f"{_EXACT}|{_VAGUE}"
         holders: defaultdict[str, list[int]] = defaultdict(list)
         for number, wording in enumerate(wordings):
             holders[wording if wording.isalpha() else max(letters(wording), key=len, default="")].append(number)
@@ -100,7 +102,7 @@ class Matcher:
 
     def _with_signs(self, number: int, text: str, spaces: Container[int]) -> Iterator[Match]:
         wording = self._wordings[number]
-        pattern, signs = _compiled(wording)
+        pattern, signs = _compiled(wording, self._number)
         for found in pattern.finditer(text):
             if found[0] and _has_its_edges(wording, text, *found.span(), spaces):
                 gaps = tuple(found.span(group) for group, sign in enumerate(signs, 1) if sign == "…")
@@ -109,7 +111,7 @@ class Matcher:
 
 
 @lru_cache(maxsize=1 << 14)
-def _compiled(wording: str) -> tuple[re.Pattern[str], list[str]]:
+def _compiled(wording: str, number: str) -> tuple[re.Pattern[str], list[str]]:
     """The pattern, and the sign that each of its groups stands for."""
     pattern = ""
     for piece in _SIGN.split(wording):
@@ -117,7 +119,7 @@ def _compiled(wording: str) -> tuple[re.Pattern[str], list[str]]:
             pattern += _LATIN_GAP if wording.replace("…", "").isascii() else _CHINESE_GAP
         elif piece == "#":
             goes_on = pattern[-1:].isdecimal()  # 血压14# is 140 to 149
-            pattern += _NUMBER if goes_on else _NOT_IN_A_NUMBER + _NUMBER
+            pattern += ("" if goes_on else _NOT_IN_A_NUMBER) + f"((?>{number}))[余多几]?"
         elif piece == "~":
             pattern += _PUNCTUATION
         elif piece not in ("^", "$"):

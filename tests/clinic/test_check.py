@@ -39,6 +39,21 @@ def problems(composition, patient="男，40岁", **given):
         ("芍药9g，白芍9g", "男", [("repeat", "芍药", "白芍")]),
         ("鑫鑫草9g，甘草6g", "男", [("unread", "鑫鑫草")]),
         ("关木通6g", "男", [("aristolochic-acid", "关木通")]),
+        ("附子60g(先煎)", "男", [("dose", "附子")]),
+        ("附子9g(去皮，先煎) 半夏0g", "男", [("incompatible", "附子", "半夏"), ("dose", "半夏")]),
+        ("马钱子粉5g", "男", [("dose", "马钱子")]),
+        ("藜芦30g", "男", [("dose", "藜芦")]),
+        ("细辛一把", "男", [("dose", "细辛")]),
+        ("半夏三钱", "男", []),
+        ("黄芩，甘草6g", "男", [("dose", "黄芩")]),
+        ("附子9g 若痰多加半夏9g", "男", [("incompatible", "附子", "半夏")]),
+        ("甘草6g（海藻10g）", "男", [("unread", "甘草"), ("incompatible", "甘草", "海藻")]),
+        ("甘草6g 水煎服，忌海藻", "男", []),
+        ("细辛3g×3", "男", [("unread", "细辛")]),
+        ("附子15g 每日3剂", "男", [("dose", "附子")]),
+        ("制附子10g(后下)", "男", [("decoction", "附子")]),
+        ("制川乌3g(不先煎)", "男", [("decoction", "川乌")]),
+        ("大黄6g", "孕20周", [("condition", "大黄"), ("pregnancy", "大黄")]),
     ],
 )
 def test_each_kind_of_problem_is_found_and_a_sound_prescription_has_none(composition, patient, expected):
@@ -87,6 +102,28 @@ def test_the_sheet_is_chinese_with_its_warnings_above_the_herbs():
     assert places == sorted(places)
     assert all(line in text.splitlines() for line in ("酒大黄 3g", "阿胶 9g（烊化）", "石膏 30g（包煎）"))
     assert set(filter(str.isascii, filter(str.isalpha, text))) == {"g"}
+
+
+@pytest.mark.parametrize(
+    ("composition", "lines"),
+    [
+        ("焦三仙各10g", ["山楂（焦） 10g", "麦芽（焦） 10g", "神曲（焦） 10g"]),
+        ("六一散10g(包) 黄芩9g", ["六一散10g(包)", "黄芩 9g"]),
+        ("附子9g(去皮)", ["附子 9g（去皮、先煎）"]),
+        ("桂枝一两", ["桂枝 一两（31.25g）"]),
+        ("柴胡10g 7剂 每日1剂 饭后服", ["剂数：7剂", "用法：每日1剂 饭后服"]),
+        ("红花10g 艾叶9g 外用熏洗", ["用法：外用熏洗"]),
+        ("熟地240g 共研细末，炼蜜为丸，每服9g", ["用法：共研细末，炼蜜为丸，每服9g"]),
+    ],
+)
+def test_the_sheet_orders_what_was_written(composition, lines):
+    printed = make_sheet(check_prescription(composition, "男")).to_text().splitlines()
+    assert [line for line in printed if line in lines] == lines
+
+
+def test_a_gross_overdose_is_a_stop_though_the_herb_is_not_toxic():
+    severities = [check_prescription(f"大黄{grams}g", "男").problems[0].severity for grams in (20, 100)]
+    assert severities == ["caution", "stop"]
 
 
 def test_the_command_gives_json_a_table_or_the_sheet():

@@ -151,6 +151,22 @@ def test_another_persons_age_or_sex_rules_nothing_out(text):
         ("女，35岁，G2P1，痛经", "unknown"),
         ("2019年孕2月流产。刻下：腰酸", "unknown"),
         ("孕12+3周，呕吐", "yes"),
+        ("G2P1，24+3周", "yes"),
+        ("家族史：母亲高血压。现孕32周", "yes"),
+        ("既往史：无。目前怀孕12周，便秘", "yes"),
+        ("孕后无性生活，便秘", "yes"),
+        ("孕38周剖宫产后10天，乳少", "unknown"),
+        ("怀孕：不详", "unknown"),
+        ("子宫肌瘤切除术后", "unknown"),
+        ("未行子宫切除", "unknown"),
+        ("拟行子宫切除术", "unknown"),
+        ("父亲去世后失眠", "unknown"),
+        ("应该没怀孕", "unknown"),
+        ("请排除妊娠", "unknown"),
+        ("3月5日HCG阴性", "unknown"),
+        ("44岁，绝经2个月", "unknown"),
+        ("停经50天，否认怀孕", "unknown"),
+        ("女，咳嗽，体温100F", "unknown"),
         ("男，70岁，孙子3岁", "no"),
     ],
 )
@@ -172,6 +188,10 @@ def test_only_the_patients_present_state_settles_a_pregnancy(text, pregnancy):
         ("哺乳期，宝宝3个月，乳房胀痛", None),
         ("RR 14. 54-year-old man", 54),
         ("咳嗽3个月", None),
+        ("恶寒。家族史：无。患儿3岁", 3),
+        ("我35岁，儿子5岁，他咳嗽", 5),
+        ("女，32岁，育有一子3岁", 32),
+        ("二宝18个月", 1.5),
     ],
 )
 def test_the_age_is_the_patients_own(text, age):
@@ -189,6 +209,9 @@ def test_the_age_is_the_patients_own(text, age):
         ("血小板30", {"platelets": 30}, ("bleeding disorder",)),
         ("血小板3万", {"platelets": 30}, ("bleeding disorder",)),
         ("肌酐380", {"creatinine": 380}, ("kidney disease",)),
+        ("血小板计数：35×10^9/L", {"platelets": 35}, ("bleeding disorder",)),
+        ("肌酐由80升至320", {"creatinine": 320}, ("kidney disease",)),
+        ("血压晨起120/80，晚上170/105", {"systolic": 170, "diastolic": 105}, ("hypertension",)),
         ("肌酐70", {"creatinine": 70}, ()),
         ("孕34周", {"pregnancy weeks": 34}, ()),
     ],
@@ -208,6 +231,9 @@ def test_a_measured_value_is_read_with_what_it_means(text, values, conditions):
         ("既往史：高血压。刻下：咳嗽", ["hypertension"]),
         ("女，40岁，母亲有糖尿病，失眠", []),
         ("母亲有高血压，恶寒无汗", ["hypertension"]),  # she may be the patient
+        ("孩子感冒，我也咳嗽，我在吃华法林", ["anticoagulants"]),
+        ("男，60岁。家族史：父亲高血压。目前服用华法林", ["anticoagulants"]),
+        ("男，60岁。家族史：无，肌酐300", ["kidney disease"]),
     ],
 )
 def test_conditions_and_medicines(text, named):
@@ -221,6 +247,12 @@ def test_conditions_and_medicines(text, named):
         ("花生、杏仁、桃仁过敏", ["苦杏仁", "桃仁"]),
         ("過敏史：當歸，川芎。咳嗽", ["当归", "川芎"]),
         ("上次吃了北芪，就过敏了", ["黄芪"]),
+        ("曾因当归致过敏性休克", ["当归"]),
+        ("吃当归起疹子", ["当归"]),
+        ("过敏原：当归", ["当归"]),
+        ("除当归外无其他药物过敏", ["当归"]),
+        ("当归过敏，黄芪也是", ["当归", "黄芪"]),
+        ("家族史：无。过敏史：当归", ["当归"]),
         ("对黄芪不过敏", []),
         ("否认药物过敏史，曾服黄芪", []),
         ("过敏性鼻炎，服过黄芪", []),
@@ -246,6 +278,7 @@ def test_an_allergy_covers_the_other_forms_of_the_plant():
         ("孕12周，咳嗽", {"pregnant": False}, "pregnancy", {"pregnancy": "yes"}, {"pregnancy": "no"}),
         ("孕12周，咳嗽", {"age": 60}, "pregnancy", {"pregnancy": "yes"}, {"pregnancy": "no"}),
         ("停经50天", {"age": 60}, "pregnancy", {"pregnancy": "unknown"}, {"pregnancy": "no"}),
+        ("停经50天", {"pregnant": False}, "pregnancy", {"pregnancy": "unknown"}, {"pregnancy": "no"}),
         ("女，咳嗽", {"sex": "male"}, "sex", {"sex": "female", "pregnancy": "unknown"}, {"pregnancy": "no"}),
         ("男，咳嗽", {"sex": "female"}, "sex", {"pregnancy": "unknown"}, {"sex": "female"}),
         ("没有怀孕，咳嗽", {"pregnant": True}, "pregnancy", {"pregnancy": "yes"}, {"pregnancy": "yes"}),
@@ -259,8 +292,8 @@ def test_the_safer_of_text_and_option_holds_until_the_fact_is_taken_out(text, gi
     assert settled.items() <= vars(case.patient).items() and not case.conflicts
 
 
-def test_an_option_that_agrees_or_settles_a_doubt_is_no_conflict():
-    cases = [read("女，30岁", age=30, sex="female"), read("停经50天", pregnant=False), read("咳嗽", age=60)]
+def test_an_option_that_agrees_or_adds_is_no_conflict():
+    cases = [read("女，30岁", age=30, sex="female"), read("停经50天，验孕阴性", pregnant=False), read("咳嗽", age=60)]
     assert [(case.conflicts, case.patient.pregnancy) for case in cases] == [((), "unknown"), ((), "no"), ((), "no")]
 
 
@@ -302,6 +335,16 @@ def test_findings_conditions_and_allergies_are_corrected():
 def test_a_correction_that_means_nothing_is_refused(given, told):
     with pytest.raises(UserError, match=told):
         read("咳嗽", **given)
+
+
+def test_a_list_of_medicines_is_read_whole_and_one_drug_goes_without_its_class():
+    assert "anticoagulants" in read("", conditions=["二甲双胍、华法林"]).named
+    assert read("服阿司匹林和氯吡格雷", without=["阿司匹林"]).named == {"antiplatelets": "氯吡格雷"}
+
+
+@pytest.mark.parametrize("text", ["过敏史：无。", "荨麻疹三天", "否认药物及食物过敏史", "过敏性鼻炎"])
+def test_no_allergy(text):
+    assert read(text).patient.allergies == ()
 
 
 def test_what_was_not_understood_is_listed():

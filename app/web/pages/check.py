@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, Response
 
 from fangji.clinic.check import check_prescription
 from fangji.clinic.reading import load_case_reader
-from fangji.clinic.sheet import DIRECTIONS, DOSES, MOST_DOSES, make_sheet
+from fangji.clinic.sheet import MOST_DOSES, make_sheet
 from fangji.web.case_form import CaseForm
 from fangji.web.visit import Visit, Visiting
 
@@ -16,8 +16,8 @@ routes = APIRouter(prefix="/check")
 class Written(CaseForm):
     composition: str = ""
     name: str = ""
-    doses: int = DOSES
-    directions: str = DIRECTIONS
+    doses: int | None = None
+    directions: str = ""
     chosen: str = ""  # from the Suggest page: a formula's name, a colon, and its herbs
 
 

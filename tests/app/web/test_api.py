@@ -51,5 +51,7 @@ def test_the_documented_examples_work_and_nothing_comes_from_outside(client):
     assert client.get("/docs").status_code == client.get("/redoc").status_code == 404
 
     described = client.get("/openapi.json").json()
-    assert list(described["paths"]) == [f"/api/{name}" for name in ("suggest", "check", "parse", "hypertension", "triage")]
+    assert list(described["paths"]) == [
+        f"/api/{name}" for name in ("suggest", "check", "parse", "hypertension", "triage")
+    ]
     assert described["components"]["schemas"]["Suggestion"]["properties"].keys() == answers[0].keys()
