@@ -143,7 +143,7 @@ def signs(file: Path, split: str = "dev") -> None:
     findings, found = load_findings(), defaultdict[tuple[str, str], list[tuple[float, float]]](list)
     for row in (row for row in json_lines(file) if row["split"] == split):
         present = findings.with_implied(one.finding for one in findings.read(row["text"]) if one.status == "present")
-        for sign, status in zip(row["normalized"], row["status"], strict=True):
+        for sign, status in zip(row["normalized"], row["status"], strict=False):  # a few rows lack a status
             names = EVERYDAY.get(sign) or [one.finding for one in findings.read(sign)]
             group = "everyday signs" if sign in EVERYDAY else "other signs"
             found[group, status].append((not present.isdisjoint(names), 1))

@@ -56,12 +56,12 @@ class FitTerms(NamedTuple):
 # `benchmarks/ranking.py` prints both.
 WEIGHTS = Features(
     explained=3.9,
-    likeness=1.8,
-    shared=3.3,
+    likeness=1.5,
+    shared=3.4,
     chief=1.6,
     complaint=0.8,
     disease=0.7,
-    disease_absent=-0.1,
+    disease_absent=-0.2,
     named=1.8,
     against=-0.9,
     heat=0.4,
@@ -71,7 +71,7 @@ WEIGHTS = Features(
     standing=0.6,
     by_formula=3.7,
 )
-FIT_WEIGHTS = FitTerms(constant=-0.53, lead=0.94, likeness=-0.84, shared=1.04, standing=0.24, chief=0.08, told=-0.3)
+FIT_WEIGHTS = FitTerms(constant=-0.53, lead=0.93, likeness=-0.76, shared=1.0, standing=0.22, chief=0.12, told=-0.29)
 
 
 @dataclass(frozen=True)
