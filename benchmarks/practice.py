@@ -140,15 +140,17 @@ def recognized(file: Path, half: int = 1) -> None:
 @commands.command()
 def signs(file: Path, split: str = "dev") -> None:
     """On CMDD's sentences, whose signs people marked as present or absent. Its train part is for choosing."""
-    findings, found = load_findings(), defaultdict[tuple[str, str], list[tuple[float, float]]](list)
+    findings, found = load_findings(), defaultdict[tuple[str, str], list[bool]](list)
     for row in (row for row in json_lines(file) if row["split"] == split):
         present = findings.with_implied(one.finding for one in findings.read(row["text"]) if one.status == "present")
         for sign, status in zip(row["normalized"], row["status"], strict=False):  # a few rows lack a status
             names = EVERYDAY.get(sign) or [one.finding for one in findings.read(sign)]
             group = "everyday signs" if sign in EVERYDAY else "other signs"
-            found[group, status].append((not present.isdisjoint(names), 1))
+            if len({other for name, other in zip(row["normalized"], row["status"], strict=False) if name == sign}) > 1:
+                group += " that the sentence marks both ways"
+            found[group, status].append(not present.isdisjoint(names))
     for (group, status), hits in sorted(found.items()):
-        ratio(f"{group}, {status}, read as present", hits)
+        print(f"{group}, {status}: {sum(hits)} of {len(hits)} are read as present")
 
 
 if __name__ == "__main__":

@@ -97,6 +97,7 @@ class Findings:
             others = [span for span in others if not span.name or not any(cancelled[span.start : span.end])]
             findings = {edge: span for span in words if span.name for edge in range(span.start, span.end)}
             others = [span for span in others if not _joins_two(span, findings)]
+            others = [span for span in others if not self._takes_a_denial(span, findings, text)]
         spans = sorted([*words, *others], key=lambda span: span.start)
         cues: list[Cue] = self._cues.find(text, spans) if spans else []
         is_clear = True
@@ -146,6 +147,11 @@ class Findings:
             found |= waiting
             waiting = {broader for name in waiting for broader in self.implies.get(name, ())}
         return found
+
+    def _takes_a_denial(self, span: Span, findings: Mapping[int, Span], text: Text) -> bool:
+        """Whether a wording is only a denial and the start of a longer finding: 没有呼吸 in 没有呼吸困难."""
+        cut = findings.get(span.end - 1)
+        return cut is not None and cut.end > span.end and text.plain[span.start : cut.start] in self._lexicon.denials
 
     def _denied_by(self, span: Span) -> set[str]:
         """The findings that a span denies. A normal sign denies what it opposes."""

@@ -41,7 +41,7 @@ class Lexicon:
         self._effect = re.compile(rf"(?<!\w)(?:{any_of(small['effect'])})$")
         # With a single character it makes one word, wherever it stands: 托里止痛.
         self._close_effect = re.compile(rf"(?<![不未难])(?:{any_of(small['effect'])})$")
-        self._denials = frozenset(small["denies-all"])
+        self.denials = tuple(small["denies-all"])
         self.kinds: dict[str, str] = {}
         self.implies: defaultdict[str, set[str]] = defaultdict(set)
         self.opposes: defaultdict[str, set[str]] = defaultdict(set)
@@ -145,8 +145,9 @@ class Lexicon:
             wording = self._wordings[index]
             findings, value = tuple(self._meanings.get(wording) or self._absent.get(wording, ())), _worth(wording)
             subject = _subject(wording) if wording in self._meanings else ""
-            if findings and end - start > 1 and bare[start - 1 : start] in self._denials:
-                value += 2  # the denial is explained too: 无痰中带血 holds no 无痰
+            if findings and end - start > 1 and bare.endswith(self.denials, 0, start):
+                # The denial is explained too: 无痰中带血 holds no 无痰.
+                value += 2 * max(len(word) for word in self.denials if bare.endswith(word, 0, start))
             word = Word(
                 start, end, value, findings, wording, tuple(gap for gap in gaps if start < gap[0] < gap[1] < end)
             )

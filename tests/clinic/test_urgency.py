@@ -121,3 +121,9 @@ def test_the_weights_are_of_the_texts_that_are_kept_and_no_test_text_is_among_th
     assert {label for _, label in rows} == {"none", *DANGERS} == {"none"} | {r["danger"] for r in builtin_rows(URGENCY)}
     set_aside = [text for path in benchmark.SET_ASIDE.glob("urgency_*.tsv") for text, _ in benchmark.labelled(path)]
     assert set_aside and {text for text, _ in rows}.isdisjoint([*set_aside, *(row["text"] for row in TEXTS)])
+
+
+@pytest.mark.parametrize("text", ["没有呼吸困难", "没有意识不清", "腹软，无压痛及反跳痛", "没有食欲下降"])
+def test_a_wording_that_begins_like_a_denial_does_not_undo_one(text):
+    case = load_case_reader().read(text)
+    assert case.findings and not case.present and not case.alarms
