@@ -20,6 +20,7 @@ _SHORT_SECTIONS = {
 }
 _FULL_STOP = re.compile("[。\n]")
 LONGEST_SHORT_SECTION = 200  # characters
+LONGEST_ONSET = 80  # characters over which one 出现 reaches
 LONGEST_DURATION = 6  # a clause that only says how long: 胸闷，胸痛，已三年
 
 
@@ -115,9 +116,14 @@ class _Timeline:
         span.time = Time.EARLIER
         if dated in ("past", "long-ago") or "lasting" in own:
             span.time = Time.LONG_AGO if is_same_clause and not goes_on else Time.LASTING
-        has_ended = span.start < self._last_present and not goes_on and "onset" not in own
+        has_ended = span.start < self._last_present and not goes_on and not self._has_onset(span, own)
         if has_ended or (is_outranked and "lasting" not in own):
             _end(span)
+
+    def _has_onset(self, span: Span, own: Collection[str]) -> bool:
+        """In 1月前出现胃痛，伴反酸 the date tells when both began."""
+        start = max(self._passage.sentence(span.start)[0], span.start - LONGEST_ONSET)
+        return "onset" in own or any(cue.kind == "onset" for cue in self._passage.cues_in(start, span.start))
 
     def _kinds_in_clause(self, at: int) -> set[str]:
         start, end = self._passage.clause(at)

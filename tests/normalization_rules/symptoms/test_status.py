@@ -105,3 +105,8 @@ def test_a_faulty_row_of_values_is_named(tmp_path, table, text, told):
 def test_a_word_that_is_no_finding_is_denied_in_the_same_way():
     affirmed = [load_findings().affirms(text, "某症") for text in ("无发热、某症", "无汗、某症", "无某症，后见某症")]
     assert affirmed == [False, True, True]
+
+
+def test_an_onset_dates_the_whole_list_and_ends_none_of_it():
+    found = load_findings().read("1月前出现胃痛，伴反酸、嗳气。近期纳少")
+    assert [one.finding for one in found if not one.denied] == ["胃痛", "反酸", "嗳气", "纳呆"]
