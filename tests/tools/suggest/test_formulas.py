@@ -123,7 +123,7 @@ def test_a_complaint_that_is_no_emergency_is_answered_or_asked_about(suggest, te
     ("sex", "text", "disease"),
     [
         ("女", "会阴痛，尿频，尿黄，苔黄腻，脉滑数", "精浊"),
-        ("男", "小腹痛，拒按，发热，口苦，苔黄腻，脉滑数", "盆腔炎"),
+        ("男", "烘热汗出，五心烦热，腰膝酸软，头晕耳鸣，舌红少苔，脉细数", "绝经前后诸证"),
     ],
 )
 def test_no_candidate_is_for_a_disease_of_the_other_sex(suggest, sex, text, disease):
