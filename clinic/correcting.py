@@ -1,10 +1,10 @@
 """Lays the user's corrections over the mentions that were read."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from fangji.clinic.case import Corrections
-from fangji.clinic.patient_words import ALLERGY_WORDS
+from fangji.clinic.patient_words import PatientWords
 from fangji.clinic.person import CHILDHOOD, OLD_AGE, PREGNANCY
 from fangji.normalization_rules.symptoms.findings import Findings
 from fangji.normalization_rules.symptoms.spans import Mention, Status, Time
@@ -20,14 +20,14 @@ FACTS = {
     "pregnancy": ("pregnant", "may-be-pregnant", "not-pregnant", "no-pregnancy-now", "pregnancy weeks", PREGNANCY),
 }
 _FACT_WORDS = {"年龄": "age", "性别": "sex", "gender": "sex"}
-CONDITIONS = ("condition", "medicine", "allergy")
 
 
 class Corrector:
-    """`read` gives the mentions in a text, and `kinds` has the meanings of patient_words.csv."""
+    """`read` gives the mentions in a text."""
 
-    def __init__(self, findings: Findings, kinds: Mapping[str, str], read: Callable[[str], list[Mention]]) -> None:
-        self._findings, self._kinds, self._read = findings, kinds, read
+    def __init__(self, findings: Findings, words: PatientWords, read: Callable[[str], list[Mention]]) -> None:
+        self._findings, self._kinds, self._read = findings, words.kinds, read
+        self._known = words.conditions
 
     def corrected(self, mentions: Sequence[Mention], given: Corrections, without: Sequence[str]) -> list[Mention]:
         terms = [*given.conditions, *given.without, *given.findings, *given.denied, *given.allergies]
@@ -81,7 +81,7 @@ class Corrector:
         return names
 
     def _conditions(self, listed: str) -> Iterator[Mention]:
-        known = [name for name, kind in self._kinds.items() if kind in CONDITIONS and name not in ALLERGY_WORDS]
+        known = self._known
         for term in filter(None, map(str.strip, re.split("[、,，;；]", listed))):
             found = [name for name in known if _spelling(name) == _spelling(term)]
             if not (found := found or [one.name for one in self._read(term) if one.name in known]):

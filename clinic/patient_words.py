@@ -10,6 +10,7 @@ from fangji.normalization_rules.symptoms.wordings import Matcher, folded_all, wo
 # The meanings that the code acts on. Those of the other kinds are free.
 STATES = ("pregnant", "may-be-pregnant", "not-pregnant", "no-pregnancy-now", "male", "female", "child", "adult")
 ALLERGY_WORDS = ANY_ALLERGY, REACTION = "allergy", "reaction"  # a reaction is an allergy only beside an herb's name
+_CONDITION_KINDS = ("condition", "medicine", "allergy")
 
 # What the rows that earlier releases stored mean today. Every flag now stops an answer by itself.
 _FORMER_KINDS = {"red-flag": "emergency", "danger": "emergency"}
@@ -45,6 +46,9 @@ class PatientWords:
             else:
                 entries += [(word, kind, "" if kind == "harmless" else means) for word in written]
                 self.kinds |= {} if kind in ("harmless", "emergency") else {means: kind}
+        self.conditions = {
+            name: kind for name, kind in self.kinds.items() if kind in _CONDITION_KINDS and name not in ALLERGY_WORDS
+        }
         self._meanings = [(kind, means) for _, kind, means in entries]
         self._matcher = Matcher([word for word, _, _ in entries])
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from fangji.clinic.allergies import Allergies
 from fangji.clinic.case import EXAMINED, Case, Corrections, Patient, Risks, is_examined
-from fangji.clinic.correcting import CONDITIONS, Corrector
+from fangji.clinic.correcting import Corrector
 from fangji.clinic.herb_names import HerbNames
-from fangji.clinic.patient_words import ALLERGY_WORDS, ANY_ALLERGY, PatientWords
+from fangji.clinic.patient_words import ANY_ALLERGY, PatientWords
 from fangji.clinic.person import CHILDHOOD, PREGNANCY, Person
 from fangji.clinic.urgency.discriminators import Discriminators
 from fangji.normalization_rules.compositions.loading import load_rules
@@ -31,13 +31,11 @@ class CaseReader:
         self._allergens = Allergies(self.herb_names)
         self.findings = Findings(rulebook, self._words.cues) if self._words.cues else load_findings(rulebook)
         kinds = self._words.kinds
-        self.conditions = {
-            name: kind for name, kind in kinds.items() if kind in CONDITIONS and name not in ALLERGY_WORDS
-        }
+        self.conditions = self._words.conditions
         self.names = {EXAMINED, *self.findings.kinds, *kinds, *(one.means for one in self.findings.values.ranges)}
         self._discriminators = Discriminators(rulebook, self.names, self.findings.with_implied)
         self.names |= {row.name for row in self._discriminators.rows}
-        self._corrector = Corrector(self.findings, kinds, lambda term: self._reading(term).mentions)
+        self._corrector = Corrector(self.findings, self._words, lambda term: self._reading(term).mentions)
 
     def read(self, text: str, given: Corrections | None = None) -> Case:
         given, reading = given or Corrections(), self._reading(text)

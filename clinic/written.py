@@ -48,8 +48,9 @@ class Written:
         told = [item for item in parsed.ingredients if not item.herb and not item.dose and routes.directed(item.name)]
         items = [item for item in parsed.ingredients if item not in told]
         self.asides = sorted([*parsed.ignored, *(item.raw for item in told)], key=composition.find)
-        self.lines = [line for _, group in groupby(items, key=_entry) for line in self._lines(list(group))]
-        self.drugs = [self._drug(item) for item in items if item.herb]
+        weighed = list(map(self._drug, items))
+        self.lines = [line for _, group in groupby(weighed, key=_entry) for line in self._lines(list(group))]
+        self.drugs = [one for one in weighed if one.item.herb]
         formulas = [one.name for one in parsed.references if one.outcome != "expanded"]
         self.unread = list(dict.fromkeys([*(item.name for item in items if not item.herb), *formulas]))
         counts = {bool(found[1]): _NUMERALS.get(found[2]) or int(found[2]) for found in self._packets()}
@@ -82,16 +83,16 @@ class Written:
         ways = noted or [way for way in _WAYS if way in item.raw]
         return WrittenDrug(Drug(item.herb or "", item.processing or "", item.name), item, grams, tuple(ways))
 
-    def _lines(self, entry: Sequence[Ingredient]) -> list[Line]:
+    def _lines(self, entry: Sequence[WrittenDrug]) -> list[Line]:
         """六一散10g is weighed as one drug. 生龙牡各30g is two, each under its own name."""
-        first = entry[0]
+        first = entry[0].item
         if len(entry) > 1 and first.dose and not first.amount:
             return [Line(None, first.raw, "", None, "")]
-        is_joined = len({item.herb for item in entry}) > len({item.name for item in entry})
-        return [self._line(item, is_joined) for item in entry]
+        is_joined = len({one.item.herb for one in entry}) > len({one.item.name for one in entry})
+        return [self._line(one, is_joined) for one in entry]
 
-    def _line(self, item: Ingredient, is_joined: bool) -> Line:
-        _, _, grams, ways = self._drug(item)
+    def _line(self, written: WrittenDrug, is_joined: bool) -> Line:
+        _, item, grams, ways = written
         usual = self._safety.way(item.herb or "", item.processing or "")
         way = "、".join(dict.fromkeys(filter(None, [*item.notes, *(ways or [usual])])))
         is_as_written = item.herb is None or item.via_formula or (item.raw.startswith(item.name) and not is_joined)
@@ -109,5 +110,5 @@ def _is_only_a_count(words: str) -> bool:
     return bool(found and not found[1])
 
 
-def _entry(item: Ingredient) -> tuple[str, str]:
-    return item.raw, item.via_formula or item.name
+def _entry(one: WrittenDrug) -> tuple[str, str]:
+    return one.item.raw, one.item.via_formula or one.item.name
