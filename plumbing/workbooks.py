@@ -7,15 +7,17 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from itertools import chain, islice, repeat, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import openpyxl
 from openpyxl.cell.cell import WriteOnlyCell
-from openpyxl.styles import Alignment
+from openpyxl.styles import Alignment, Border, Font, Side
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 from openpyxl.worksheet.cell_range import CellRange
+from rich.cells import cell_len
 
 from fangji.plumbing.atomic import replacing
 from fangji.plumbing.discretion import quoted
@@ -26,6 +28,9 @@ MAX_ROWS, MAX_COLUMNS, MAX_CELL = 1_048_576, 16_384, 32_767  # Excel's limits; a
 MAX_EMPTY_CELLS = 10_000_000  # among a table's filled rows
 MAX_SPANNED_CELLS = 500_000  # under merges and links, in a workbook that is copied: openpyxl makes each of them
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_ROWS_MEASURED, _WIDEST = 200, 70  # for a column's width
+_WRAPPED, _WRAPPED_AT_TOP = Alignment(wrap_text=True), Alignment(wrap_text=True, vertical="top")
+_HEADER_FONT, _HEADER_RULES = Font("Calibri", 11, bold=True), Border(top=Side("medium"), bottom=Side("thin"))
 
 
 @dataclass
@@ -131,29 +136,68 @@ def _repeat_merged(sheet: Sheet) -> None:
     sheet.rows = {number: cells for number in numbers if (cells := sheet.rows[number])}
 
 
-def write_workbook(path: Path, sheets: Mapping[str, Iterable[Sequence[object]]], widths: Sequence[int] = ()) -> None:
-    """A row at a time, with every text kept as text. With the columns' `widths`, text wraps under a fixed header."""
-    wrapped = Alignment(wrap_text=True, vertical="top")
+class Formatted(NamedTuple):
+    """A number with Excel's format for it, such as 0.0."""
 
-    def as_text(value: str) -> object:
-        cell = WriteOnlyCell(page, _fitted(value, path, title, number))
-        cell.data_type = "s"
-        if widths:
-            cell.alignment = wrapped
-        return cell
+    value: float
+    format: str
 
+
+def write_workbook(
+    path: Path, sheets: Mapping[str, Iterable[Sequence[object]]], widths: Sequence[int] = (), *, fit: bool = False
+) -> None:
+    """A row at a time, with every text kept as text.
+
+    With the columns' `widths`, text wraps under a fixed header. `fit` finds each sheet's widths from its first rows.
+    """
     book = openpyxl.Workbook(write_only=True)
-    for title, rows in sheets.items():
+    for title, given in sheets.items():
+        rows = iter(given)
+        first = list(islice(rows, _ROWS_MEASURED))
         with closing(book.create_sheet(title)) as page:
-            for column, width in enumerate(widths, 1):
-                page.column_dimensions[get_column_letter(column)].width = width
-            if widths:
-                page.freeze_panes = "A2"
-            for number, cells in enumerate(rows, 1):
-                _require_room(path, number, len(cells))
-                page.append([as_text(value) if isinstance(value, str) else value for value in cells])
+            _write_sheet(path, page, chain(first, rows), _fitting_widths(first) if fit else widths, fit)
     with replacing(path) as partial:
         book.save(partial)
+
+
+def _write_sheet(path: Path, page: Any, rows: Iterable[Sequence[object]], widths: Sequence[int], fit: bool) -> None:
+    for column, width in enumerate(widths, 1):
+        page.column_dimensions[get_column_letter(column)].width = width
+    if widths:
+        page.freeze_panes = "A2"
+
+    def written(value: object, number: int, width: int | None) -> object:
+        if isinstance(value, Formatted):
+            cell = WriteOnlyCell(page, value.value)
+            cell.number_format = value.format
+            return cell
+        if not isinstance(value, str):
+            return value
+        cell = WriteOnlyCell(page, _fitted(value, path, page.title, number))
+        cell.data_type = "s"
+        if width and number == 1:
+            cell.font, cell.border = _HEADER_FONT, _HEADER_RULES
+        if width and not fit:
+            cell.alignment = _WRAPPED_AT_TOP
+        elif width and cell_len(value) > width:  # a style is slow to set, and such sheets may be long
+            cell.alignment = _WRAPPED
+        return cell
+
+    for number, cells in enumerate(rows, 1):
+        _require_room(path, number, len(cells))
+        sized = zip(cells, chain(widths, repeat(None)), strict=False)
+        page.append([written(value, number, width) for value, width in sized])
+
+
+def _fitting_widths(rows: Sequence[Sequence[object]]) -> list[int]:
+    """In Excel's unit, a digit's width. A Chinese character takes two."""
+
+    def width(value: object) -> int:
+        if isinstance(value, Formatted):
+            return len(f"{value.value:,.3f}")
+        return cell_len("" if value is None else str(value)[:_WIDEST])
+
+    return [min(_WIDEST, 2 + max(map(width, column))) for column in zip_longest(*rows)]
 
 
 def copy_workbook(sheets: Sequence[Sheet], extended: Sheet, added: Mapping[int, Sequence[str]], target: Path) -> None:

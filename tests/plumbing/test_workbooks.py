@@ -129,3 +129,15 @@ def test_a_table_that_no_sheet_holds_is_refused(tmp_path, monkeypatch, rows):
     with pytest.raises(UserError, match="use CSV"):
         write_table(tmp_path / "out.xlsx", ["a"], rows)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_fitted_sheet_has_its_own_widths_and_each_number_its_format(tmp_path):
+    sheets = {
+        "short": [["药物", "%"], ["化痰止咳平喘药", workbooks.Formatted(45.0, "0.0")], ["=1+1"]],
+        "long": [["text"], ["咳" * 500]],
+    }
+    workbooks.write_workbook(tmp_path / "fit.xlsx", sheets, fit=True)
+    short, long = openpyxl.load_workbook(tmp_path / "fit.xlsx")
+    assert (short.column_dimensions["A"].width, long.column_dimensions["A"].width) == (16, 70)
+    assert (short["B2"].value, short["B2"].number_format, short["A3"].data_type) == (45, "0.0", "s")
+    assert short["A1"].font.bold and short.freeze_panes == "A2" and long["A2"].alignment.wrap_text
