@@ -9,8 +9,11 @@ from math import sqrt
 from statistics import NormalDist
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
+FEWEST = 10  # observations, for a share or a median to be shown
 _Z = NormalDist().inv_cdf(0.975)
 
 
@@ -33,17 +36,22 @@ class Share(BaseModel):
     high: float | None = None
 
 
-def clustered_share(clusters: Sequence[Count]) -> Share:
+def plain_share(hits: int, total: int) -> Share:
+    """Of independent observations."""
+    return _wilson(Count(hits, total), hits / total, total) if total else Share()
+
+
+def clustered_share(clusters: Sequence[Count] | NDArray[np.int64]) -> Share:
     """The share over all clusters, such as the weights of each prescription, which go wrong together.
 
     Ten prescriptions of eight weights, nine wholly right and one wholly wrong, are as sure as nine weights, not eighty.
     """
-    clusters = [cluster for cluster in clusters if cluster.total]
-    if not clusters:
+    hits, totals = np.reshape(clusters, (-1, 2)).T
+    if not (count := int(np.count_nonzero(totals))):
         return Share()
-    whole = _added(clusters)
-    value, count = whole.hits / whole.total, len(clusters)
-    spread = sum((cluster.hits - value * cluster.total) ** 2 for cluster in clusters)
+    whole = Count(int(hits.sum()), int(totals.sum()))
+    value = whole.hits / whole.total
+    spread = float(((hits - value * totals) ** 2).sum())
     if count == 1 or whole.hits in (0, whole.total):
         return _wilson(whole, value, count)  # nothing shows how alike a cluster's members are, so each counts once
     variance = count / (count - 1) * spread / whole.total**2
