@@ -8,7 +8,7 @@ import pandas as pd
 import typer
 
 from fangji.plumbing.terminal import print_table
-from fangji.tasks.corpus.groups import ALIKE_HERBS_JACCARD, NearDuplicates
+from fangji.tasks.corpus.likeness import ALIKE_HERBS_JACCARD, Likeness
 from fangji.tasks.corpus.sets import herb_sets
 from fangji.warehouse.versions import Version, current_version
 from fangji.warehouse.workspace import Workspace
@@ -58,13 +58,13 @@ def against_counts(rows: pd.DataFrame) -> None:
 def leaks(version: Version) -> None:
     test, train = (version.table(split, ["name", "symptoms", "herbs"]).to_pydict() for split in ("test", "train"))
     names, texts, herbs = (test[column] + train[column] for column in test)
-    finder, sets, count, leaked = NearDuplicates(names, texts, herbs), herb_sets(herbs), len(test["name"]), 0
+    finder, sets, count, leaked = Likeness(names, texts, herbs), herb_sets(herbs), len(test["name"]), 0
     learned = sets.matrix[count:].T.tocsr()
     for start in range(0, count, 200):
         shared = (sets.matrix[start : min(start + 200, count)] @ learned).tocoo()
         left, right = shared.row + start, shared.col + count
         close = shared.data >= ALIKE_HERBS_JACCARD * (sets.sizes[left] + sets.sizes[right] - shared.data)
-        leaked += len(np.unique(left[close][finder.alike(left[close], right[close])]))
+        leaked += len(np.unique(left[close][finder.near_duplicates(left[close], right[close])]))
     print(f"{leaked} of {count:,} test rows ({leaked / count:.2%}) have a near-duplicate in train.")
 
 

@@ -18,8 +18,9 @@ def distinct_pairs(version: Version) -> dict[str, int]:
     standing = {key: key for split in version.manifest.splits for key in version.table(split, ["id"])["id"].to_pylist()}
     standing.update(zip(*version.table("duplicates").to_pydict().values(), strict=True))
     near_test = version.table("rejects", ["id", "reason", "raw"]).filter(pc.field("reason") == NEAR_TEST)
-    # `duplicates` does not list their copies, so their symptoms tell them apart.
-    left_out = dict(zip(near_test["id"].to_pylist(), near_test["raw"].to_pylist(), strict=True))
+    # Before format 4, `duplicates` did not list their copies, so their symptoms tell them apart.
+    labels = near_test["id" if NEAR_TEST in version.manifest.tables else "raw"]
+    left_out = dict(zip(near_test["id"].to_pylist(), labels.to_pylist(), strict=True))
     standing.update(left_out)
     pairs: dict[str, set[str]] = {name: set() for name in version.manifest.sources}
     for key, source in zip(*version.table("records", ["id", "source"]).to_pydict().values(), strict=True):

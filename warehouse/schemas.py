@@ -52,7 +52,7 @@ SPLIT = pa.schema([*_strings("id", "group_id", "name", "symptoms"), _HERBS, _COM
 
 # `id` is "" where a page or a file's row gave no record.
 REJECTS = pa.schema(_strings("source", "url", "stage", "reason", "raw", "id"))
-NEAR_TEST = "near_test"  # the reason for an incomplete pair that was drawn for dev or test
+NEAR_TEST = "near_test"  # the reason for a pair that would give a scored row away, and the table of such pairs
 FORGOTTEN = "forgotten"  # the reason for a row of a patient who was erased
 
 # Beside a shard's records, and in no version: each patient with the keyed hashes of all their identifiers.
@@ -62,6 +62,10 @@ PATIENTS_FILE = "patients.parquet"
 UNRESOLVED = pa.schema([("raw", pa.string()), ("count", pa.int64()), ("example", pa.string())])
 
 DUPLICATES = pa.schema(_strings("id", "kept_id"))
+
+# Every usable row, duplicates included. `family_id` is the id of the family's earliest witness, and the date is the
+# one that the row attests.
+FAMILIES = pa.schema([*_strings("id", "family_id", "dynasty"), ("year", pa.int32())])
 
 FINDINGS = pa.schema(_strings("check", "source", "id", "detail"))
 
@@ -79,4 +83,6 @@ VERSION_TABLES = {
     "findings": FINDINGS,
     "symptoms": SYMPTOMS,
     "lines": LINES,
+    "families": FAMILIES,
+    NEAR_TEST: SPLIT,
 }

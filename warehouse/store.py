@@ -14,7 +14,7 @@ from fangji.plumbing.formats import read_all_stored, read_stored, write_stored
 from fangji.warehouse.parquet import read_parquet
 from fangji.warehouse.stages import make_once
 
-FORMAT = 3
+FORMAT = 4
 MANIFEST = "manifest.json"
 
 

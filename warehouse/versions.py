@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 
 from fangji.plumbing.errors import DamagedFileError, UserError
 from fangji.warehouse.history import read_history
-from fangji.warehouse.schemas import SPLIT, SPLITS, VERSION_TABLES
+from fangji.warehouse.schemas import NEAR_TEST, SPLIT, SPLITS, VERSION_TABLES
 from fangji.warehouse.stages import is_whole
 from fangji.warehouse.store import BaseManifest, StoredVersion, VersionStore, read_folder
 from fangji.warehouse.workspace import Workspace
@@ -56,6 +56,11 @@ class Manifest(BaseManifest):
     @property
     def splits(self) -> tuple[str, ...]:
         return (*SPLITS, *self.sets)
+
+    @property
+    def pair_tables(self) -> tuple[str, ...]:
+        """Every usable prescription is in one of these, or is merged into a row that is."""
+        return tuple(dict.fromkeys((*self.splits, NEAR_TEST)))
 
     @property
     def scored(self) -> tuple[str, ...]:

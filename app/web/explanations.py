@@ -13,8 +13,8 @@ REJECTS = {
     "test_copy": _COPY,
     "test_patient": Message("Another visit of this patient is a test case. Nothing needs doing."),
     "near_test": Message(
-        "It was drawn for dev or test, but has an unknown name, so it is neither scored nor trained on. "
-        "Decide that name in the queue."
+        "It is too like a scored row to be trained on, or was drawn for scoring and has an unknown name. "
+        "Studies, searches and exports still have it."
     ),
     "excluded": Message("An annotator excluded it. Undo that in the history to bring it back."),
     "forgotten": Message("Its patient was erased with `fangji forget`. Nothing needs doing."),

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from sys import intern
 
 import pyarrow as pa
 
@@ -15,9 +14,11 @@ from fangji.plumbing.formats import write_stored
 from fangji.tasks.clean.options import CleanOptions
 from fangji.tasks.clean.summary import summarize
 from fangji.tasks.corpus.options import SplitOptions
+from fangji.tasks.corpus.pairs import Pair, read_pairs
 from fangji.tasks.corpus.recipe import describe_source
 from fangji.tasks.corpus.rule_snapshot import save_rules
-from fangji.tasks.corpus.split import Pair, Splits, split_pairs
+from fangji.tasks.corpus.split import Splits, split_pairs
+from fangji.tasks.corpus.witnesses import DATING_COLUMNS, witness_table
 from fangji.tasks.sources.options import SourceOptions
 from fangji.tasks.sources.privacy import is_private
 from fangji.tasks.sources.shards import source_inputs, source_kind
@@ -93,9 +94,11 @@ def assemble_version(
         tables = [*schemas.VERSION_TABLES, *own]
         with ThreadPoolExecutor(1) as beside:  # Arrow leaves Python free while it reads and writes
             joining = beside.submit(_join_shards, folder, shards)
-            splits = _split(sets, shards, options, private)
+            splits = _split(sets, shards, options, rulebook, private)
             joining.result()
-        _write_splits(folder, [*schemas.SPLITS, *own], splits)
+        _write_splits(folder, [*schemas.SPLITS, schemas.NEAR_TEST, *own], splits)
+        dated = read_parquet(folder / "prescriptions.parquet", DATING_COLUMNS)
+        write_parquet(folder / "families.parquet", witness_table(splits.families, dated, rulebook))
         write_parts(folder / "rejects.parquet", schemas.REJECTS, _rejects(shards, splits))
         write_parquet(folder / "lines.parquet", _lines(shards))
         summary = summarize(
@@ -114,7 +117,7 @@ def assemble_version(
             counts={table: count_rows(folder / f"{table}.parquet") for table in tables},
             sources=_count_sources(folder, described, splits),
             rejects=dict(_tally(folder / "rejects.parquet", "reason").most_common()),
-            figures=summary.figures | _group_figures(splits, options),
+            figures=summary.figures | _group_figures(splits),
             disagreement=summary.disagreement,
         )
         write_manifest(folder, manifest)
@@ -135,21 +138,18 @@ def _set_names(sources: Sequence[SourceOptions]) -> dict[str, str]:
 
 
 def _split(
-    sets: Mapping[str, str], shards: Sequence[CleanedShard], options: SplitOptions, private: Collection[str]
+    sets: Mapping[str, str],
+    shards: Sequence[CleanedShard],
+    options: SplitOptions,
+    rulebook: Rulebook,
+    private: Collection[str],
 ) -> Splits:
     corpus: list[Pair] = []
     scored: dict[str, list[Pair]] = {name: [] for name in sorted(sets.values())}
     for shard in shards:
-        (scored[sets[shard.source]] if shard.source in sets else corpus).extend(_read_pairs(shard))
-    return split_pairs(corpus, scored, options, private)
-
-
-def _read_pairs(shard: CleanedShard) -> Iterator[Pair]:
-    columns = ["id", "name", "symptoms", "herbs", "effect", "origin", "anchor", "patient", "complete"]
-    rows = zip(*read_parquet(shard.cleaned / "pairs.parquet", columns).to_pydict().values(), strict=True)
-    for key, name, symptoms, herbs, effect, origin, anchor, patient, complete in rows:
-        labels = tuple(map(intern, herbs))
-        yield Pair(key, shard.source, name, symptoms, labels, effect, bool(origin), anchor, patient, complete)
+        pairs = read_pairs(shard.source, shard.cleaned)
+        (scored[sets[shard.source]] if shard.source in sets else corpus).extend(pairs)
+    return split_pairs(corpus, scored, options, rulebook, private)
 
 
 def _write_splits(folder: Path, names: Sequence[str], splits: Splits) -> None:
@@ -172,7 +172,9 @@ def _write_splits(folder: Path, names: Sequence[str], splits: Splits) -> None:
 
 def _rejects(shards: Sequence[CleanedShard], splits: Splits) -> Iterator[pa.Table]:
     dropped: defaultdict[str, dict[str, dict[str, str]]] = defaultdict(dict)  # by source and id
-    for pair, reason in [*((pair, "duplicate") for pair, _ in splits.duplicates), *splits.withheld]:
+    merged = [(pair, "duplicate") for pair, _ in splits.duplicates]
+    left_out = [(pair, schemas.NEAR_TEST) for pair, _ in splits.rows[schemas.NEAR_TEST]]
+    for pair, reason in (*merged, *left_out, *splits.withheld):
         dropped[pair.source][pair.id] = {"stage": "split", "reason": reason, "raw": pair.symptoms}
     for shard in shards:
         yield read_parquet(shard.extracted / "rejects.parquet")
@@ -205,19 +207,16 @@ def _tally(path: Path, column: str) -> Counter[str]:
 
 def _count_sources(folder: Path, sources: Mapping[str, SourceCounts], splits: Splits) -> dict[str, SourceCounts]:
     records = _tally(folder / "records.parquet", "source")
-    kept = Counter(pair.source for rows in splits.rows.values() for pair, _ in rows)
-    usable = kept + Counter(pair.source for pair, _ in splits.duplicates)
-    usable += Counter(pair.source for pair, reason in splits.withheld if reason == schemas.NEAR_TEST)
+    usable = Counter(pair.source for rows in splits.rows.values() for pair, _ in rows)
+    kept = usable - Counter(pair.source for pair, _ in splits.rows[schemas.NEAR_TEST])
+    usable += Counter(pair.source for pair, _ in splits.duplicates)
     return {
         name: about.model_copy(update={"records": records[name], "kept": kept[name], "usable": usable[name]})
         for name, about in sources.items()
     }
 
 
-def _group_figures(splits: Splits, options: SplitOptions) -> dict[str, float]:
-    sizes = Counter(group_id for split in ("train", "dev", "test") for _, group_id in splits.rows[split]).values()
-    return {
-        "groups": len(sizes),
-        "largest_group": max(sizes, default=0),
-        "rows_in_giant_groups": sum(size for size in sizes if size > options.giant_group),
-    }
+def _group_figures(splits: Splits) -> dict[str, float]:
+    drawn = ("train", "dev", "test", schemas.NEAR_TEST)
+    sizes = Counter(group_id for split in drawn for _, group_id in splits.rows[split]).values()
+    return {"families": len(set(splits.families)), "groups": len(sizes), "largest_group": max(sizes, default=0)}

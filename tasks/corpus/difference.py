@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from fangji.warehouse.schemas import NEAR_TEST
 from fangji.warehouse.versions import Version
 
 
@@ -46,12 +47,12 @@ def compare_versions(old: Version, new: Version) -> Difference:
 
 
 def _content(row: PlacedRow) -> tuple[object, ...]:
-    return row.split in ("train", "dev", "test") or row.split, row.name, row.symptoms, row.herbs
+    return row.split in ("train", "dev", "test", NEAR_TEST) or row.split, row.name, row.symptoms, row.herbs
 
 
 def _rows(version: Version) -> dict[str, PlacedRow]:
     return {
         row["id"]: PlacedRow(split, row["name"], row["symptoms"], tuple(row["herbs"]))
-        for split in version.manifest.splits
+        for split in version.manifest.pair_tables
         for row in version.table(split).to_pylist()
     }

@@ -14,7 +14,7 @@ class SplitOptions(BaseModel):
     seed: int = 0
     dev: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
     test: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
-    giant_group: PositiveInt = 50  # a larger group would swamp dev or test, so it trains
+    giant_group: PositiveInt | None = None  # a group with more rows is never scored
 
 
 class GateOptions(BaseModel):

@@ -1,47 +1,53 @@
 """Which split each usable prescription joins, or why it joins none."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from fangji.normalization_rules.script import wording
+import numpy as np
+
+from fangji.normalization_rules.rulebook import Rulebook
 from fangji.plumbing.digest import digest
 from fangji.tasks.corpus.copies import textbook_copies
-from fangji.tasks.corpus.groups import NearDuplicates, joined_by
+from fangji.tasks.corpus.families import Family, compare_rows, find_families, interchangeable
+from fangji.tasks.corpus.likeness import DISTINCTIVE_HERBS
 from fangji.tasks.corpus.options import SplitOptions
+from fangji.tasks.corpus.pairs import Pair, merge_duplicates
 from fangji.warehouse.schemas import NEAR_TEST
-
-
-@dataclass(frozen=True, slots=True)
-class Pair:
-    id: str
-    source: str
-    name: str
-    symptoms: str
-    herbs: tuple[str, ...]
-    effect: str
-    has_origin: bool
-    anchor: str  # a hash of the raw text, which no rule can change
-    patient: str = ""
-    complete: bool = True  # every ingredient resolved
 
 
 @dataclass
 class Splits:
-    rows: dict[str, list[tuple[Pair, str]]] = field(default_factory=lambda: defaultdict(list))  # with group ids
+    # With group ids. NEAR_TEST has the pairs that are left out, since they would give a scored row away.
+    rows: dict[str, list[tuple[Pair, str]]] = field(default_factory=lambda: defaultdict(list))
     duplicates: list[tuple[Pair, Pair]] = field(default_factory=list)  # with the row that stands for each
-    withheld: list[tuple[Pair, str]] = field(default_factory=list)  # they would give a test away; with the reason
+    withheld: list[tuple[Pair, str]] = field(default_factory=list)  # copies from a set that is scored; with the reason
+    families: list[Family] = field(default_factory=list)
 
 
 def split_pairs(
-    corpus: Sequence[Pair], sets: Mapping[str, Sequence[Pair]], options: SplitOptions, private: Collection[str] = ()
+    corpus: Sequence[Pair],
+    sets: Mapping[str, Sequence[Pair]],
+    options: SplitOptions,
+    rulebook: Rulebook,
+    private: Collection[str] = (),
 ) -> Splits:
-    """`sets` are the rows that are only scored, by the name of their split. They stay whole.
+    """`sets` are the rows that are only scored, by the name of their split. They stay whole."""
+    reasons, same_as = _copies_of_sets(corpus, sets), interchangeable(rulebook)
+    splits = Splits(withheld=[(corpus[index], reason) for index, reason in sorted(reasons.items())])
+    if distinct := merge_duplicates([pair for index, pair in enumerate(corpus) if index not in reasons], private):
+        _draw_corpus(distinct, same_as, options, splits)
+    for rows in splits.rows.values():
+        rows.sort(key=lambda row: row[0].id)
+    for name, items in sets.items():
+        alone = [[item] for item in items]
+        families = find_families(alone, compare_rows(alone), same_as) if items else []
+        splits.rows[name] = list(zip(items, _group_ids(alone, families), strict=True))
+        splits.families += families
+    return splits
 
-    A model that names an herb which the labels lack is marked wrong, so dev and test take only complete pairs. An
-    incomplete pair that is drawn for them cannot go to train either, where it would give its neighbours away.
-    """
-    splits = Splits()
+
+def _copies_of_sets(corpus: Sequence[Pair], sets: Mapping[str, Sequence[Pair]]) -> dict[int, str]:
     # Models may learn from the effect too, so it counts as part of a row's text.
     texts = [pair.effect + pair.symptoms for pair in corpus]
     reasons: dict[int, str] = {}
@@ -50,52 +56,49 @@ def split_pairs(
         reasons |= dict.fromkeys(copied, "textbook_copy" if name == "textbook" else "test_copy")
         patients = {item.patient for item in items} - {""}
         reasons |= {index: "test_patient" for index, pair in enumerate(corpus) if pair.patient in patients}
-    splits.withheld = [(corpus[index], reason) for index, reason in sorted(reasons.items())]
-    for members in _groups([pair for index, pair in enumerate(corpus) if index not in reasons]):
-        group_id = min(pair.anchor for pair in members)
-        distinct = _merge_duplicates(members, private)
-        home = "train" if len(distinct) > options.giant_group else _draw(group_id, options)
-        for pair, *copies in distinct:
-            split = _draw(pair.patient or pair.anchor, options) if options.split == "random" else home
-            if pair.complete or split == "train":
-                splits.rows[split].append((pair, group_id))
-                splits.duplicates += [(copy, pair) for copy in copies]
-            else:  # its copies are incomplete too, and no pair is left to stand for them
-                splits.withheld += [(row, NEAR_TEST) for row in (pair, *copies)]
-    for rows in splits.rows.values():
-        rows.sort(key=lambda row: row[0].id)
-    for name, items in sets.items():
-        group_ids = {item.id: min(item.id for item in members) for members in _groups(items) for item in members}
-        splits.rows[name] = [(item, group_ids[item.id]) for item in items]
-    return splits
+    return reasons
 
 
-def _groups(pairs: Sequence[Pair]) -> list[list[Pair]]:
-    if not pairs:
-        return []
-    finder = NearDuplicates([p.name for p in pairs], [p.symptoms for p in pairs], [p.herbs for p in pairs])
-    groups: dict[int, list[Pair]] = defaultdict(list)
-    for pair, label in zip(pairs, joined_by(finder.groups(), [p.patient for p in pairs]).tolist(), strict=True):
-        groups[label].append(pair)
-    return list(groups.values())
+def _draw_corpus(
+    distinct: Sequence[Sequence[Pair]], same_as: Mapping[str, str], options: SplitOptions, splits: Splits
+) -> None:
+    """Draw whole groups, and then take out of train what is too like a scored row.
 
-
-def _merge_duplicates(members: list[Pair], private: Collection[str]) -> list[list[Pair]]:
-    """The rows of each distinct symptoms and herb set.
-
-    The first stands for the others. It is complete if any is; next it is of a public source, so that an export has it;
-    and next it is the one that says most about itself.
+    A model that names an herb which the labels lack is marked wrong, so dev and test take only complete pairs. An
+    incomplete pair that is drawn for them cannot go to train either, where it would give its family away.
     """
-    if len(members) == 1:
-        return [members]
-    alike: defaultdict[tuple[str, frozenset[str]], list[Pair]] = defaultdict(list)
+    pairs, likeness = [copies[0] for copies in distinct], compare_rows(distinct)
+    families = find_families(distinct, likeness, same_as)
+    groups = _group_ids(distinct, families)
+    if options.split == "random":
+        homes = [_draw(pair.patient or pair.anchor, options) for pair in pairs]
+    else:
+        giants = {group for group, size in Counter(groups).items() if size > (options.giant_group or len(pairs))}
+        homes = ["train" if group in giants else _draw(group, options) for group in groups]
+    trains, is_complete = np.array(homes) == "train", np.array([pair.complete for pair in pairs])
+    left_out = ~trains & ~is_complete
+    if options.split != "random":
+        left_out |= likeness.near(trains, ~trains & is_complete)
+    for (pair, *copies), group, home, is_left_out in zip(distinct, groups, homes, left_out, strict=True):
+        splits.rows[NEAR_TEST if is_left_out else home].append((pair, group))
+        splits.duplicates += [(copy, pair) for copy in copies]
+    splits.families += families
 
-    def rank(pair: Pair) -> tuple[bool, bool, bool, bool, str]:
-        return not pair.complete, pair.source in private, not pair.has_origin, not pair.effect, pair.id
 
-    for pair in sorted(members, key=rank):
-        alike[wording(pair.symptoms), frozenset(pair.herbs)].append(pair)
-    return list(alike.values())
+def _group_ids(distinct: Sequence[Sequence[Pair]], families: Sequence[Family]) -> list[str]:
+    """A group is what is drawn as one: a patient's visits, or the families that have the same herbs.
+
+    Its id is the least hash of its members' raw text, so new pages and rule edits seldom change it.
+    """
+    keys: list[Hashable] = [
+        copies[0].patient or (family.herbs if len(family.herbs) >= DISTINCTIVE_HERBS else family)
+        for copies, family in zip(distinct, families, strict=True)
+    ]
+    anchors: defaultdict[Hashable, list[str]] = defaultdict(list)
+    for key, copies in zip(keys, distinct, strict=True):
+        anchors[key] += [pair.anchor for pair in copies]
+    ids = {key: min(found) for key, found in anchors.items()}
+    return [ids[key] for key in keys]
 
 
 def _draw(key: str, options: SplitOptions) -> str:

@@ -11,7 +11,7 @@ from fangji.models.overlap import micro_f1
 from fangji.normalization_rules.compositions.loading import load_rules
 from fangji.normalization_rules.symptoms.findings import load_findings
 from fangji.plumbing.errors import UserError
-from fangji.tasks.corpus.groups import NearDuplicates
+from fangji.tasks.corpus.likeness import Likeness
 from fangji.tasks.train.run import load_model, read_examples
 from fangji.warehouse.history import read_history
 from fangji.warehouse.problems import set_problem
@@ -111,9 +111,9 @@ def unlearned_rows(version: Version, earlier: Version) -> list[int]:
     """The dev rows with no near-duplicate in an earlier train. Ids will not do: an inserted row shifts them."""
     columns = ["name", "symptoms", "herbs"]
     dev, learned = version.table("dev", columns).to_pydict(), earlier.table("train", columns).to_pydict()
-    groups = NearDuplicates(*(dev[column] + learned[column] for column in columns)).groups()
-    count = len(dev["herbs"])
-    return [int(index) for index in np.flatnonzero(~np.isin(groups[:count], groups[count:]))]
+    likeness = Likeness(*(dev[column] + learned[column] for column in columns))
+    is_dev = np.arange(len(dev["herbs"]) + len(learned["herbs"])) < len(dev["herbs"])
+    return [int(index) for index in np.flatnonzero(is_dev & ~likeness.near(is_dev, ~is_dev))]
 
 
 def _f1_under_current_rules(

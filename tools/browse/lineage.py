@@ -1,16 +1,22 @@
-"""The witnesses of one prescription: the books and sites that hand it down, earliest first."""
+"""The history of one prescription: its family's witnesses, earliest first, and the families that are like it."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf
 
-from fangji.normalization_rules.records.books import Books
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from fangji.tasks.clean.fields import Prescription
+from fangji.tasks.corpus.families import reweighed
+from fangji.tasks.corpus.likeness import DISTINCTIVE_HERBS
+from fangji.tasks.corpus.pairs import herb_weights
+from fangji.tasks.corpus.witnesses import read_witnesses
 from fangji.tools.browse.tables import HeldVersion, hold_version
 from fangji.warehouse.versions import Version
 
-# A group is a chain of likenesses, and holds a patient's other visits too. Its far ends are no witnesses.
-LEAST_SHARED = 0.5
+KIN_JACCARD = 0.5
+MOST_KIN = 12
 
 
 @dataclass(frozen=True)
@@ -18,35 +24,82 @@ class Witness:
     record: Prescription
     dynasty: str  # these two of the book in which it stands, or for a site or a table, of the book that it cites
     year: int | None
-    added: list[str]  # beside the record that was asked about
+    added: list[str]  # these three beside the record that it is compared with; an unknown name counts as written
     removed: list[str]
+    reweighed: dict[str, float]  # how many times as much, against the other herbs
+    family_size: int
 
 
-def lineage(version: Version, key: str, books: Books) -> list[Witness]:
-    """The record itself is among them. Its group and its namesakes count, where they share half of their herbs."""
+@dataclass(frozen=True)
+class Lineage:
+    witnesses: list[Witness]  # each beside the earliest
+    kin: list[Witness]  # the earliest witness of each, beside this family's
+
+
+def lineage(version: Version, key: str) -> Lineage:
+    """A rejected record is no witness, and has none."""
     held = hold_version(version)
-    names = [name for name in held.rows("prescriptions", "id", [key])["name"].to_pylist() if name]
-    ids = list({key, *_group(held, key), *held.rows("prescriptions", "name", names)["id"].to_pylist()})
+    table = held.derived(_witnesses)
+    own = table.filter(pc.field("id") == key)["family_id"].to_pylist()
+    if not own:
+        return Lineage([], [])
+    earliest = own[0]
+    members = table.filter(pc.field("family_id") == earliest)["id"].to_pylist()
+    return Lineage(_compared(held, members, earliest), _compared(held, _kin(held, earliest), earliest))
+
+
+def _witnesses(held: HeldVersion) -> pa.Table:
+    return read_witnesses(held.version)
+
+
+def _family_sizes(held: HeldVersion) -> dict[str, int]:
+    counted = held.derived(_witnesses).group_by("family_id").aggregate([("id", "count")])
+    return dict(zip(counted["family_id"].to_pylist(), counted["id_count"].to_pylist(), strict=True))
+
+
+def _first_herbs(held: HeldVersion) -> pa.Table:
+    """Each herb of each family's earliest witness, with how many that witness has. Visits are left out."""
+    written = held.table("prescriptions").select(["id", "patient"]).filter(pc.field("patient") == "")["id"]
+    firsts = held.derived(_witnesses)["family_id"].combine_chunks()
+    is_first = pc.field("prescription_id").isin(firsts) & pc.field("prescription_id").isin(written.combine_chunks())
+    listed = held.table("ingredients").select(["prescription_id", "herb", "role"])
+    herbs = listed.filter(is_first & (pc.field("role") == "herb")).group_by(["prescription_id", "herb"]).aggregate([])
+    return herbs.join(herbs.group_by("prescription_id").aggregate([("herb", "count")]), "prescription_id")
+
+
+def _kin(held: HeldVersion, earliest: str) -> list[str]:
+    """Families that share half of their herbs with this one itself, the best attested first."""
+    herbs, sizes = held.derived(_first_herbs), held.derived(_family_sizes)
+    own = herbs.filter(pc.field("prescription_id") == earliest)["herb"].combine_chunks()
+    sharing = herbs.filter(pc.field("herb").isin(own)).group_by(["prescription_id", "herb_count"])
+    counted = sharing.aggregate([([], "count_all")]).filter(pc.field("count_all") >= DISTINCTIVE_HERBS)
+    ranked = []
+    for key, size, shared in zip(*counted.to_pydict().values(), strict=True):
+        jaccard = shared / (size + len(own) - shared)
+        if jaccard >= KIN_JACCARD and key != earliest:
+            ranked.append((-sizes[key] * jaccard, key))
+    return [key for _, key in sorted(ranked)[:MOST_KIN]]
+
+
+def _compared(held: HeldVersion, ids: Sequence[str], earliest: str) -> list[Witness]:
+    ingredients = held.rows("ingredients", "prescription_id", [earliest, *ids])
+    weights = defaultdict(dict, herb_weights(ingredients))
     herbs: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    listed = held.rows("ingredients", "prescription_id", ids).select(["prescription_id", "herb", "role"])
-    for other, herb, role in zip(*listed.to_pydict().values(), strict=True):
-        herbs[other] |= {herb: None} if role == "herb" else {}
-    own = herbs[key].keys()
-    alike = [one for one in ids if own and len(own & herbs[one].keys()) >= LEAST_SHARED * len(own | herbs[one].keys())]
-    witnesses = []
-    for row in held.rows("prescriptions", "id", [key, *alike]).to_pylist():
-        record, theirs = Prescription(**row), herbs[row["id"]]
-        dated = books.date(record.book) if any(books.date(record.book)) else (record.dynasty, record.year)
-        added, removed = [herb for herb in theirs if herb not in own], [herb for herb in own if herb not in theirs]
-        witnesses.append(Witness(record, *dated, added, removed))
-    return sorted(
-        witnesses, key=lambda one: (inf if one.year is None else one.year, not one.record.book, one.record.id)
-    )
-
-
-def _group(held: HeldVersion, key: str) -> list[str]:
-    kept = held.rows("duplicates", "id", [key])["kept_id"].to_pylist() or [key]
-    splits = held.version.manifest.splits
-    groups = [group for split in splits for group in held.rows(split, "id", kept)["group_id"].to_pylist()]
-    members = [member for split in splits for member in held.rows(split, "group_id", groups)["id"].to_pylist()]
-    return [*members, *held.rows("duplicates", "kept_id", members)["id"].to_pylist()]
+    for row in ingredients.select(["prescription_id", "name", "herb", "role"]).to_pylist():
+        if row["role"] == "herb" or not row["herb"]:
+            herbs[row["prescription_id"]][row["herb"] or row["name"]] = None
+    records = {row["id"]: Prescription(**row) for row in held.rows("prescriptions", "id", ids).to_pylist()}
+    dated = held.derived(_witnesses).filter(pc.field("id").isin(pa.array(ids, pa.string())))
+    dates, sizes = {row["id"]: row for row in dated.to_pylist()}, held.derived(_family_sizes)
+    return [
+        Witness(
+            records[key],
+            dates[key]["dynasty"],
+            dates[key]["year"],
+            added=[herb for herb in herbs[key] if herb not in herbs[earliest]],
+            removed=[herb for herb in herbs[earliest] if herb not in herbs[key]],
+            reweighed=reweighed(weights[earliest], weights[key]),
+            family_size=sizes[dates[key]["family_id"]],
+        )
+        for key in ids
+    ]

@@ -57,7 +57,7 @@ class Export:
     def splits(self) -> dict[str, int]:
         """Those that have rows."""
         counts = Counter(self.rows["split"].to_pylist())
-        return {name: counts[name] for name in self.version.manifest.splits if counts[name]}
+        return {name: counts[name] for name in self.version.manifest.pair_tables if counts[name]}
 
     @property
     def scope(self) -> str:
@@ -132,7 +132,7 @@ def _by_source(collection: Collection, rows: Rows) -> dict[str, int]:
 def _table(version: Version, collection: Collection, rows: Rows, sources: Sequence[ExportedSource]) -> pa.Table:
     """A duplicate has the split and the labels of the row that was kept for it."""
     kept = collection.rows.select(["id", "fate"]).take(collection.kept_as[rows])
-    pairs = pa.concat_tables(version.table(name) for name in version.manifest.splits)
+    pairs = pa.concat_tables(version.table(name) for name in version.manifest.pair_tables)
     pairs = pairs.take(pc.index_in(kept["id"], pairs["id"]))
     table = collection.rows.select(_COLUMNS).take(rows)
     places = pc.index_in(table["source"], pa.array([source.name for source in sources]))

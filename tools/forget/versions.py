@@ -69,7 +69,7 @@ def _promote_duplicates(tables: Tables, manifest: Manifest, ids: Collection[str]
     own = list(heirs.values())
     names = {row["id"]: row["name"] for row in tables["prescriptions"].filter(among("id", own)).to_pylist()}
     symptoms = {row["id"]: row["raw"] for row in tables["rejects"].filter(among("id", own)).to_pylist()}
-    for split in tables.keys() & set(manifest.splits):
+    for split in tables.keys() & set(manifest.pair_tables):
         rows = tables[split].filter(among("id", heirs)).to_pylist()
         rows = [row | {"id": (key := heirs[row["id"]]), "name": names[key], "symptoms": symptoms[key]} for row in rows]
         if rows:
@@ -77,7 +77,10 @@ def _promote_duplicates(tables: Tables, manifest: Manifest, ids: Collection[str]
             tables[split] = pa.concat_tables([tables[split], promoted]).sort_by("id")
     others = [row | {"kept_id": heirs.get(row["kept_id"], row["kept_id"])} for row in merged if row["id"] not in own]
     tables["duplicates"] = pa.Table.from_pylist(others, tables["duplicates"].schema)
-    tables["rejects"] = tables["rejects"].filter(~among("id", own))
+    left_out = among("id", tables[NEAR_TEST]["id"].to_pylist() if NEAR_TEST in tables else [])
+    rejects = tables["rejects"].filter(among("id", own) & left_out).to_pylist()
+    relabelled = pa.Table.from_pylist([row | {"reason": NEAR_TEST} for row in rejects], tables["rejects"].schema)
+    tables["rejects"] = pa.concat_tables([tables["rejects"].filter(~among("id", own)), relabelled])
     return heirs
 
 

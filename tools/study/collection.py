@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fangji.normalization_rules.symptoms.findings import Findings
-from fangji.tools.study.witnesses import identify
+from fangji.tasks.corpus.witnesses import read_witnesses
+from fangji.warehouse.schemas import FAMILIES, NEAR_TEST
 from fangji.warehouse.versions import Version, read_version
 
 Mask = NDArray[np.bool_]
@@ -63,10 +64,20 @@ class Collection:
         return sparse.csr_array((np.ones(len(columns), bool), places), (len(self), len(self.herbs)))
 
     @cached_property
+    def witnesses(self) -> pa.Table:
+        """The `families` table of the version; empty for one's own table."""
+        return read_witnesses(self.version) if self.version else FAMILIES.empty_table()
+
+    @cached_property
     def by_age(self) -> Rows:
-        """The earliest row first, and a row that the build kept before its duplicates."""
-        merged = np.asarray(pc.equal(self.rows["fate"], "duplicate"))
-        return np.lexsort((merged, np.asarray(self.rows["year"].fill_null(9999))))
+        """The witnesses of each family from the earliest on, and then the other rows."""
+        ordered = np.asarray(self.rows_of(self.witnesses["id"]), np.intp)
+        return np.concatenate([ordered, np.flatnonzero(~self.mask(ordered))])
+
+    @cached_property
+    def family_dynasty(self) -> pa.ChunkedArray:
+        """For each row, that of its family's earliest witness."""
+        return self.rows["dynasty"].take(self.identity).fill_null("")
 
     @cached_property
     def dynasties(self) -> list[str]:
@@ -86,15 +97,11 @@ class Collection:
 
     @cached_property
     def identity(self) -> Rows:
-        """The same number for all witnesses of one prescription. In one's own table, each row is one."""
-        if not self.version:
-            return np.arange(len(self))
-        splits = pa.concat_tables(self.version.table(name, ["id", "group_id"]) for name in self.version.manifest.splits)
-        groups = np.full(len(self), -1)
-        groups[np.asarray(self.rows_of(splits["id"]))] = np.asarray(pc.index_in(splits["group_id"], splits["group_id"]))
-        quotable = self.by_age[(self.usable & ~self.clinical)[self.by_age]]
-        names = np.where(pc.equal(self.rows["name"], ""), -1, pc.index_in(self.rows["name"], self.rows["name"]))
-        return identify(quotable, self.matrix, names.astype(np.intp), groups[self.kept_as])
+        """For each row, its family's earliest witness. In a clinic's or one's own table, each row stands alone."""
+        rows = np.arange(len(self))
+        earliest = rows.copy()
+        earliest[np.asarray(self.rows_of(self.witnesses["id"]), np.intp)] = self.rows_of(self.witnesses["family_id"])
+        return np.where(self.clinical | self.clinical[earliest], rows, earliest)
 
     def once_each(self, mask: Mask) -> Rows:
         """Of these rows, the earliest witness of each prescription."""
@@ -122,9 +129,9 @@ class Collection:
 
 @lru_cache(maxsize=2)  # the workbench answers from one while it loads the next
 def open_collection(folder: Path) -> Collection:
-    """A row is usable if it is in a split, or was merged into one that is."""
+    """A row is usable if it gave a pair, wherever the draw of the splits put it, or was merged into one."""
     version = read_version(folder)
-    rows, splits = version.table("prescriptions"), version.manifest.splits
+    rows, splits = version.table("prescriptions"), version.manifest.pair_tables
     fates = [version.table("rejects", ["id", "reason"]).rename_columns(["id", "fate"])]
     for split in splits:
         ids = version.table(split, ["id"])
@@ -134,4 +141,6 @@ def open_collection(folder: Path) -> Collection:
     mentions = version.table("ingredients", ["prescription_id", *MENTION_COLUMNS])
     mentions = mentions.set_column(0, "row", pc.index_in(mentions["prescription_id"], rows["id"]))
     usable = np.asarray(pc.is_in(rows["fate"], pa.array([*splits, "duplicate"])))
+    if NEAR_TEST not in version.manifest.tables:  # before format 4, the labels of those rows were not kept
+        usable = usable & np.asarray(pc.not_equal(rows["fate"], NEAR_TEST))
     return Collection(version.id, rows, mentions, usable, version)

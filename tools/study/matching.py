@@ -165,4 +165,5 @@ class Matcher:
                     "{term} is not known: choose from {choices}.", term=describe(Term(field, word)), choices=choices
                 )
             )
-        return np.asarray(pc.equal(self._collection.rows[field], word).fill_null(False))
+        column = self._collection.family_dynasty if field == "dynasty" else self._collection.rows[field]
+        return np.asarray(pc.equal(column, word).fill_null(False))

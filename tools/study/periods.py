@@ -40,7 +40,7 @@ class Dose:
 
 def find_periods(sample: Sample) -> list[Period]:
     """Oldest first, and the undated last."""
-    dynasties = np.asarray(sample.collection.rows["dynasty"].take(sample.rows).fill_null(""))
+    dynasties = np.asarray(sample.collection.family_dynasty.take(sample.rows))
     periods = (Period(name, sample.rows[dynasties == name]) for name in (*sample.collection.dynasties, ""))
     return [period for period in periods if len(period.rows)]
 

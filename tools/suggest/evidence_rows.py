@@ -15,9 +15,10 @@ from fangji.models.ngrams import TfIdf
 from fangji.models.vocabulary import Vocabulary
 from fangji.normalization_rules.symptoms.findings import Findings
 from fangji.warehouse.parquet import write_rows
+from fangji.warehouse.schemas import NEAR_TEST
 from fangji.warehouse.versions import Version
 
-_SPLITS = ("train", "dev", "test")
+_SPLITS = ("train", "dev", "test", NEAR_TEST)
 _TEXTS = ("id", "group_id", "name", "origin", "book", "url", "source", "symptoms", "method", "route")
 _LISTS = ("herbs", "drugs", "processings", "findings")
 SCHEMA = pa.schema(

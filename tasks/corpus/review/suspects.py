@@ -30,7 +30,7 @@ class Suspicion(NamedTuple):
 def suspicions(version: Version) -> dict[tuple[str, str], Suspicion]:
     """By source and kind."""
     rejects = {row["id"]: row for row in version.table("rejects", ["id", "stage", "reason", "raw"]).to_pylist()}
-    splits = [version.table(split, ["id", "herbs"]) for split in version.manifest.splits]
+    splits = [version.table(split, ["id", "herbs"]) for split in version.manifest.pair_tables]
     ids = (rows["id"].filter(pc.equal(pc.list_value_length(rows["herbs"]), 1)) for rows in splits)
     singles = {key for found in ids for key in found.to_pylist()}
     by_source: defaultdict[str, list[dict[str, str]]] = defaultdict(list)

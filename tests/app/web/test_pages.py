@@ -182,7 +182,7 @@ def test_a_record_shows_its_date_weights_findings_and_lineage(client):
     assert "明" in first.select_one(".heading .tag").text and "1575" in first.select_one(".heading .tag").text
     assert texts(first, ".weight")[2].endswith(" g · 40.0%") and "胁痛" in texts(first, ".findings b")
     earlier, later = first.select("#lineage li")
-    assert "千金" in earlier.text and "−木香" in earlier.text and later.has_attr("aria-current")
+    assert "千金" in earlier.text and "+木香" in later.text and later.has_attr("aria-current")
 
 
 def test_every_gate_and_reject_is_explained(workspace):

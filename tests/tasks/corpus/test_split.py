@@ -4,10 +4,14 @@ from dataclasses import replace
 
 import pytest
 
+from fangji.normalization_rules.rulebook import open_rulebook
 from fangji.plumbing.digest import digest
 from fangji.tasks.corpus.copies import textbook_copies
 from fangji.tasks.corpus.options import SplitOptions
-from fangji.tasks.corpus.split import Pair, split_pairs
+from fangji.tasks.corpus.pairs import Pair
+from fangji.tasks.corpus.split import split_pairs
+
+RULES = open_rulebook(None)
 
 
 def pair(name, symptoms, herbs, has_origin=False):
@@ -28,7 +32,7 @@ def unrelated_pairs(count, seed=0):
 
 
 def placed(pairs, **options):
-    splits = split_pairs(pairs, {}, SplitOptions(**options))
+    splits = split_pairs(pairs, {}, SplitOptions(**options), RULES)
     return {row.id: (split, group) for split, rows in splits.rows.items() for row, group in rows}
 
 
@@ -57,13 +61,13 @@ def test_one_herb_for_two_complaints_is_two_prescriptions():
 
 def test_exact_duplicates_merge_into_the_row_that_names_its_book():
     cited = pair("和中散", "脾胃虚弱、饮食不进、四肢倦怠", "陈皮 人参 白术 茯苓 甘草", has_origin=True)
-    assert split_pairs([BASE, cited], {}, SplitOptions()).duplicates == [(BASE, cited)]
+    assert split_pairs([BASE, cited], {}, SplitOptions(), RULES).duplicates == [(BASE, cited)]
 
 
 def test_a_complete_duplicate_stands_for_an_incomplete_one():
     cited = replace(pair("和中散", BASE.symptoms, " ".join(BASE.herbs), has_origin=True), complete=False)
     for seed in range(6):
-        splits = split_pairs([cited, BASE], {}, SplitOptions(seed=seed, dev=0.4, test=0.4))
+        splits = split_pairs([cited, BASE], {}, SplitOptions(seed=seed, dev=0.4, test=0.4), RULES)
         assert splits.duplicates == [(cited, BASE)] and not splits.withheld
 
 
