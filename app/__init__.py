@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from fangji.normalization_rules.compositions.loading import load_rules as load_rules
     from fangji.plumbing.errors import UserError as UserError
     from fangji.tools.export.folder import export_corpus as export_corpus
+    from fangji.tools.select.selection import Selection as Selection
     from fangji.tools.study.opening import study_corpus as study_corpus
     from fangji.tools.study.opening import study_table as study_table
     from fangji.tools.study.options import StudyOptions as StudyOptions
     from fangji.tools.study.output import write_study as write_study
-    from fangji.tools.study.selection import Selection as Selection
     from fangji.tools.suggest.suggester import Suggester as Suggester
 
 # Imported on first use, so that the parser never pays for torch or Prefect.
@@ -25,7 +25,7 @@ _HOMES = {
     "UserError": "fangji.plumbing.errors",
     "load_rules": "fangji.normalization_rules.compositions.loading",
     "parse_composition": "fangji.normalization_rules.compositions.composition",
-    "Selection": "fangji.tools.study.selection",
+    "Selection": "fangji.tools.select.selection",
     "StudyOptions": "fangji.tools.study.options",
     "study_corpus": "fangji.tools.study.opening",
     "study_table": "fangji.tools.study.opening",

@@ -13,7 +13,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from fangji.normalization_rules.records.properties import load_properties
-from fangji.tools.study.collection import open_collection
+from fangji.tools.select.collection import open_collection
 from fangji.warehouse.versions import current_version
 from fangji.warehouse.workspace import Workspace
 
@@ -41,7 +41,7 @@ def main() -> None:
     print(f"median {median(seconds):.1f} s ({min(seconds):.1f} to {max(seconds):.1f}); CPU {median(processor):.1f} s")
 
     workspace = Workspace(options.workspace)
-    mentions = Counter(open_collection(current_version(workspace).folder).herb_mentions["herb"].to_pylist())
+    mentions = Counter(open_collection(current_version(workspace)).herb_mentions["herb"].to_pylist())
     properties = load_properties(workspace.rules)
     for column in ("nature", "flavours", "meridians", "action"):
         known = sum(count for herb, count in mentions.items() if properties.get(herb, {}).get(column))

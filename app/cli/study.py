@@ -10,7 +10,7 @@ from fangji.plumbing.documents import validated
 from fangji.plumbing.errors import UserError
 
 if TYPE_CHECKING:
-    from fangji.tools.study.selection import Selection
+    from fangji.tools.select.selection import Selection
 
 SHOWN = 12
 
@@ -38,7 +38,7 @@ VersionName = Annotated[str, typer.Option("--version", help="A version's id.")]
 
 def selection_of(context: typer.Context) -> "Selection":
     """From the command's options that are named after its fields."""
-    from fangji.tools.study.selection import Selection
+    from fangji.tools.select.selection import Selection
 
     return validated(Selection, {name: context.params[name] for name in Selection.model_fields}, "The selection")
 

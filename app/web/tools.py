@@ -21,8 +21,8 @@ from fangji.tools.annotate import diff, reach
 from fangji.tools.annotate.phrases import PhraseQueue
 from fangji.tools.annotate.queue import Queue
 from fangji.tools.annotate.todo import describe_name
-from fangji.tools.browse.search import open_catalogue
-from fangji.tools.browse.tables import hold_version
+from fangji.tools.loaded import load_version
+from fangji.tools.select.collection import open_collection
 from fangji.tools.suggest.suggester import Suggester
 from fangji.warehouse.history import read_history
 from fangji.warehouse.versions import current_version, has_current
@@ -45,7 +45,7 @@ class Corpus:
             self.rules: RecordRules = load_record_rules(self._rulebook)
         except UserError as error:  # one faulty row must not stop those who only read
             self.rules, self.fault, self.rulebook = load_record_rules(), str(error), Rulebook()
-        open_catalogue(self.version.folder)
+        open_collection(self.version)
         if self.is_large:
             self._warm_up()
 
@@ -58,9 +58,9 @@ class Corpus:
         return self if now == (self.version.id, self._rulebook) else Corpus(self._workspace)
 
     def _warm_up(self) -> None:
-        held = hold_version(self.version)
+        loaded = load_version(self.version)
         for make in (*reach.INDEXES, diff.rows_by_name):
-            held.derived(make)
+            loaded.derived(make)
         with suppress(UserError):
             for queue in (Queue(self._workspace, self.version), PhraseQueue(self._workspace, self.version)):
                 for found in islice(queue.names(), 1):
@@ -117,7 +117,7 @@ class Tools:
         if not has_current(self.workspace) or current_version(self.workspace).manifest.counts["records"] <= SMALL:
             self._small = True
             return
-        self._small, serving = False, hold_version(self.corpus().version)
+        self._small, serving = False, load_version(self.corpus().version)
         replaced = [shelf.refresh() for shelf in (self._corpora, self._suggesters, self._advisors, self._routers)]
         if any(replaced) and serving.version.id != self.corpus().version.id:
             serving.release()

@@ -18,13 +18,13 @@ from fangji.tools.annotate.decisions import (
     herbs_meant,
 )
 from fangji.tools.annotate.diff import parse_record
-from fangji.tools.browse.tables import HeldVersion
+from fangji.tools.loaded import LoadedVersion
 
 
-def correction_for(decision: Decision, held: HeldVersion, rules: RecordRules) -> Cells:
+def correction_for(decision: Decision, loaded: LoadedVersion, rules: RecordRules) -> Cells:
     """It starts from the record's earlier corrections, so that a second one keeps the first."""
     key = decision.record.strip().casefold()
-    if not (found := held.rows("records", "id", [key]).select(RAW_COLUMNS).to_pylist()):
+    if not (found := loaded.rows("records", "id", [key]).select(RAW_COLUMNS).to_pylist()):
         raise UserError(Message("The current version has no record {id}: copy an id from `fangji rules todo`.", id=key))
     raw, reason = Prescription(**found[0]), decision.note or f"{decision.name} → {decision.herb}"
     if decision.kind == "field":

@@ -22,7 +22,7 @@ from fangji.tasks.clean.record import clean_record
 from fangji.tools.annotate.finding_changes import read_findings, reworded, stored_findings
 from fangji.tools.annotate.reach import Reach, naming_formulas
 from fangji.tools.annotate.waiting import waiting_rules
-from fangji.tools.browse.tables import HeldVersion, hold_version
+from fangji.tools.loaded import LoadedVersion, load_version
 from fangji.warehouse.versions import Version, current_version
 from fangji.warehouse.workspace import Workspace
 
@@ -66,26 +66,26 @@ def diff_rules(
     workspace: Workspace, options: CleanOptions, textbooks: Collection[str] = (), version: Version | None = None
 ) -> RuleDiff:
     """The rules as they are now, against those of the current version. `textbooks` names the sources for testing."""
-    held, rulebook = hold_version(version or current_version(workspace)), open_rulebook(workspace.rules)
-    rules, waiting = load_record_rules(rulebook), waiting_rules(held.version, rulebook)
+    loaded, rulebook = load_version(version or current_version(workspace)), open_rulebook(workspace.rules)
+    rules, waiting = load_record_rules(rulebook), waiting_rules(loaded.version, rulebook)
     if waiting.upgraded:
-        records, texts = list(read_records(held.version.path("records"))), {}
+        records, texts = list(read_records(loaded.version.path("records"))), {}
     else:
         reach = Reach(waiting.edited, rules, rulebook)
-        records, listing = reach.records(held)
-        stored = _stored_ingredients(held, [record.id for record in listing])
+        records, listing = reach.records(loaded)
+        stored = _stored_ingredients(loaded, [record.id for record in listing])
         records += [
             record
             for record in listing
             if list(map(reading, parse_record(record, rules).ingredients)) != list(map(reading, stored[record.id]))
         ]
-        records += reach.through_formulas(held, records)
-        texts = reach.indications(held)
-    after = list(clean_records(records, rules, formula_index(held, records, rules), options, textbooks))
-    diff = compare(held.version, _stored(held, records), after)
-    if "symptoms" in held.version.manifest.tables:
+        records += reach.through_formulas(loaded, records)
+        texts = reach.indications(loaded)
+    after = list(clean_records(records, rules, formula_index(loaded, records, rules), options, textbooks))
+    diff = compare(loaded.version, _stored(loaded, records), after)
+    if "symptoms" in loaded.version.manifest.tables:
         texts |= indications(after)
-        diff.findings = reworded(stored_findings(held, texts), read_findings(texts, rules.findings))
+        diff.findings = reworded(stored_findings(loaded, texts), read_findings(texts, rules.findings))
     return diff
 
 
@@ -129,10 +129,10 @@ def clean_records(
         yield Outcome(new.prescription, new.composition, new.rejection.reason if new.rejection else "")
 
 
-def formula_index(held: HeldVersion, touched: Sequence[Prescription], rules: RecordRules) -> FormulaIndex:
+def formula_index(loaded: LoadedVersion, touched: Sequence[Prescription], rules: RecordRules) -> FormulaIndex:
     """As a build would make it, but only of the formulas that these records may lead to."""
-    ids, offered = {record.id for record in touched}, held.derived(rows_by_name)
-    naming = {record.id: record for record in held.derived(naming_formulas)}
+    ids, offered = {record.id for record in touched}, loaded.derived(rows_by_name)
+    naming = {record.id: record for record in loaded.derived(naming_formulas)}
     entries: list[Entry] = []
     names: set[str] = set()
     while touched:
@@ -140,7 +140,7 @@ def formula_index(held: HeldVersion, touched: Sequence[Prescription], rules: Rec
         asked = {text[at:] for text, _, composition in surveyed if not composition for at in range(len(text) - 1)}
         places = [place for name in asked - names for place in offered.get(name, ())]
         names |= asked
-        table = held.table("prescriptions").select(["id", "name", "origin", "composition"])
+        table = loaded.table("prescriptions").select(["id", "name", "origin", "composition"])
         touched = []
         for key, name, book, composition in zip(
             *table.take(pa.array(places, pa.int64())).to_pydict().values(), strict=True
@@ -153,10 +153,10 @@ def formula_index(held: HeldVersion, touched: Sequence[Prescription], rules: Rec
     return build_index(named_entries(lambda: entries), rules)
 
 
-def rows_by_name(held: HeldVersion) -> Mapping[str, list[int]]:
+def rows_by_name(loaded: LoadedVersion) -> Mapping[str, list[int]]:
     places: defaultdict[str, list[int]] = defaultdict(list)
     fold = builtin_script().fold
-    for place, name in enumerate(held.table("prescriptions")["name"].to_pylist()):
+    for place, name in enumerate(loaded.table("prescriptions")["name"].to_pylist()):
         places[fold(name)].append(place)
     return dict(places)
 
@@ -165,8 +165,8 @@ def _is_excluded(key: str, rules: RecordRules) -> bool:
     return key in rules.corrections and bool(rules.corrections[key].excluded_because)
 
 
-def _stored_ingredients(held: HeldVersion, ids: Sequence[str]) -> defaultdict[str, list[Ingredient]]:
-    table = held.rows("ingredients", "prescription_id", ids)
+def _stored_ingredients(loaded: LoadedVersion, ids: Sequence[str]) -> defaultdict[str, list[Ingredient]]:
+    table = loaded.rows("ingredients", "prescription_id", ids)
     columns = table.select([name for name in Ingredient._fields if name in table.column_names]).to_pydict().values()
     found: defaultdict[str, list[Ingredient]] = defaultdict(list)
     for key, *cells in zip(table["prescription_id"].to_pylist(), *columns, strict=True):
@@ -174,13 +174,13 @@ def _stored_ingredients(held: HeldVersion, ids: Sequence[str]) -> defaultdict[st
     return found
 
 
-def _stored(held: HeldVersion, records: Sequence[Prescription]) -> Iterator[Outcome]:
+def _stored(loaded: LoadedVersion, records: Sequence[Prescription]) -> Iterator[Outcome]:
     ids = [record.id for record in records]
-    rows = {row["id"]: row for row in held.rows("prescriptions", "id", ids).to_pylist()}
+    rows = {row["id"]: row for row in loaded.rows("prescriptions", "id", ids).to_pylist()}
     reasons = {
-        row["id"]: row["reason"] for row in held.rows("rejects", "id", ids).to_pylist() if row["stage"] == "clean"
+        row["id"]: row["reason"] for row in loaded.rows("rejects", "id", ids).to_pylist() if row["stage"] == "clean"
     }
-    ingredients = _stored_ingredients(held, ids)
+    ingredients = _stored_ingredients(loaded, ids)
     for key in ids:
         yield Outcome(Prescription(**rows[key]), Composition(tuple(ingredients[key])), reasons.get(key, ""))
 

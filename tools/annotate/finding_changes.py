@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from fangji.normalization_rules.symptoms.findings import Findings
-from fangji.tools.browse.tables import HeldVersion
+from fangji.tools.loaded import LoadedVersion
 
 UNKNOWN = "(unknown)"
 UNREAD = "(not read)"
@@ -12,9 +12,9 @@ UNREAD = "(not read)"
 Readings = dict[str, dict[str, str]]  # by record and words, what they mean
 
 
-def stored_findings(held: HeldVersion, ids: Collection[str]) -> Readings:
+def stored_findings(loaded: LoadedVersion, ids: Collection[str]) -> Readings:
     rows = defaultdict(list)
-    table = held.rows("symptoms", "prescription_id", list(ids))
+    table = loaded.rows("symptoms", "prescription_id", list(ids))
     for key, *cells in zip(
         *table.select(["prescription_id", "finding", "denied", "words"]).to_pydict().values(), strict=True
     ):

@@ -10,7 +10,7 @@ from fangji.normalization_rules.registry import SYMPTOM_WORDS, SYMPTOMS, TABLES
 from fangji.normalization_rules.rulebook import open_rulebook
 from fangji.tools.annotate.queue import MOST_MENTIONS, Occurrence, OpenName
 from fangji.tools.annotate.waiting import waiting_rules
-from fangji.tools.browse.tables import HeldVersion, hold_version
+from fangji.tools.loaded import LoadedVersion, load_version
 from fangji.warehouse.versions import Version, current_version
 from fangji.warehouse.workspace import Workspace
 
@@ -19,10 +19,10 @@ class PhraseQueue:
     """As `Queue` is for names."""
 
     def __init__(self, workspace: Workspace, version: Version | None = None) -> None:
-        self.held, rulebook = hold_version(version or current_version(workspace)), open_rulebook(workspace.rules)
-        self.rules, self._built = load_record_rules(rulebook), self.held.derived(_as_built)
+        self.loaded, rulebook = load_version(version or current_version(workspace)), open_rulebook(workspace.rules)
+        self.rules, self._built = load_record_rules(rulebook), self.loaded.derived(_as_built)
         self._small_words = {self.rules.names.fold(row["word"]) for row in rulebook.rows(SYMPTOM_WORDS)}
-        removed = waiting_rules(self.held.version, rulebook).removed
+        removed = waiting_rules(self.loaded.version, rulebook).removed
         self._reopened = {rule.cells[1] or rule.cells[0] for rule in removed if TABLES[rule.table].group == SYMPTOMS}
 
     def find(self, name: str) -> OpenName | None:
@@ -44,8 +44,8 @@ class PhraseQueue:
         return self.mentions(name) if self._is_unknown(name) else []
 
     def mentions(self, name: str) -> list[Occurrence]:
-        ids = self.held.rows("symptoms", "words", [name])["prescription_id"].slice(0, MOST_MENTIONS).to_pylist()
-        table = self.held.rows("prescriptions", "id", ids).select(["id", "source", "name", "origin", "indication"])
+        ids = self.loaded.rows("symptoms", "words", [name])["prescription_id"].slice(0, MOST_MENTIONS).to_pylist()
+        table = self.loaded.rows("prescriptions", "id", ids).select(["id", "source", "name", "origin", "indication"])
         return [Occurrence._make((*row.values(), name, False, False)) for row in table.to_pylist()]
 
     def meaning(self, name: str, source: str = "", book: str = "") -> list[str]:
@@ -55,7 +55,7 @@ class PhraseQueue:
         return self.rules.names.fold(phrase) not in self._small_words and not self.rules.findings.read(phrase)
 
 
-def _as_built(held: HeldVersion) -> pa.Table:
-    symptoms = held.table("symptoms")
+def _as_built(loaded: LoadedVersion) -> pa.Table:
+    symptoms = loaded.table("symptoms")
     counts = pc.value_counts(symptoms["words"].filter(pc.is_null(symptoms["finding"])))
     return pa.Table.from_struct_array(counts).sort_by([("counts", "descending"), ("values", "ascending")])

@@ -24,7 +24,7 @@ from fangji.tools.annotate.finding_changes import read_findings, reworded
 from fangji.tools.annotate.ledger import rule_entries
 from fangji.tools.annotate.reach import Reach
 from fangji.tools.annotate.settle import plan_edit
-from fangji.tools.browse.tables import hold_version
+from fangji.tools.loaded import load_version
 from fangji.warehouse.changes import Entries, basis, who_wrote
 from fangji.warehouse.versions import Version, current_version
 from fangji.warehouse.workspace import Workspace
@@ -63,19 +63,20 @@ def preview_decision(
     version: Version | None = None,
 ) -> Preview:
     """Raises what saving it would raise."""
-    held, rulebook = hold_version(version or current_version(workspace)), open_rulebook(workspace.rules)
-    old, edit = load_record_rules(rulebook), plan_edit(workspace, [decision], held.version)
+    loaded, rulebook = load_version(version or current_version(workspace)), open_rulebook(workspace.rules)
+    old, edit = load_record_rules(rulebook), plan_edit(workspace, [decision], loaded.version)
     new = load_record_rules(edit.trial)
     reach = Reach(set(take_snapshot(rulebook).rows) ^ set(take_snapshot(edit.trial).rows), new, edit.trial)
-    cleaning, listing = reach.records(held)
+    cleaning, listing = reach.records(loaded)
     reread = _reread([*listing, *cleaning], old, new)
     records = list({record.id: record for record in (*reread, *cleaning)}.values())
-    records += reach.through_formulas(held, records)
+    records += reach.through_formulas(loaded, records)
     tried = records[:TRIED]
     before, after = (
-        list(clean_records(tried, rules, formula_index(held, tried, rules), options, textbooks)) for rules in (old, new)
+        list(clean_records(tried, rules, formula_index(loaded, tried, rules), options, textbooks))
+        for rules in (old, new)
     )
-    diff, texts = compare(held.version, before, after), reach.indications(held)
+    diff, texts = compare(loaded.version, before, after), reach.indications(loaded)
     for record in records[TRIED:]:
         diff.names.update(reread.get(record, ()))
     changes = [change for change in diff.rows if change.kind != "edited" or decision.record]

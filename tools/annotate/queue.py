@@ -15,7 +15,7 @@ from fangji.normalization_rules.records.rules import RecordRules, load_record_ru
 from fangji.normalization_rules.rulebook import open_rulebook
 from fangji.tools.annotate.ledger import NAME_TABLES
 from fangji.tools.annotate.waiting import waiting_rules
-from fangji.tools.browse.tables import HeldVersion, hold_version
+from fangji.tools.loaded import LoadedVersion, load_version
 from fangji.warehouse.versions import Version, current_version
 from fangji.warehouse.workspace import Workspace
 
@@ -52,15 +52,15 @@ class Queue:
     """By rejected prescriptions plus mentions. It is as the next build would leave it, so no decision waits for one."""
 
     def __init__(self, workspace: Workspace, version: Version | None = None) -> None:
-        self.held, rulebook = hold_version(version or current_version(workspace)), open_rulebook(workspace.rules)
-        self.rules, waiting = load_record_rules(rulebook), waiting_rules(self.held.version, rulebook)
-        self._built, self._checked = self.held.derived(_as_built), _checked(self.held.version.folder, self.rules)
+        self.loaded, rulebook = load_version(version or current_version(workspace)), open_rulebook(workspace.rules)
+        self.rules, waiting = load_record_rules(rulebook), waiting_rules(self.loaded.version, rulebook)
+        self._built, self._checked = self.loaded.derived(_as_built), _checked(self.loaded.version.folder, self.rules)
         self._as_it_was = not (waiting.edited or waiting.upgraded)
         self._reopened = {rule.cells[0] for rule in waiting.removed if rule.table in NAME_TABLES}
 
     @property
     def frequencies(self) -> Counter[str]:
-        return self.held.derived(_frequencies)
+        return self.loaded.derived(_frequencies)
 
     def find(self, name: str) -> OpenName | None:
         """None unless it is unresolved somewhere."""
@@ -89,11 +89,11 @@ class Queue:
 
     def mentions(self, name: str) -> list[Occurrence]:
         """Resolved or not. A name that was ignored left no ingredient, and is looked for in the text."""
-        table = self.held.table("ingredients")
+        table = self.loaded.table("ingredients")
         found = table.filter((pc.field("name") == name) | (pc.field("via_formula") == name)).slice(0, MOST_MENTIONS)
         if found.num_rows:
-            return list(dict.fromkeys(mention for _, mention in _occurrences(self.held, found)))
-        table = self.held.table("prescriptions").select(["id", "source", "name", "origin", "composition"])
+            return list(dict.fromkeys(mention for _, mention in _occurrences(self.loaded, found)))
+        table = self.loaded.table("prescriptions").select(["id", "source", "name", "origin", "composition"])
         rows = table.filter(pc.match_substring(table["composition"], name)).slice(0, MOST_MENTIONS)
         return [Occurrence._make((*row.values(), name, False, False)) for row in rows.to_pylist()]
 
@@ -121,19 +121,19 @@ def _checked(_folder: Path, _rules: RecordRules) -> dict[str, list[Occurrence]]:
     return {}
 
 
-def _as_built(held: HeldVersion) -> dict[str, tuple[tuple[int, str], list[Occurrence]]]:
+def _as_built(loaded: LoadedVersion) -> dict[str, tuple[tuple[int, str], list[Occurrence]]]:
     """The unresolved names in rank order, each with its rank and its mentions."""
-    ingredients = held.table("ingredients")
+    ingredients = loaded.table("ingredients")
     mentions: defaultdict[str, list[Occurrence]] = defaultdict(list)
-    for name, mention in _occurrences(held, ingredients.filter(pc.is_null(ingredients["herb"]))):
+    for name, mention in _occurrences(loaded, ingredients.filter(pc.is_null(ingredients["herb"]))):
         mentions[name].append(mention)
     ranks = sorted(OpenName.of(name, found).rank for name, found in mentions.items())
     return {rank[1]: (rank, mentions[rank[1]]) for rank in ranks}
 
 
-def _occurrences(held: HeldVersion, ingredients: pa.Table) -> Iterator[tuple[str, Occurrence]]:
-    rejected = held.derived(_rejected_for_names)
-    table = held.rows("prescriptions", "id", pc.unique(ingredients["prescription_id"]).to_pylist())
+def _occurrences(loaded: LoadedVersion, ingredients: pa.Table) -> Iterator[tuple[str, Occurrence]]:
+    rejected = loaded.derived(_rejected_for_names)
+    table = loaded.rows("prescriptions", "id", pc.unique(ingredients["prescription_id"]).to_pylist())
     columns = table.select(["id", "source", "name", "origin", "composition"]).to_pydict().values()
     rows = {row[0]: row for row in zip(*columns, strict=True)}
     columns = ingredients.select(["prescription_id", "raw", "name", "via_formula"]).to_pydict().values()
@@ -141,10 +141,10 @@ def _occurrences(held: HeldVersion, ingredients: pa.Table) -> Iterator[tuple[str
         yield name, Occurrence._make((*rows[key], raw, key in rejected, bool(formula)))
 
 
-def _rejected_for_names(held: HeldVersion) -> set[str]:
-    return set(held.rows("rejects", "reason", _NAME_REJECTS)["id"].to_pylist())
+def _rejected_for_names(loaded: LoadedVersion) -> set[str]:
+    return set(loaded.rows("rejects", "reason", _NAME_REJECTS)["id"].to_pylist())
 
 
-def _frequencies(held: HeldVersion) -> Counter[str]:
-    counts = pc.value_counts(held.table("ingredients")["herb"].drop_null()).to_pylist()
+def _frequencies(loaded: LoadedVersion) -> Counter[str]:
+    counts = pc.value_counts(loaded.table("ingredients")["herb"].drop_null()).to_pylist()
     return Counter({row["values"]: row["counts"] for row in counts})

@@ -22,7 +22,7 @@ from fangji.normalization_rules.symptoms.wordings import wordings
 from fangji.tasks.clean.fields import RAW_COLUMNS, Prescription, corrected
 from fangji.tasks.corpus.rule_snapshot import SavedRule
 from fangji.tools.annotate.letters import LetterIndex
-from fangji.tools.browse.tables import HeldVersion
+from fangji.tools.loaded import LoadedVersion
 from fangji.warehouse.schemas import RECORD_FIELDS
 
 _PROSE_FIELDS = tuple(field for field in RECORD_FIELDS if field != "composition")
@@ -51,14 +51,14 @@ class Reach:
         self._in_prose = _finder(self._prose_words)
         self._longer = self._longer_names(names)
 
-    def records(self, held: HeldVersion) -> tuple[list[Prescription], list[Prescription]]:
+    def records(self, loaded: LoadedVersion) -> tuple[list[Prescription], list[Prescription]]:
         """The raw records that need cleaning, and those of which only the composition may read otherwise."""
-        table = held.table("records").select(RAW_COLUMNS)
+        table = loaded.table("records").select(RAW_COLUMNS)
         if not self._everything:
             ids = pa.array([*self._ids, *self._rules.corrections], pa.string())  # a correction may hold the word
             likely = pc.is_in(table["id"], ids).to_numpy()
             for make, words in ((composition_letters, self._words), (prose_letters, self._prose_words)):
-                likely = likely | held.derived(make).holding(words, self._variants) if words else likely
+                likely = likely | loaded.derived(make).holding(words, self._variants) if words else likely
             table = table.filter(likely)
             table = table.filter(pa.array(self._may_matter(table), pa.bool_()))
         records = [Prescription(**row) for row in table.to_pylist()]
@@ -68,7 +68,7 @@ class Reach:
             [record for record, cleaning in zip(records, needs, strict=True) if not cleaning],
         )
 
-    def through_formulas(self, held: HeldVersion, changed: Iterable[Prescription]) -> list[Prescription]:
+    def through_formulas(self, loaded: LoadedVersion, changed: Iterable[Prescription]) -> list[Prescription]:
         """A record that names a formula takes on whatever changes in that formula, however far down."""
         formulas = self._rules.names.tables["formulas"]
         waiting = [(row["name"], row["herbs"], None) for row in formulas]
@@ -77,7 +77,7 @@ class Reach:
         for record in changed:
             seen.add(record.id)
             stems.update(self._stems(record.name), self._stems(corrected(record, self._rules).name))
-        naming = [record for record in held.derived(naming_formulas) if record.id not in seen]
+        naming = [record for record in loaded.derived(naming_formulas) if record.id not in seen]
         rest = [*waiting, *((record.name, record.composition, record) for record in naming)]
         rest = [(name, standard_spelling(self._letters(text)), record) for name, text, record in rest]
         found: list[Prescription] = []
@@ -88,13 +88,13 @@ class Reach:
             rest = [entry for entry, hit in zip(rest, hits, strict=True) if not hit]
         return found
 
-    def indications(self, held: HeldVersion) -> dict[str, str]:
+    def indications(self, loaded: LoadedVersion) -> dict[str, str]:
         """By id, the cleaned indications whose findings may change."""
         if not self._wordings:
             return {}
-        table = held.table("prescriptions").select(["id", "indication"])
+        table = loaded.table("prescriptions").select(["id", "indication"])
         if "" not in self._wordings:
-            table = table.filter(held.derived(indication_letters).holding(self._wordings, self._variants))
+            table = table.filter(loaded.derived(indication_letters).holding(self._wordings, self._variants))
         # A filler may stand inside a wording (头有点痛), and one head governs several (脉弦细).
         needed = list(map(set, self._wordings))
         return {
@@ -179,25 +179,25 @@ class Reach:
         return {self._letters(optional.sub("", self._rules.names.fold(word))) for word in found}
 
 
-def composition_letters(held: HeldVersion) -> LetterIndex:
-    return LetterIndex(held.table("records")["composition"])
+def composition_letters(loaded: LoadedVersion) -> LetterIndex:
+    return LetterIndex(loaded.table("records")["composition"])
 
 
-def prose_letters(held: HeldVersion) -> LetterIndex:
-    return LetterIndex(_joined(held.table("records"), _PROSE_FIELDS))
+def prose_letters(loaded: LoadedVersion) -> LetterIndex:
+    return LetterIndex(_joined(loaded.table("records"), _PROSE_FIELDS))
 
 
-def indication_letters(held: HeldVersion) -> LetterIndex:
-    return LetterIndex(held.table("prescriptions")["indication"])
+def indication_letters(loaded: LoadedVersion) -> LetterIndex:
+    return LetterIndex(loaded.table("prescriptions")["indication"])
 
 
-def naming_formulas(held: HeldVersion) -> list[Prescription]:
+def naming_formulas(loaded: LoadedVersion) -> list[Prescription]:
     """The raw records in which a formula was expanded, or could not be."""
-    ingredients, rejects = held.table("ingredients"), held.table("rejects")
+    ingredients, rejects = loaded.table("ingredients"), loaded.table("rejects")
     expanded = ingredients["prescription_id"].filter(pc.is_valid(ingredients["via_formula"]))
     failed = rejects["id"].filter(pc.match_substring(rejects["reason"], "formula"))
     ids = [*pc.unique(expanded).to_pylist(), *failed.to_pylist()]
-    return [Prescription(**row) for row in held.rows("records", "id", ids).select(RAW_COLUMNS).to_pylist()]
+    return [Prescription(**row) for row in loaded.rows("records", "id", ids).select(RAW_COLUMNS).to_pylist()]
 
 
 INDEXES = (composition_letters, prose_letters, indication_letters, naming_formulas)

@@ -19,7 +19,7 @@ from fangji.tools.annotate.decisions import IGNORE, NEW, ROLES, Cells, Decision,
 from fangji.tools.annotate.ledger import by_subject, recorded, rule_entries, subject_of
 from fangji.tools.annotate.queue import Queue, is_unresolved
 from fangji.tools.annotate.todo import NAME_SHEET, PHRASE_SHEET
-from fangji.tools.browse.tables import hold_version
+from fangji.tools.loaded import load_version
 from fangji.warehouse.changes import Change, Subject, last_change, require_basis
 from fangji.warehouse.versions import Version, current_version, has_current
 from fangji.warehouse.workspace import Workspace
@@ -61,7 +61,7 @@ def plan_edit(workspace: Workspace, decisions: Sequence[Decision], version: Vers
         with _placed(decision):
             _require_complete(decision, version.manifest.sources if version else ())
             if decision.record:
-                cells = [correction_for(decision, hold_version(version or current_version(workspace)), rules)]
+                cells = [correction_for(decision, load_version(version or current_version(workspace)), rules)]
             else:
                 cells = rows_for(decision, rules, new_herbs)
                 _require_no_standard_name(decision, cells[0], rules)

@@ -62,10 +62,10 @@ def describe_name(
 
 def namesakes(queue: Queue, name: str) -> list[tuple[str, str]]:
     """The herbs and the book of the corpus's own prescriptions of this name, the commonest list first."""
-    table = queue.held.rows("prescriptions", "name", [standard_spelling(queue.rules.names.simplify(name))])
+    table = queue.loaded.rows("prescriptions", "name", [standard_spelling(queue.rules.names.simplify(name))])
     books = dict(zip(table["id"].to_pylist(), table["origin"].to_pylist(), strict=True))
     herbs: dict[str, list[str | None]] = {}
-    for row in queue.held.rows("ingredients", "prescription_id", list(books)).to_pylist() if books else ():
+    for row in queue.loaded.rows("ingredients", "prescription_id", list(books)).to_pylist() if books else ():
         herbs.setdefault(row["prescription_id"], []).append(row["herb"])
     whole = {key: list(dict.fromkeys(filter(None, listed))) for key, listed in herbs.items() if all(listed)}
     shown = {frozenset(listed): ("、".join(listed), books[key]) for key, listed in whole.items()}

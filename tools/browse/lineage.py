@@ -11,8 +11,7 @@ from fangji.tasks.clean.fields import Prescription
 from fangji.tasks.corpus.families import reweighed
 from fangji.tasks.corpus.likeness import DISTINCTIVE_HERBS
 from fangji.tasks.corpus.pairs import herb_weights
-from fangji.tasks.corpus.witnesses import read_witnesses
-from fangji.tools.browse.tables import HeldVersion, hold_version
+from fangji.tools.loaded import LoadedVersion, load_version, witnesses_of
 from fangji.warehouse.versions import Version
 
 KIN_JACCARD = 0.5
@@ -38,38 +37,34 @@ class Lineage:
 
 def lineage(version: Version, key: str) -> Lineage:
     """A rejected record is no witness, and has none."""
-    held = hold_version(version)
-    table = held.derived(_witnesses)
+    loaded = load_version(version)
+    table = loaded.derived(witnesses_of)
     own = table.filter(pc.field("id") == key)["family_id"].to_pylist()
     if not own:
         return Lineage([], [])
     earliest = own[0]
     members = table.filter(pc.field("family_id") == earliest)["id"].to_pylist()
-    return Lineage(_compared(held, members, earliest), _compared(held, _kin(held, earliest), earliest))
+    return Lineage(_compared(loaded, members, earliest), _compared(loaded, _kin(loaded, earliest), earliest))
 
 
-def _witnesses(held: HeldVersion) -> pa.Table:
-    return read_witnesses(held.version)
-
-
-def _family_sizes(held: HeldVersion) -> dict[str, int]:
-    counted = held.derived(_witnesses).group_by("family_id").aggregate([("id", "count")])
+def _family_sizes(loaded: LoadedVersion) -> dict[str, int]:
+    counted = loaded.derived(witnesses_of).group_by("family_id").aggregate([("id", "count")])
     return dict(zip(counted["family_id"].to_pylist(), counted["id_count"].to_pylist(), strict=True))
 
 
-def _first_herbs(held: HeldVersion) -> pa.Table:
+def _first_herbs(loaded: LoadedVersion) -> pa.Table:
     """Each herb of each family's earliest witness, with how many that witness has. Visits are left out."""
-    written = held.table("prescriptions").select(["id", "patient"]).filter(pc.field("patient") == "")["id"]
-    firsts = held.derived(_witnesses)["family_id"].combine_chunks()
+    written = loaded.table("prescriptions").select(["id", "patient"]).filter(pc.field("patient") == "")["id"]
+    firsts = loaded.derived(witnesses_of)["family_id"].combine_chunks()
     is_first = pc.field("prescription_id").isin(firsts) & pc.field("prescription_id").isin(written.combine_chunks())
-    listed = held.table("ingredients").select(["prescription_id", "herb", "role"])
+    listed = loaded.table("ingredients").select(["prescription_id", "herb", "role"])
     herbs = listed.filter(is_first & (pc.field("role") == "herb")).group_by(["prescription_id", "herb"]).aggregate([])
     return herbs.join(herbs.group_by("prescription_id").aggregate([("herb", "count")]), "prescription_id")
 
 
-def _kin(held: HeldVersion, earliest: str) -> list[str]:
+def _kin(loaded: LoadedVersion, earliest: str) -> list[str]:
     """Families that share half of their herbs with this one itself, the best attested first."""
-    herbs, sizes = held.derived(_first_herbs), held.derived(_family_sizes)
+    herbs, sizes = loaded.derived(_first_herbs), loaded.derived(_family_sizes)
     own = herbs.filter(pc.field("prescription_id") == earliest)["herb"].combine_chunks()
     sharing = herbs.filter(pc.field("herb").isin(own)).group_by(["prescription_id", "herb_count"])
     counted = sharing.aggregate([([], "count_all")]).filter(pc.field("count_all") >= DISTINCTIVE_HERBS)
@@ -81,16 +76,16 @@ def _kin(held: HeldVersion, earliest: str) -> list[str]:
     return [key for _, key in sorted(ranked)[:MOST_KIN]]
 
 
-def _compared(held: HeldVersion, ids: Sequence[str], earliest: str) -> list[Witness]:
-    ingredients = held.rows("ingredients", "prescription_id", [earliest, *ids])
+def _compared(loaded: LoadedVersion, ids: Sequence[str], earliest: str) -> list[Witness]:
+    ingredients = loaded.rows("ingredients", "prescription_id", [earliest, *ids])
     weights = defaultdict(dict, herb_weights(ingredients))
     herbs: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for row in ingredients.select(["prescription_id", "name", "herb", "role"]).to_pylist():
         if row["role"] == "herb" or not row["herb"]:
             herbs[row["prescription_id"]][row["herb"] or row["name"]] = None
-    records = {row["id"]: Prescription(**row) for row in held.rows("prescriptions", "id", ids).to_pylist()}
-    dated = held.derived(_witnesses).filter(pc.field("id").isin(pa.array(ids, pa.string())))
-    dates, sizes = {row["id"]: row for row in dated.to_pylist()}, held.derived(_family_sizes)
+    records = {row["id"]: Prescription(**row) for row in loaded.rows("prescriptions", "id", ids).to_pylist()}
+    dated = loaded.derived(witnesses_of).filter(pc.field("id").isin(pa.array(ids, pa.string())))
+    dates, sizes = {row["id"]: row for row in dated.to_pylist()}, loaded.derived(_family_sizes)
     return [
         Witness(
             records[key],

@@ -6,7 +6,7 @@ from typing import Any
 from fangji.normalization_rules.compositions.ingredients import Ingredient
 from fangji.normalization_rules.records.measures import Weight
 from fangji.tasks.clean.fields import RAW_COLUMNS, Prescription
-from fangji.tools.browse.tables import hold_version
+from fangji.tools.loaded import load_version
 from fangji.warehouse.versions import Version
 
 
@@ -37,22 +37,22 @@ class Dossier:
 
 
 def open_record(version: Version, key: str) -> Dossier | None:
-    held = hold_version(version)
-    if not (found := held.rows("prescriptions", "id", [key]).to_pylist()):
+    loaded = load_version(version)
+    if not (found := loaded.rows("prescriptions", "id", [key]).to_pylist()):
         return None
-    places = ((table, held.rows(table, "id", [key]).to_pylist()) for table in ("rejects", *version.manifest.splits))
+    places = ((table, loaded.rows(table, "id", [key]).to_pylist()) for table in ("rejects", *version.manifest.splits))
     nowhere: tuple[str, dict[str, Any]] = "", {}
     table, place = next(((table, rows[0]) for table, rows in places if rows), nowhere)
     ingredients = []
-    for row in held.rows("ingredients", "prescription_id", [key]).drop_columns("prescription_id").to_pylist():
+    for row in loaded.rows("ingredients", "prescription_id", [key]).drop_columns("prescription_id").to_pylist():
         weight = Weight(*map(row.pop, Weight._fields))
         ingredients.append((Ingredient(**row), weight))
     phrases: dict[str, Phrase] = {}
-    for row in held.rows("symptoms", "prescription_id", [key]).to_pylist():
+    for row in loaded.rows("symptoms", "prescription_id", [key]).to_pylist():
         phrase = phrases.setdefault(row["words"], Phrase(row["words"], []))
         phrase.findings.extend([(row["finding"], row["denied"])] if row["finding"] else [])
     return Dossier(
-        Prescription(**held.rows("records", "id", [key]).select(RAW_COLUMNS).to_pylist()[0]),
+        Prescription(**loaded.rows("records", "id", [key]).select(RAW_COLUMNS).to_pylist()[0]),
         Prescription(**found[0]),
         ingredients,
         list(phrases.values()),
@@ -60,6 +60,6 @@ def open_record(version: Version, key: str) -> Dossier | None:
         table == "rejects",
         place.get("symptoms", ""),
         place.get("herbs", []),
-        next(iter(held.rows("duplicates", "id", [key])["kept_id"].to_pylist()), ""),
-        [Remark(row["check"], row["detail"]) for row in held.rows("findings", "id", [key]).to_pylist()],
+        next(iter(loaded.rows("duplicates", "id", [key])["kept_id"].to_pylist()), ""),
+        [Remark(row["check"], row["detail"]) for row in loaded.rows("findings", "id", [key]).to_pylist()],
     )

@@ -1,8 +1,6 @@
 """Searching a version's prescriptions and its rejects."""
 
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 import numpy as np
@@ -11,11 +9,11 @@ import pyarrow.compute as pc
 from pydantic import ConfigDict, Field
 
 from fangji.normalization_rules.rulebook import Rulebook
-from fangji.tools.study.collection import Collection, Rows, open_collection
-from fangji.tools.study.matching import Matcher, Wording
-from fangji.tools.study.selection import Selection
-from fangji.warehouse.schemas import TEXT_FIELDS
-from fangji.warehouse.versions import Version, read_version
+from fangji.tools.loaded import LoadedVersion, load_version
+from fangji.tools.select.collection import Collection, Rows, open_collection
+from fangji.tools.select.matching import Matcher, Wording
+from fangji.tools.select.selection import Selection
+from fangji.warehouse.versions import Version
 
 PAGE = 25
 MAX_QUERY = 100
@@ -71,32 +69,9 @@ class RejectRow:
     name: str
 
 
-@dataclass(frozen=True)
-class Catalogue:
-    """A version's tables, held in memory."""
-
-    records: pa.Table
-    prescriptions: pa.Table  # with each one's fate
-    ingredients: pa.Table
-    rejects: pa.Table  # with each one's name
-
-
-@lru_cache(maxsize=2)  # the one that answers, and the one that loads beside it
-def open_catalogue(folder: Path) -> Catalogue:
-    version, prescriptions = read_version(folder), open_collection(folder).rows
-    rejects = version.table("rejects")
-    names = prescriptions["name"].take(pc.index_in(rejects["id"], prescriptions["id"])).fill_null("")
-    return Catalogue(
-        version.table("records", ["id", "source", "url", *TEXT_FIELDS]),
-        prescriptions,
-        version.table("ingredients"),
-        rejects.append_column("name", names),
-    )
-
-
 def search_corpus(version: Version, rulebook: Rulebook, query: Query) -> tuple[Page[Hit], list[Wording]]:
     """Every witness is a hit. With them come the wordings that the symptoms were found by."""
-    collection = open_collection(version.folder)
+    collection = open_collection(version)
     matcher, table = Matcher(collection, query.selection(), rulebook), collection.rows
     everything = np.ones(len(collection), bool)
     found = np.asarray(pc.equal(table["fate"], query.fate)) if query.fate else everything
@@ -118,11 +93,17 @@ def list_rows(collection: Collection, rows: Rows, page: int = 1) -> Page[Hit]:
 
 
 def list_rejects(version: Version, reason: str = "", page: int = 1) -> Page[RejectRow]:
-    table = open_catalogue(version.folder).rejects
+    table = load_version(version).derived(_named_rejects)
     table = table.filter(pc.field("reason") == reason) if reason else table
     number, last = _place(table.num_rows, page)
     rows = table.slice((number - 1) * PAGE, PAGE).to_pylist()
     return Page([RejectRow(**cells) for cells in rows], table.num_rows, number, last)
+
+
+def _named_rejects(loaded: LoadedVersion) -> pa.Table:
+    rejects, prescriptions = loaded.table("rejects"), loaded.table("prescriptions")
+    names = prescriptions["name"].take(pc.index_in(rejects["id"], prescriptions["id"]))
+    return rejects.append_column("name", names.fill_null(""))
 
 
 def _place(total: int, number: int) -> tuple[int, int]:

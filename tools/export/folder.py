@@ -11,7 +11,7 @@ from fangji.plumbing.errors import UserError
 from fangji.tools.export.dataset import write_dataset
 from fangji.tools.export.rows import Export, choose_rows
 from fangji.tools.export.workbook import write_rows_workbook
-from fangji.tools.study.selection import Selection
+from fangji.tools.select.selection import Selection
 from fangji.tools.study.workspaces import as_workspace
 from fangji.warehouse.versions import open_version
 from fangji.warehouse.workspace import Workspace

@@ -15,9 +15,10 @@ from fangji.plumbing.messages import Message
 from fangji.tasks.audit.summary import audit_version
 from fangji.tasks.sources.privacy import private_sources, require_sources
 from fangji.tools.export.terms import NONE_STATED, read_terms, sharing_warnings
-from fangji.tools.study.collection import Collection, Mask, Rows, open_collection
-from fangji.tools.study.matching import select
-from fangji.tools.study.selection import Selection, describe
+from fangji.tools.loaded import load_version
+from fangji.tools.select.collection import Collection, Mask, Rows, open_collection
+from fangji.tools.select.matching import select
+from fangji.tools.select.selection import Selection, describe
 from fangji.warehouse.history import read_history
 from fangji.warehouse.schemas import INGREDIENTS, PRESCRIPTIONS
 from fangji.warehouse.versions import Version
@@ -77,7 +78,7 @@ def choose_rows(workspace: Workspace, version: Version, selection: Selection, cl
 
     A private source's rows are among them only if `clinics` names it.
     """
-    collection, known = open_collection(version.folder), version.manifest.sources
+    collection, known = open_collection(version), version.manifest.sources
     require_sources(version, clinics)
     is_private = _of_sources(collection, private_sources(workspace, version))
     stays = is_private & ~_of_sources(collection, clinics)
@@ -111,7 +112,7 @@ def choose_rows(workspace: Workspace, version: Version, selection: Selection, cl
     if version.manifest.starter:
         warnings.append("The starter data is model-written, and no record of real prescriptions.")
     table = _table(version, collection, rows, sources)
-    ingredients = version.table("ingredients", _INGREDIENT_COLUMNS)
+    ingredients = load_version(version).table("ingredients").select(_INGREDIENT_COLUMNS)
     ingredients = ingredients.append_column("row", pc.index_in(ingredients["prescription_id"], table["id"]))
     ingredients = ingredients.filter(pc.field("row").is_valid()).sort_by("row")
     # From each row's own ingredients: a duplicate may be less complete than its pair, and old versions have no column.
@@ -132,7 +133,7 @@ def _by_source(collection: Collection, rows: Rows) -> dict[str, int]:
 def _table(version: Version, collection: Collection, rows: Rows, sources: Sequence[ExportedSource]) -> pa.Table:
     """A duplicate has the split and the labels of the row that was kept for it."""
     kept = collection.rows.select(["id", "fate"]).take(collection.kept_as[rows])
-    pairs = pa.concat_tables(version.table(name) for name in version.manifest.pair_tables)
+    pairs = pa.concat_tables(load_version(version).table(name) for name in version.manifest.pair_tables)
     pairs = pairs.take(pc.index_in(kept["id"], pairs["id"]))
     table = collection.rows.select(_COLUMNS).take(rows)
     places = pc.index_in(table["source"], pa.array([source.name for source in sources]))

@@ -12,15 +12,15 @@ from fangji.normalization_rules.compositions.rules import Rules
 from fangji.normalization_rules.records.properties import Properties, load_properties
 from fangji.normalization_rules.rulebook import Rulebook
 from fangji.plumbing.messages import Message
+from fangji.tools.select.collection import Collection, Rows
+from fangji.tools.select.matching import Selected, select
+from fangji.tools.select.selection import Selection
 from fangji.tools.study.associations import Associations, find_associations
-from fangji.tools.study.collection import Collection, Rows
 from fangji.tools.study.combinations import Clustering, Core, cluster_herbs, find_cores
 from fangji.tools.study.frequencies import Contrast, find_contrasts, rest_of
-from fangji.tools.study.matching import Selected, select
 from fangji.tools.study.options import StudyOptions
 from fangji.tools.study.periods import Dose, Period, find_doses, find_periods
 from fangji.tools.study.sample import Sample
-from fangji.tools.study.selection import Selection
 
 TINY = 30  # prescriptions
 NAMES_SHOWN = 10

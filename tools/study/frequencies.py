@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from fangji.normalization_rules.records.properties import Properties
-from fangji.tools.study.collection import Rows
+from fangji.tools.select.collection import Rows
 from fangji.tools.study.sample import Sample
 
 FALSE_DISCOVERIES = 0.05

@@ -1,12 +1,9 @@
 """English for the Chinese terms that a study's tables and figures show."""
 
 from fangji.plumbing.messages import Message
+from fangji.tools.select.selection import DYNASTIES
 
 # fmt: off
-DYNASTIES = {
-    "汉": "Han", "晋": "Jin", "南北朝": "Northern and Southern", "隋": "Sui", "唐": "Tang", "宋": "Song", "金": "Jin",
-    "元": "Yuan", "明": "Ming", "清": "Qing", "民国": "Republic", "现代": "modern",
-}
 _PROPERTIES = {
     "大寒": "very cold", "寒": "cold", "微寒": "slightly cold", "凉": "cool", "平": "neutral", "微温": "slightly warm",
     "温": "warm", "热": "hot", "大热": "very hot",

@@ -3,12 +3,12 @@
 from importlib.metadata import version
 
 from fangji.plumbing.messages import Message, translate
+from fangji.tasks.corpus.families import VARIANT_JACCARD
+from fangji.tools.select.selection import describe
 from fangji.tools.study.analysis import Study
 from fangji.tools.study.associations import MAX_SIZE
 from fangji.tools.study.combinations import KEPT_SHARE, LEAST_JACCARD
 from fangji.tools.study.frequencies import FALSE_DISCOVERIES
-from fangji.tools.study.selection import describe
-from fangji.tools.study.witnesses import VARIANT_JACCARD
 
 
 def write_methods(study: Study, language: str) -> str:

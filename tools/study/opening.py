@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from fangji.normalization_rules.records.rules import load_record_rules
 from fangji.normalization_rules.rulebook import open_rulebook
 from fangji.tasks.audit.summary import audit_version
-from fangji.tools.study.collection import Collection, open_collection
+from fangji.tools.select.collection import Collection, open_collection
+from fangji.tools.select.selection import Selection
 from fangji.tools.study.options import StudyOptions
-from fangji.tools.study.selection import Selection
 from fangji.tools.study.workspaces import as_workspace
-from fangji.warehouse.versions import open_version
+from fangji.warehouse.versions import Version, open_version
 from fangji.warehouse.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def study_corpus(
     place = as_workspace(workspace)
     corpus = open_version(place, version)
     with ThreadPoolExecutor(1) as reader:  # Arrow reads the tables while Python loads the libraries and the rules
-        collection = reader.submit(_indexed, corpus.folder)
+        collection = reader.submit(_indexed, corpus)
         from fangji.tools.study.analysis import analyse
 
         load_record_rules(rulebook := open_rulebook(place.rules))
@@ -56,7 +56,7 @@ def study_table(
     return analyse(collection, selection or Selection(), options or StudyOptions(), rulebook)
 
 
-def _indexed(folder: Path) -> Collection:
-    collection = open_collection(folder)
+def _indexed(version: Version) -> Collection:
+    collection = open_collection(version)
     collection.once_each(collection.usable)
     return collection

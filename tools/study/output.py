@@ -9,9 +9,9 @@ from fangji.plumbing.atomic import replacing
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import LANGUAGES, Message, translate
 from fangji.plumbing.workbooks import write_workbook
+from fangji.tools.select.selection import FIELDS
 from fangji.tools.study.analysis import Study
 from fangji.tools.study.page import SECTIONS, Presentation, present
-from fangji.tools.study.selection import FIELDS
 from fangji.tools.study.tables import Number
 
 PAGE, WORKBOOK, METHODS, SUMMARY = "study.html", "study.xlsx", "methods.txt", "study.json"

@@ -12,7 +12,7 @@ from fangji.normalization_rules.records.rules import RecordRules
 from fangji.plumbing.errors import UserError
 from fangji.tasks.clean.fields import Prescription, clean_fields
 from fangji.tools.annotate.own_table import MAX_HERBS_IN_A_PRESCRIPTION, parse_versions, read_own_table
-from fangji.tools.study.collection import MENTION_COLUMNS, Collection
+from fangji.tools.select.collection import MENTION_COLUMNS, Collection
 from fangji.warehouse.schemas import INGREDIENTS, PRESCRIPTIONS, RECORD_FIELDS
 
 _MENTIONS = pa.schema([("row", pa.int32()), *map(INGREDIENTS.field, MENTION_COLUMNS)])

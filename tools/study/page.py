@@ -8,10 +8,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from fangji.plumbing.messages import Message, translate
+from fangji.tools.select.selection import describe
 from fangji.tools.study.analysis import Study
 from fangji.tools.study.figures import StudyFigure, draw_figures
 from fangji.tools.study.methods import write_methods
-from fangji.tools.study.selection import describe
 from fangji.tools.study.tables import StudyTable, tabulate
 
 TEMPLATES = Path(__file__).with_name("templates")

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from fangji.tasks.clean.content import is_decoction
 from fangji.tasks.clean.fields import Prescription
-from fangji.tools.study.collection import Mask, Rows
+from fangji.tools.select.collection import Mask, Rows
 from fangji.tools.study.sample import Sample
 from fangji.warehouse.parquet import among
 

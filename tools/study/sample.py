@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fangji.tools.study.collection import Collection, Mask, Rows
+from fangji.tools.select.collection import Collection, Mask, Rows
 
 
 class Sample:

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from fangji.plumbing.messages import Message
+from fangji.tools.select.collection import Mask, Rows
 from fangji.tools.study.analysis import Study
-from fangji.tools.study.collection import Mask, Rows
 from fangji.tools.study.combinations import NamedFormulas
 from fangji.tools.study.frequencies import count_property
 from fangji.tools.study.glosses import glossed

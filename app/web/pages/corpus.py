@@ -1,17 +1,13 @@
 """Searching the corpus, one record beside its parse, and the rejects."""
 
-from http import HTTPStatus
 from typing import Annotated
 
-from fastapi import APIRouter, Form, HTTPException, Query, Response
+from fastapi import APIRouter, Form, Query, Response
 
-from fangji.plumbing.messages import Message
 from fangji.tools.browse import search
-from fangji.tools.browse.record import open_record
-from fangji.tools.study.collection import open_collection
+from fangji.tools.select.collection import open_collection
+from fangji.tools.select.selection import MAX_TEXT, split_words
 from fangji.tools.study.glosses import glossed
-from fangji.tools.study.selection import MAX_TEXT, split_words
-from fangji.warehouse.schemas import TEXT_FIELDS
 from fangji.warehouse.versions import Version, current_version, has_current
 from fangji.web.visit import Visit, Visiting
 
@@ -42,7 +38,7 @@ def selection_form(visit: Visit, version: Version, query: search.Query) -> dict[
         "ruled_out": [f"-{herb}" for herb in split_words(query.without)],
         "limit": search.MAX_QUERY,
         "longest": MAX_TEXT,
-        "dynasties": {name: glossed(name, visit.language) for name in open_collection(version.folder).dynasties},
+        "dynasties": {name: glossed(name, visit.language) for name in open_collection(version).dynasties},
     }
 
 
@@ -53,10 +49,3 @@ def rejects(visit: Visiting, reason: str = "", page: int = 1) -> Response:
     version = current_version(visit.workspace)
     found = search.list_rejects(version, reason, page)
     return visit.page("rejects.html", reason=reason, rejects=found, manifest=version.manifest)
-
-
-@routes.get("/record/{key}")
-def record(visit: Visiting, key: str) -> Response:
-    if not (dossier := open_record(current_version(visit.workspace), key)):
-        raise HTTPException(HTTPStatus.NOT_FOUND, Message("The current version has no such record."))
-    return visit.page("record.html", dossier=dossier, fields=TEXT_FIELDS)

@@ -159,7 +159,7 @@ def _about(visit: Visit, queue: Queue | PhraseQueue, name: str, record: str) -> 
     """Any name can be decided, whether or not it is open."""
     unresolved = queue.open_mentions(name)
     mentions = sorted(unresolved or queue.mentions(name), key=lambda mention: mention.id != record)
-    found = queue.held.rows("prescriptions", "id", [record]).to_pylist() if record else []
+    found = queue.loaded.rows("prescriptions", "id", [record]).to_pylist() if record else []
     place = (found[0]["source"], found[0]["origin"]) if found else ("", "")
     folded = queue.rules.names.fold(name)
     return {

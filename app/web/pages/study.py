@@ -16,10 +16,10 @@ from fangji.tasks.audit.summary import audit_version
 from fangji.tools.browse import search
 from fangji.tools.export.rows import choose_rows
 from fangji.tools.export.workbook import WORKBOOK, write_rows_workbook
-from fangji.tools.study.collection import open_collection
+from fangji.tools.select.collection import open_collection
+from fangji.tools.select.selection import Selection
 from fangji.tools.study.options import StudyOptions
-from fangji.tools.study.selection import Selection
-from fangji.warehouse.versions import Version, current_version, has_current, open_version
+from fangji.warehouse.versions import Version, current_version, has_current, open_version, read_version
 from fangji.web.pages.corpus import selection_form
 from fangji.web.visit import Visit, Visiting
 
@@ -139,7 +139,7 @@ def _presented(
     from fangji.tools.study.analysis import analyse
     from fangji.tools.study.page import present
 
-    return present(analyse(open_collection(folder), selection, options, rulebook, audit), language)
+    return present(analyse(open_collection(read_version(folder)), selection, options, rulebook, audit), language)
 
 
 def _attachment(path: Path) -> Response:

@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from fangji import Selection, UserError, study_corpus
-from fangji.tools.study.collection import open_collection
+from fangji.tools.loaded import load_version
 from fangji.warehouse import schemas
 from fangji.warehouse.parquet import write_rows
 from fangji.warehouse.versions import current_version
@@ -52,7 +52,7 @@ def test_steps_add_up_and_witnesses_count_once(corpus, command, tmp_path):
 def test_a_version_without_findings_is_read_with_the_rules(corpus):
     expected = names(corpus, symptom="失眠")
     write_rows(current_version(corpus).path("symptoms"), schemas.SYMPTOMS, [])
-    open_collection.cache_clear()
+    load_version(current_version(corpus)).release()
     assert names(corpus, symptom="失眠") == expected and "归脾汤" in expected and "止痛汤" not in expected
 
 

@@ -13,10 +13,9 @@ from fangji.normalization_rules.registry import BOOKS
 from fangji.normalization_rules.rulebook import Rulebook
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
-from fangji.tools.study.collection import Collection, Mask, Rows
-from fangji.tools.study.glosses import DYNASTIES
-from fangji.tools.study.selection import Condition, Selection, Term, describe, split_words, terms
-from fangji.tools.study.symptoms import SymptomSearch, holds
+from fangji.tools.select.collection import Collection, Mask, Rows
+from fangji.tools.select.selection import DYNASTIES, Condition, Selection, Term, describe, split_words, terms
+from fangji.tools.select.symptoms import SymptomSearch, holds
 
 ROUTES = {"oral": "oral", "external": "external", "内服": "oral", "外用": "external"}
 _DYNASTIES = {english.lower(): name for name, english in DYNASTIES.items()}  # Jin is the later one, 金

@@ -1,4 +1,4 @@
-"""A version's tables, read once and then held in memory."""
+"""The one place where a version is kept in memory: each table is read once, and shared by all who need it."""
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
@@ -9,12 +9,13 @@ from typing import Any, TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fangji.tasks.corpus.witnesses import read_witnesses
 from fangji.warehouse.versions import Version, read_version
 
 Made = TypeVar("Made")
 
 
-class HeldVersion:
+class LoadedVersion:
     """What is worked out from a version is kept here too, so that it all goes when the version does."""
 
     def __init__(self, version: Version) -> None:
@@ -30,7 +31,8 @@ class HeldVersion:
         table = self.table(name)
         return table.filter(pc.is_in(table[column], pa.array(values, pa.string())))
 
-    def derived(self, make: Callable[["HeldVersion"], Made]) -> Made:
+    def derived(self, make: Callable[["LoadedVersion"], Made]) -> Made:
+        """What this function makes of the version. It runs once."""
         return self._once(make, lambda: make(self))
 
     def release(self) -> None:
@@ -46,10 +48,15 @@ class HeldVersion:
         return made
 
 
-def hold_version(version: Version) -> HeldVersion:
-    return _held(version.folder)
+def witnesses_of(loaded: LoadedVersion) -> pa.Table:
+    """For `derived`: the `families` table, which a version of an earlier format has to work out."""
+    return read_witnesses(loaded.version)
+
+
+def load_version(version: Version) -> LoadedVersion:
+    return _loaded(version.folder)
 
 
 @lru_cache(maxsize=2)  # the one that answers, and the one that loads beside it
-def _held(folder: Path) -> HeldVersion:
-    return HeldVersion(read_version(folder))
+def _loaded(folder: Path) -> LoadedVersion:
+    return LoadedVersion(read_version(folder))

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from fangji.normalization_rules.rulebook import Rulebook
 from fangji.normalization_rules.symptoms.findings import load_findings
-from fangji.tools.study.collection import Collection, Mask
+from fangji.tools.select.collection import Collection, Mask
 
 Wordings = dict[str, list[int]]  # the rows that have each
 

@@ -1,8 +1,7 @@
 """The prescriptions that a selection is made from: a version, or a researcher's own table."""
 
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from pathlib import Path
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +10,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fangji.normalization_rules.symptoms.findings import Findings
-from fangji.tasks.corpus.witnesses import read_witnesses
+from fangji.tools.loaded import LoadedVersion, load_version, witnesses_of
 from fangji.warehouse.schemas import FAMILIES, NEAR_TEST
-from fangji.warehouse.versions import Version, read_version
+from fangji.warehouse.versions import Version
 
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]
@@ -28,11 +27,15 @@ class Collection:
     rows: pa.Table  # the columns of `prescriptions`, and each one's `fate`
     mentions: pa.Table  # `row` and MENTION_COLUMNS
     usable: Mask
-    version: Version | None = None
+    loaded: LoadedVersion | None = None  # none for one's own table
     _readings: dict[Findings, pa.Table] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.usable)
+
+    @property
+    def version(self) -> Version | None:
+        return self.loaded.version if self.loaded else None
 
     def mask(self, rows: Rows | pa.ChunkedArray) -> Mask:
         found = np.zeros(len(self), bool)
@@ -66,7 +69,7 @@ class Collection:
     @cached_property
     def witnesses(self) -> pa.Table:
         """The `families` table of the version; empty for one's own table."""
-        return read_witnesses(self.version) if self.version else FAMILIES.empty_table()
+        return self.loaded.derived(witnesses_of) if self.loaded else FAMILIES.empty_table()
 
     @cached_property
     def by_age(self) -> Rows:
@@ -90,8 +93,8 @@ class Collection:
     def kept_as(self) -> Rows:
         """For a duplicate, the row that the build kept in its place; for any other row, itself."""
         rows = np.arange(len(self))
-        if self.version:
-            merged = self.version.table("duplicates")
+        if self.loaded:
+            merged = self.loaded.table("duplicates")
             rows[np.asarray(self.rows_of(merged["id"]))] = np.asarray(self.rows_of(merged["kept_id"]))
         return rows
 
@@ -111,7 +114,7 @@ class Collection:
     def readings(self, findings: Findings) -> pa.Table:
         """The findings in each row's indication and disease."""
         if (found := self._readings.get(findings)) is None:
-            if self.version and (stored := self.version.table("symptoms")).num_rows:
+            if self.loaded and (stored := self.loaded.table("symptoms")).num_rows:
                 stored = stored.filter(pc.field("finding").is_valid())
                 stored = stored.set_column(0, "row", self.rows_of(stored["prescription_id"]))
             else:  # a version of the first format, or one's own table
@@ -127,20 +130,22 @@ class Collection:
         return pa.Table.from_pylist(found, READINGS)
 
 
-@lru_cache(maxsize=2)  # the workbench answers from one while it loads the next
-def open_collection(folder: Path) -> Collection:
+def open_collection(version: Version) -> Collection:
+    return load_version(version).derived(_collect)
+
+
+def _collect(loaded: LoadedVersion) -> Collection:
     """A row is usable if it gave a pair, wherever the draw of the splits put it, or was merged into one."""
-    version = read_version(folder)
-    rows, splits = version.table("prescriptions"), version.manifest.pair_tables
-    fates = [version.table("rejects", ["id", "reason"]).rename_columns(["id", "fate"])]
+    rows, splits = loaded.table("prescriptions"), loaded.version.manifest.pair_tables
+    fates = [loaded.table("rejects").select(["id", "reason"]).rename_columns(["id", "fate"])]
     for split in splits:
-        ids = version.table(split, ["id"])
+        ids = loaded.table(split).select(["id"])
         fates.insert(0, ids.append_column("fate", pa.repeat(split, ids.num_rows)))
     known = pa.concat_tables(fates)
     rows = rows.append_column("fate", known["fate"].take(pc.index_in(rows["id"], known["id"])).fill_null(""))
-    mentions = version.table("ingredients", ["prescription_id", *MENTION_COLUMNS])
+    mentions = loaded.table("ingredients").select(["prescription_id", *MENTION_COLUMNS])
     mentions = mentions.set_column(0, "row", pc.index_in(mentions["prescription_id"], rows["id"]))
     usable = np.asarray(pc.is_in(rows["fate"], pa.array([*splits, "duplicate"])))
-    if NEAR_TEST not in version.manifest.tables:  # before format 4, the labels of those rows were not kept
+    if NEAR_TEST not in loaded.version.manifest.tables:  # before format 4, the labels of those rows were not kept
         usable = usable & np.asarray(pc.not_equal(rows["fate"], NEAR_TEST))
-    return Collection(version.id, rows, mentions, usable, version)
+    return Collection(loaded.version.id, rows, mentions, usable, loaded)

@@ -21,6 +21,12 @@ FIELDS = {
     "source": Message("Source"),
     "route": Message("Route"),
 }
+# fmt: off
+DYNASTIES = {
+    "汉": "Han", "晋": "Jin", "南北朝": "Northern and Southern", "隋": "Sui", "唐": "Tang", "宋": "Song", "金": "Jin",
+    "元": "Yuan", "明": "Ming", "清": "Qing", "民国": "Republic", "现代": "modern",
+}
+# fmt: on
 _ONE_EACH = ("formula", "book", "dynasty", "source", "route")  # so several of them can only mean "or"
 _TITLES = ("formula", "book")  # a space parts the fragments of one title
 _NOT = "-－!！"
