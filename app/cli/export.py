@@ -28,6 +28,7 @@ def export(
     dynasty: selecting.Dynasty = None,
     source: selecting.Source = None,
     route: selecting.Route = None,
+    outcome: selecting.Outcome = None,
     where: selecting.Where = "",
     synonym: selecting.Synonym = None,
     not_synonym: selecting.NotSynonym = None,

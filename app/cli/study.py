@@ -30,6 +30,7 @@ Book = Annotated[list[str] | None, _selecting("The origin, or a book that quotes
 Dynasty = Annotated[list[str] | None, _selecting("Such as 宋 or Song. Of several, any.")]
 Source = Annotated[list[str] | None, _selecting("A source's name. Of several, any.")]
 Route = Annotated[list[str] | None, _selecting("oral or external.")]
+Outcome = Annotated[list[str] | None, _selecting("A split, such as test, or the reason for a reject.")]
 Where = Annotated[str, _selecting("An expression: 'symptom:失眠 and not (herb:朱砂 or dynasty:清)'.")]
 Synonym = Annotated[list[str] | None, _selecting("One more wording of the first symptom, or 失眠=卧不安.")]
 NotSynonym = Annotated[list[str] | None, _selecting("A wording that does not count.")]
@@ -57,6 +58,7 @@ def study(
     dynasty: Dynasty = None,
     source: Source = None,
     route: Route = None,
+    outcome: Outcome = None,
     where: Where = "",
     synonym: Synonym = None,
     not_synonym: NotSynonym = None,

@@ -51,6 +51,7 @@ def environment(language: str, root: Path) -> Environment:
         "alphabetical": lambda rows, field: sorted(rows, key=lambda row: lazy_pinyin(getattr(row, field).lower())),
         "code": lambda text: _with_code(for_workspace(_plain(text), root)),
         "json": partial(json.dumps, ensure_ascii=False),
+        "in_address": partial(urlencode, doseq=True),
         "marked": _marked,
         "number": "{:,}".format,
         "short": "{:g}".format,

@@ -1,17 +1,16 @@
 """Searching a version's prescriptions and its rejects."""
 
 from dataclasses import dataclass
-from typing import Generic, Self, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import ConfigDict, Field
 
 from fangji.normalization_rules.rulebook import Rulebook
 from fangji.tools.loaded import LoadedVersion, load_version
-from fangji.tools.select.collection import Collection, Rows, open_collection
-from fangji.tools.select.matching import Matcher, Wording
+from fangji.tools.select.collection import Collection, Rows
+from fangji.tools.select.matching import Selected, select
 from fangji.tools.select.selection import Selection
 from fangji.warehouse.versions import Version
 
@@ -19,24 +18,6 @@ PAGE = 25
 MAX_QUERY = 100
 
 Row = TypeVar("Row")
-
-
-class Query(Selection):
-    """A selection that finds rejected rows too. `fate` is a split, or the reason for a reject."""
-
-    model_config = ConfigDict(frozen=True, extra="ignore")
-
-    name: str = Field("", max_length=MAX_QUERY)  # as `formula`
-    fate: str = ""
-    page: int = Field(1, ge=1)
-
-    def selection(self) -> Selection:
-        fields = {name: getattr(self, name) for name in Selection.model_fields}
-        return Selection.model_validate(fields | {"formula": (*self.formula, self.name)})
-
-    def without_symptoms(self) -> Self:
-        """For a query from an address, which ends up in histories and proxies' logs."""
-        return self.model_copy(update={"symptom": (), "where": "", "synonym": (), "not_synonym": ()})
 
 
 @dataclass(frozen=True)
@@ -69,20 +50,21 @@ class RejectRow:
     name: str
 
 
-def search_corpus(version: Version, rulebook: Rulebook, query: Query) -> tuple[Page[Hit], list[Wording]]:
-    """Every witness is a hit. With them come the wordings that the symptoms were found by."""
-    collection = open_collection(version)
-    matcher, table = Matcher(collection, query.selection(), rulebook), collection.rows
-    everything = np.ones(len(collection), bool)
-    found = np.asarray(pc.equal(table["fate"], query.fate)) if query.fate else everything
-    for condition in matcher.conditions:
-        found = found & matcher.test(condition)
-    rows = np.flatnonzero(found)
+@dataclass(frozen=True)
+class Found:
+    hits: Page[Hit]  # every record that meets the conditions, with the duplicates and the rejects
+    selected: Selected  # what a study or a download takes of them
+
+
+def search_corpus(collection: Collection, rulebook: Rulebook, selection: Selection, page: int = 1) -> Found:
+    selected = select(collection, selection, rulebook)
+    rows = np.flatnonzero(selected.meets)
     # 桂枝汤 before 柴胡桂枝汤, and a row that was kept before its duplicates.
-    keys = [~np.asarray(pc.is_in(table["fate"], pa.array(version.manifest.splits)))[rows]]
-    if query.name or query.formula:
-        keys.append(np.asarray(pc.utf8_length(table["name"]).fill_null(0))[rows])
-    return list_rows(collection, rows[np.lexsort(keys)], query.page), matcher.wordings(everything)
+    is_kept = collection.usable & np.asarray(pc.not_equal(collection.rows["fate"], "duplicate"))
+    keys = [~is_kept[rows]]
+    if selection.formula:
+        keys.append(np.asarray(pc.utf8_length(collection.rows["name"]).fill_null(0))[rows])
+    return Found(list_rows(collection, rows[np.lexsort(keys)], page), selected)
 
 
 def list_rows(collection: Collection, rows: Rows, page: int = 1) -> Page[Hit]:

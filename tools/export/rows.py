@@ -56,9 +56,9 @@ class Export:
 
     @property
     def splits(self) -> dict[str, int]:
-        """Those that have rows."""
+        """Those that have rows. Rejects that were asked for stand under their reason."""
         counts = Counter(self.rows["split"].to_pylist())
-        return {name: counts[name] for name in self.version.manifest.pair_tables if counts[name]}
+        return {name: counts[name] for name in (*self.version.manifest.pair_tables, *sorted(counts)) if counts[name]}
 
     @property
     def scope(self) -> str:
@@ -82,8 +82,10 @@ def choose_rows(workspace: Workspace, version: Version, selection: Selection, cl
     require_sources(version, clinics)
     is_private = _of_sources(collection, private_sources(workspace, version))
     stays = is_private & ~_of_sources(collection, clinics)
+    notices: list[str] = []
     if conditions := selection.conditions():
         selected = select(collection, selection, open_rulebook(workspace.rules))
+        notices = selected.notices
         left_out, rows = selected.rows[stays[selected.rows]], collection.once_each(selected.matches & ~stays)
     else:
         kept = collection.usable & (collection.kept_as == np.arange(len(collection)))
@@ -98,6 +100,7 @@ def choose_rows(workspace: Workspace, version: Version, selection: Selection, cl
     ]
     if not len(rows):
         raise UserError(warnings[0] if warnings else Message("No prescription matches, so there is nothing to export."))
+    warnings += notices
     sources = [
         ExportedSource(name, count, known[name].terms or NONE_STATED)
         for name, count in _by_source(collection, rows).items()

@@ -1,7 +1,9 @@
 """The prescriptions that a selection is made from: a version, or a researcher's own table."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +18,8 @@ from fangji.warehouse.versions import Version
 
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]
+Given = ParamSpec("Given")
+Made = TypeVar("Made")
 
 MENTION_COLUMNS = ["name", "herb", "role", "grams", "share"]
 READINGS = pa.schema([("row", pa.int32()), ("words", pa.string()), ("finding", pa.string()), ("denied", pa.bool_())])
@@ -28,7 +32,7 @@ class Collection:
     mentions: pa.Table  # `row` and MENTION_COLUMNS
     usable: Mask
     loaded: LoadedVersion | None = None  # none for one's own table
-    _readings: dict[Findings, pa.Table] = field(default_factory=dict)
+    _remembering: dict[object, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.usable)
@@ -36,6 +40,12 @@ class Collection:
     @property
     def version(self) -> Version | None:
         return self.loaded.version if self.loaded else None
+
+    def remembering(self, work: Callable[Concatenate["Collection", Given], Made], last: int) -> Callable[Given, Made]:
+        """The function for this collection, with its last answers kept. They go when the collection does."""
+        if work not in self._remembering:
+            self._remembering[work] = lru_cache(last)(partial(work, self))
+        return cast(Callable[Given, Made], self._remembering[work])
 
     def mask(self, rows: Rows | pa.ChunkedArray) -> Mask:
         found = np.zeros(len(self), bool)
@@ -90,6 +100,13 @@ class Collection:
         return list(years["dynasty"].to_pylist())
 
     @cached_property
+    def outcomes(self) -> list[str]:
+        """The splits that have rows, and then the reasons for rejects."""
+        splits = self.version.manifest.splits if self.version else ()
+        found = set(pc.unique(self.rows["fate"]).to_pylist()) - {""}
+        return [*(split for split in splits if split in found), *sorted(found.difference(splits))]
+
+    @cached_property
     def kept_as(self) -> Rows:
         """For a duplicate, the row that the build kept in its place; for any other row, itself."""
         rows = np.arange(len(self))
@@ -113,15 +130,15 @@ class Collection:
 
     def readings(self, findings: Findings) -> pa.Table:
         """The findings in each row's indication and disease."""
-        if (found := self._readings.get(findings)) is None:
-            if self.loaded and (stored := self.loaded.table("symptoms")).num_rows:
-                stored = stored.filter(pc.field("finding").is_valid())
-                stored = stored.set_column(0, "row", self.rows_of(stored["prescription_id"]))
-            else:  # a version of the first format, or one's own table
-                stored = self._read("indication", findings)
-            found = pa.concat_tables([stored, self._read("disease", findings)])
-            self._readings = {findings: found}
-        return found
+        return self.remembering(Collection._read_both, 1)(findings)
+
+    def _read_both(self, findings: Findings) -> pa.Table:
+        if self.loaded and (stored := self.loaded.table("symptoms")).num_rows:
+            stored = stored.filter(pc.field("finding").is_valid())
+            stored = stored.set_column(0, "row", self.rows_of(stored["prescription_id"]))
+        else:  # a version of the first format, or one's own table
+            stored = self._read("indication", findings)
+        return pa.concat_tables([stored, self._read("disease", findings)])
 
     def _read(self, column: str, findings: Findings) -> pa.Table:
         rows = np.flatnonzero(pc.not_equal(self.rows[column], ""))

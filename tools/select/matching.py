@@ -18,6 +18,7 @@ from fangji.tools.select.selection import DYNASTIES, Condition, Selection, Term,
 from fangji.tools.select.symptoms import SymptomSearch, holds
 
 ROUTES = {"oral": "oral", "external": "external", "内服": "oral", "外用": "external"}
+_COLUMNS = {"outcome": "fate"}
 _DYNASTIES = {english.lower(): name for name, english in DYNASTIES.items()}  # Jin is the later one, 金
 
 
@@ -40,30 +41,38 @@ class Wording:
 class Selected:
     collection: Collection
     steps: list[Step]
+    meets: Mask  # the conditions, whether or not it was rejected
     matches: Mask  # with every witness
     rows: Rows  # one for each prescription
     wordings: list[Wording]
+    sought: list[str]  # in names and compositions, as the collection spells them
     notices: list[str]
 
 
 def select(collection: Collection, selection: Selection, rulebook: Rulebook) -> Selected:
+    """A rejected row is taken only if the selection asks for its outcome."""
     matcher = Matcher(collection, selection, rulebook)
-    tests: list[tuple[str, Mask]] = [
-        (Message("All records"), np.ones(len(collection), bool)),
-        (
-            Message("Passed the corpus's checks") if collection.version else Message("With a known herb"),
-            collection.usable,
-        ),
-        *((describe(condition), matcher.test(condition)) for condition in matcher.conditions),
-    ]
-    left, steps = tests[0][1], []
-    for label, passes in tests:
+    everything = np.ones(len(collection), bool)
+    conditions = [(describe(condition), matcher.test(condition)) for condition in matcher.conditions]
+    meets = reduce(np.logical_and, (passes for _, passes in conditions), everything)
+    admitted = collection.usable | matcher.of_asked_outcomes()
+    notices = matcher.notices
+    checked = Message("Passed the corpus's checks") if collection.version else Message("With a known herb")
+    if (admitted != collection.usable).any():
+        checked = Message("Passed the corpus's checks, or has a selected outcome")
+    if rejected := int((meets & admitted & ~collection.usable).sum()):
+        notices.append(
+            Message("{count} of these records were rejected, so their herbs may be incomplete.", count=f"{rejected:,}")
+        )
+    left, steps = everything, []
+    for label, passes in [(Message("All records"), everything), (checked, admitted), *conditions]:
         steps.append(Step(label, np.flatnonzero(left & passes), np.flatnonzero(left & ~passes)))
         left = left & passes
     rows = collection.once_each(left)
     if collection.version:
         steps.append(Step(Message("Each prescription once"), rows, np.flatnonzero(left & ~collection.mask(rows))))
-    return Selected(collection, steps, left, rows, matcher.wordings(collection.usable), matcher.notices)
+    wordings = matcher.wordings(admitted)
+    return Selected(collection, steps, meets, left, rows, wordings, matcher.sought, list(dict.fromkeys(notices)))
 
 
 class Matcher:
@@ -74,6 +83,7 @@ class Matcher:
         self._simplify = self._rules.names.simplify
         self.conditions = selection.conditions()
         self.notices: list[str] = []
+        self.sought: list[str] = []
         self._dropped = {form for word in split_words(selection.not_synonym) for form in (word, self._simplify(word))}
         self._added = self._assign(selection.synonym)
         self._found: dict[str, dict[str, list[int]]] = {}
@@ -85,6 +95,11 @@ class Matcher:
         if condition.operator == "not":
             return ~parts[0]
         return reduce(np.logical_and if condition.operator == "and" else np.logical_or, parts)
+
+    def of_asked_outcomes(self) -> Mask:
+        named = (term for condition in self.conditions for term, is_wanted in terms(condition) if is_wanted)
+        each = (self.test(term) for term in named if term.field == "outcome")
+        return reduce(np.logical_or, each, np.zeros(len(self._collection), bool))
 
     def wordings(self, among: Mask) -> list[Wording]:
         """Of the symptoms that were tested, commonest first."""
@@ -121,8 +136,10 @@ class Matcher:
                 found, self._found[word] = self._symptoms.find(word, self._added[word])
                 return found
             case "herb":
+                self.sought.append(word)
                 return self._herb(written, word)
             case "formula":
+                self.sought.append(word)
                 return reduce(np.logical_and, (holds(rows["name"], part) for part in word.split() or [word]))
             case "pattern":
                 stem = word.removesuffix("证") or word
@@ -136,6 +153,9 @@ class Matcher:
                 version = self._collection.version
                 known = version.manifest.sources if version else pc.unique(rows["source"]).to_pylist()
                 return self._one_of(field, written, set(known))
+            case "outcome":
+                splits = self._collection.version.manifest.splits if self._collection.version else ()
+                return self._one_of(field, written, {*splits, *self._collection.outcomes})
             case _:
                 return self._one_of(field, ROUTES.get(word.lower(), word), set(ROUTES.values()))
 
@@ -164,5 +184,7 @@ class Matcher:
                     "{term} is not known: choose from {choices}.", term=describe(Term(field, word)), choices=choices
                 )
             )
-        column = self._collection.family_dynasty if field == "dynasty" else self._collection.rows[field]
+        column = (
+            self._collection.family_dynasty if field == "dynasty" else self._collection.rows[_COLUMNS.get(field, field)]
+        )
         return np.asarray(pc.equal(column, word).fill_null(False))

@@ -10,6 +10,7 @@ from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
 
 MAX_TEXT = 500
+MAX_LIST = 3000  # characters of wordings, of which a complaint may have hundreds
 MAX_DEPTH = 20
 FIELDS = {
     "symptom": Message("Symptom"),
@@ -20,6 +21,7 @@ FIELDS = {
     "dynasty": Message("Dynasty"),
     "source": Message("Source"),
     "route": Message("Route"),
+    "outcome": Message("Outcome"),
 }
 # fmt: off
 DYNASTIES = {
@@ -27,7 +29,7 @@ DYNASTIES = {
     "元": "Yuan", "明": "Ming", "清": "Qing", "民国": "Republic", "现代": "modern",
 }
 # fmt: on
-_ONE_EACH = ("formula", "book", "dynasty", "source", "route")  # so several of them can only mean "or"
+_ONE_EACH = ("formula", "book", "dynasty", "source", "route", "outcome")  # so several of them can only mean "or"
 _TITLES = ("formula", "book")  # a space parts the fragments of one title
 _NOT = "-－!！"
 _OPERATORS = {"且": "and", "或": "or", "非": "not", "（": "(", "）": ")"}
@@ -55,6 +57,7 @@ def _as_tuple(value: object) -> object:
 
 
 Words = Annotated[tuple[Annotated[str, Field(max_length=MAX_TEXT)], ...], BeforeValidator(_as_tuple)]
+Wordings = Annotated[tuple[Annotated[str, Field(max_length=MAX_LIST)], ...], BeforeValidator(_as_tuple)]
 
 
 class Selection(BaseModel):
@@ -74,9 +77,10 @@ class Selection(BaseModel):
     dynasty: Words = ()
     source: Words = ()
     route: Words = ()
+    outcome: Words = ()  # a split, or the reason for a reject
     where: str = Field(default="", max_length=MAX_TEXT)  # symptom:失眠 and (herb:酸枣仁 or not dynasty:清)
-    synonym: Words = ()  # more wordings: 卧不安 for the first symptom, or 失眠=卧不安
-    not_synonym: Words = ()  # wordings that do not count
+    synonym: Wordings = ()  # more wordings: 卧不安 for the first symptom, or 失眠=卧不安
+    not_synonym: Wordings = ()  # wordings that do not count
 
     def conditions(self) -> list[Condition]:
         """One for each step of the selection."""
@@ -110,7 +114,9 @@ def terms(condition: Condition, wanted: bool = True) -> list[tuple[Term, bool]]:
 
 def describe(condition: Condition, nested: bool = False) -> str:
     if isinstance(condition, Term):
-        return Message("{field}: {word}", field=FIELDS[condition.field], word=condition.word)
+        is_our_word = condition.field in ("route", "outcome")
+        word = Message(condition.word.replace("_", " ")) if is_our_word else condition.word
+        return Message("{field}: {word}", field=FIELDS[condition.field], word=word)
     text, *others = (describe(part, nested=True) for part in condition.parts)
     if condition.operator == "not":
         return Message("not {condition}", condition=text)

@@ -1,53 +1,78 @@
 """A study of a selection, the prescriptions behind each of its numbers, and its downloads."""
 
 import shutil
-from functools import lru_cache
+from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Query, Response
-from pydantic import BeforeValidator, Field
+from pydantic import Field, ValidationError
 
 from fangji.normalization_rules.rulebook import Rulebook, open_rulebook
+from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message, translate
 from fangji.tasks.audit.summary import audit_version
-from fangji.tools.browse import search
+from fangji.tools.browse.search import list_rows
 from fangji.tools.export.rows import choose_rows
 from fangji.tools.export.workbook import WORKBOOK, write_rows_workbook
-from fangji.tools.select.collection import open_collection
+from fangji.tools.select.collection import Collection, open_collection
 from fangji.tools.select.selection import Selection
 from fangji.tools.study.options import StudyOptions
-from fangji.warehouse.versions import Version, current_version, has_current, open_version, read_version
-from fangji.web.pages.corpus import selection_form
+from fangji.warehouse.versions import Version, has_current, open_version
+from fangji.web import selection_form as form
 from fangji.web.visit import Visit, Visiting
 
 if TYPE_CHECKING:
     from fangji.tools.study.page import Presentation
 
+STUDIES_KEPT = 4  # of each collection, so that a click on a number need not run its study again
+_THRESHOLD_FAULTS = {
+    "support": Message("The support must be above 0 and at most 1, such as 0.05."),
+    "confidence": Message("The confidence must be from 0 to 1, such as 0.5."),
+}
+
 routes = APIRouter(prefix="/study")
 
-_BLANK = BeforeValidator(lambda value: None if value == "" else value)
 
-
-class StudyQuery(search.Query):
-    support: Annotated[Annotated[float, Field(gt=0, le=1)] | None, _BLANK] = None
-    confidence: Annotated[Annotated[float, Field(ge=0, le=1)] | None, _BLANK] = None
+class StudyQuery(form.Query):
+    support: str = Field("", max_length=40)  # these two as typed, so that a refused one can be shown again
+    confidence: str = Field("", max_length=40)
     version: str = ""  # that a page was made from, so that its numbers outlast a rebuild
     cell: str = Field("steps.0.1", pattern=r"^[a-z]+\.[0-9]{1,7}\.[0-9]{1,3}$")
 
-    def thresholds(self) -> dict[str, float]:
-        return self.model_dump(include={"support", "confidence"}, exclude_none=True)
+    def options(self) -> StudyOptions:
+        try:
+            return StudyOptions.model_validate(self.model_dump(include=set(_THRESHOLD_FAULTS), exclude_defaults=True))
+        except ValidationError as error:
+            raise UserError(_THRESHOLD_FAULTS[str(error.errors()[0]["loc"][0])]) from None
 
 
 Asked = Annotated[StudyQuery, Form()]
+Linked = Annotated[StudyQuery, Query()]
+
+
+@dataclass(frozen=True)
+class Studied:
+    """What a study is made from. The routes below know no more of it than this."""
+
+    collection: Collection
+    audit: tuple[Message, ...]
+    named_by: dict[str, str]  # the fields of a query that name it, which every later request of a page sends again
+
+
+def _studied(visit: Visit, query: StudyQuery) -> Studied:
+    version = _version(visit, query)
+    audit = audit_version(visit.workspace, version).sentences()
+    return Studied(open_collection(version), audit, {"version": version.id})
 
 
 @routes.get("")
-def linked(visit: Visiting, query: Annotated[StudyQuery, Query()]) -> Response:
-    query = query.without_symptoms()
-    return _page(visit, query, run=bool(query.selection().conditions()))
+def linked(visit: Visiting, query: Linked) -> Response:
+    query = query.as_address()
+    is_blank = not query.model_dump(exclude_defaults=True)
+    return _page(visit, query, run=not is_blank and not query.partial)
 
 
 @routes.post("")
@@ -55,10 +80,18 @@ def results(visit: Visiting, query: Asked) -> Response:
     return _page(visit, query, run=True)
 
 
+@routes.get("/prescriptions")
+def linked_behind(visit: Visiting, query: Linked) -> Response:
+    return behind(visit, query.as_address())
+
+
 @routes.post("/prescriptions")
 def behind(visit: Visiting, query: Asked) -> Response:
-    version = _version(visit, query)
-    shown, (key, row, column) = _study(visit, version, query), query.cell.split(".")
+    studied = _studied(visit, query)
+    context = _context(visit, studied, query)
+    if query.partial:
+        return visit.page("study/prescriptions.html", hits=None, **context)
+    shown, (key, row, column) = _study(visit, studied, query), query.cell.split(".")
     try:
         cells = (table := shown.tables[key]).rows[int(row)]
         number = cells[int(column)]
@@ -69,13 +102,12 @@ def behind(visit: Visiting, query: Asked) -> Response:
     labels = [translate(visit.language, cell) for cell in cells[:2] if isinstance(cell, str)]
     return visit.page(
         "study/prescriptions.html",
-        hits=search.list_rows(shown.study.sample.collection, number.behind(), query.page),
+        hits=list_rows(studied.collection, number.behind(), query.page),
         table=table,
         labels=labels,
         subject=" · ".join([*labels, f"{translate(visit.language, table.header[int(column)])} {number}"]),
-        marks=[found.words for found in shown.study.selected.wordings if found.counted],
-        thresholds=query.thresholds(),
-        **selection_form(visit, version, query),
+        selected=shown.study.selected,
+        **context,
     )
 
 
@@ -84,7 +116,7 @@ def download(visit: Visiting, query: Asked) -> Response:
     from fangji.tools.study.output import write_presentation
 
     with TemporaryDirectory() as scratch:
-        write_presentation(_study(visit, _version(visit, query), query), folder := Path(scratch, "study"))
+        write_presentation(_study(visit, _studied(visit, query), query), folder := Path(scratch, "study"))
         return _attachment(Path(shutil.make_archive(str(folder), "zip", folder)))
 
 
@@ -104,31 +136,35 @@ def style() -> Response:
 
 
 def _page(visit: Visit, query: StudyQuery, run: bool) -> Response:
+    """A refused value comes back in its form, with all else that was chosen."""
     if not has_current(visit.workspace):
         return visit.page("unbuilt.html")
-    version = _version(visit, query)
-    return visit.page(
-        "study/page.html",
-        shown=_study(visit, version, query) if run else None,
-        thresholds=query.thresholds(),
-        defaults=StudyOptions(),
-        **selection_form(visit, version, query),
-    )
+    studied = _studied(visit, query)
+    context = _context(visit, studied, query)
+    try:
+        shown = _study(visit, studied, query) if run else None
+    except UserError as error:
+        return visit.page("study/page.html", HTTPStatus.BAD_REQUEST, shown=None, refusal=str(error), **context)
+    return visit.page("study/page.html", shown=shown, refusal="", **context)
+
+
+def _context(visit: Visit, studied: Studied, query: StudyQuery) -> dict[str, object]:
+    context = form.selection_form(query, studied.collection, visit.language)
+    return context | {"named_by": studied.named_by, "defaults": StudyOptions()}
 
 
 def _version(visit: Visit, query: StudyQuery) -> Version:
-    return open_version(visit.workspace, query.version) if query.version else current_version(visit.workspace)
+    return open_version(visit.workspace, query.version or "current")
 
 
-def _study(visit: Visit, version: Version, query: StudyQuery) -> "Presentation":
-    options, rulebook = StudyOptions.model_validate(query.thresholds()), open_rulebook(visit.workspace.rules)
-    audit = audit_version(visit.workspace, version).sentences()
-    return _presented(version.folder, query.selection(), options, rulebook, audit, visit.language)
+def _study(visit: Visit, studied: Studied, query: StudyQuery) -> "Presentation":
+    presented = studied.collection.remembering(_presented, STUDIES_KEPT)
+    rulebook = open_rulebook(visit.workspace.rules)
+    return presented(query.selection(), query.options(), rulebook, studied.audit, visit.language)
 
 
-@lru_cache(maxsize=4)
 def _presented(
-    folder: Path,
+    collection: Collection,
     selection: Selection,
     options: StudyOptions,
     rulebook: Rulebook,
@@ -139,7 +175,7 @@ def _presented(
     from fangji.tools.study.analysis import analyse
     from fangji.tools.study.page import present
 
-    return present(analyse(open_collection(read_version(folder)), selection, options, rulebook, audit), language)
+    return present(analyse(collection, selection, options, rulebook, audit), language)
 
 
 def _attachment(path: Path) -> Response:

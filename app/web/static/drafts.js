@@ -47,7 +47,15 @@ export function keep(form, sent) {
   const served = form.dataset.draft ? valuesOf(form, true) : {};
   const values = Object.entries(valuesOf(form)).filter(([name, list]) => JSON.stringify(list) !== JSON.stringify(served[name]));
   const basis = Object.fromEntries(kept(form).map(({ name, value }) => [name, value]));
-  store(form, values.length ? { values: Object.fromEntries(values), basis, sent: form.dataset.draft ? undefined : sent } : null);
+  store(form, values.length || (sent && !form.dataset.draft) ? { values: Object.fromEntries(values), basis, sent: form.dataset.draft ? undefined : sent } : null);
+}
+
+export const sent = (form) => stored(form)?.sent;
+
+// An answer that is fetched again comes too late for the browser to find its place in it.
+export function keepScroll(form, scroll) {
+  const draft = stored(form);
+  if (draft) store(form, { ...draft, scroll });
 }
 
 export const forget = (form) => store(form, null);

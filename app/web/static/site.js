@@ -50,6 +50,7 @@ async function load(source, url, options = {}) {
 function swap(ids, page) {
   for (const alert of all(".alert")) alert.remove();
   const focused = document.activeElement.id;
+  for (const { id } of all("details[id][open]")) page.getElementById(id)?.setAttribute("open", "");
   for (const id of ids) byId(id).replaceChildren(...page.getElementById(id).childNodes);
   (byId(ids[0]).querySelector("[autofocus]") ?? byId(focused))?.focus();
 }
@@ -94,10 +95,16 @@ async function send(form, fields) {
     return load(form, `${action}?${fields}`);
   }
   if (form.dataset.swap !== "main") drafts.keep(form, `${fields}`);
-  // Only what the page lists as public goes into an address, which ends up in histories and proxies' logs.
-  const isPublic = ([name]) => document.body.dataset.public.split(" ").includes(name);
-  if (isRemembered(form)) showAddress(action, [...fields].filter(isPublic));
+  if (isRemembered(form)) showAddress(action, publicPart(form, fields));
   return load(form, action, { method: "POST", body: fields });
+}
+
+// Only what a form lists as public goes into an address, which ends up in histories and proxies' logs.
+function publicPart(form, fields) {
+  if (!form.dataset.public) return [];
+  const given = [...fields].filter(([, value]) => value.trim());
+  const shown = given.filter(([name]) => form.dataset.public.split(" ").includes(name));
+  return shown.length < given.length ? [...shown, ["partial", "1"]] : shown;
 }
 
 function showAddress(path, fields) {
@@ -137,8 +144,10 @@ function showValues() {
 function prepare() {
   for (const form of all("main form:not(.preview)")) {
     const draft = drafts.restore(form);
-    if (draft?.sent) send(form, new URLSearchParams(draft.sent));
+    if (draft?.sent) send(form, new URLSearchParams(draft.sent)).then(() => draft.scroll && scrollTo(0, draft.scroll));
     else if (draft && form.dataset.live) resend(form, 0);
+    else continue;
+    byId("partial")?.remove(); // this tab has the rest of the question
   }
   showValues();
   const current = document.querySelector(".queue ol [aria-current]");
@@ -164,7 +173,8 @@ document.addEventListener("submit", (event) => {
 function changed({ target, isComposing }) {
   const form = target.form;
   if (!form || "cookie" in form.dataset || touched?.slider === target || "quiet" in target.dataset) return;
-  drafts.keep(form);
+  // A study stays on the page while its form is edited, and so it does after Back.
+  drafts.keep(form, form.dataset.public && !form.dataset.live ? drafts.sent(form) : undefined);
   if (isComposing) return;
   showValues();
   for (const button of all("[data-print], [data-copy]")) button.disabled = true; // until the sheet has caught up
@@ -174,6 +184,17 @@ function changed({ target, isComposing }) {
   if (form.dataset.live) resend(form, form.dataset.live);
 }
 document.addEventListener("input", changed);
+
+// A tick adds its word to a list in the form, or takes it out.
+document.addEventListener("change", ({ target: box }) => {
+  if (!box.dataset.lists) return;
+  const list = box.form.querySelector(`[name="${box.dataset.lists}"]`);
+  const others = list.value.split(/[\s,，、;；。]+/).filter((word) => word && word !== box.value);
+  list.value = [...others, ...(box.checked ? [box.value] : [])].join(" ");
+  box.removeAttribute("name");
+  changed({ target: list });
+  box.form.requestSubmit();
+});
 document.addEventListener("compositionstart", ({ target }) => clearTimeout(resends.get(target.form)));
 document.addEventListener("compositionend", changed);
 document.addEventListener("reset", ({ target }) => setTimeout(changed, 0, { target: target.elements[0] }));
@@ -256,6 +277,8 @@ addEventListener("pageshow", ({ persisted }) => {
   // A page that another page's form led to becomes one that Back can open again.
   const form = "posted" in document.body.dataset && all("form").find(isRemembered);
   if (!form) return prepare();
-  history.replaceState(null, "", location.pathname);
-  drafts.keep(form, `${new URLSearchParams(new FormData(form))}`);
+  const fields = new URLSearchParams(new FormData(form));
+  showAddress(location.pathname, publicPart(form, fields));
+  drafts.keep(form, `${fields}`);
 });
+addEventListener("pagehide", () => all("form[data-public]").forEach((form) => drafts.keepScroll(form, scrollY)));

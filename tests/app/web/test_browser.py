@@ -182,7 +182,7 @@ def test_back_restores_a_search_and_a_comparison(visit):
     page.locator(".hits .record").click()
     page.go_back()
     expect(page.locator(".hits .record")).to_have_text(["乙鑫汤"])
-    assert page.url.endswith("/corpus?source=site")
+    assert page.url.endswith("/corpus?source=site&partial=1")
 
     page.goto("/suggest")
     page.get_by_label("popular").check()
