@@ -11,6 +11,7 @@ from fangji.plumbing.errors import UserError
 
 if TYPE_CHECKING:
     from fangji.tools.select.selection import Selection
+    from fangji.tools.study.comparison import Comparison
 
 SHOWN = 12
 
@@ -62,6 +63,13 @@ def study(
     where: Where = "",
     synonym: Synonym = None,
     not_synonym: NotSynonym = None,
+    against: Annotated[
+        str,
+        typer.Option(
+            help="A second selection to compare with, written as --where is: 'symptom:咳嗽 and dynasty:清'.",
+            show_default=False,
+        ),
+    ] = "",
     support: Annotated[
         float | None, typer.Option(help="Of a rule, such as 0.05. Default: the lowest that stays readable.")
     ] = None,
@@ -83,7 +91,7 @@ def study(
     from fangji.tools.study.opening import study_corpus, study_table
     from fangji.tools.study.options import StudyOptions
 
-    given = {"support": support, "confidence": confidence, "top": top, "clusters": clusters}
+    given = {"support": support, "confidence": confidence, "top": top, "clusters": clusters, "against": against}
     options = validated(StudyOptions, {name: value for name, value in given.items() if value is not None}, "An option")
     if file:
         if folder and file.resolve() in (folder.resolve() / name for name in ("study.xlsx", "study.json")):
@@ -117,4 +125,18 @@ def study(
     for title, listed in (("Wordings", wordings), ("Herbs", herbs)):
         if listed:
             print(f"{title}: {'、'.join(listed[:SHOWN])}" + f" and {len(listed) - SHOWN} more" * (len(listed) > SHOWN))
+    if done.comparison and done.comparison.contrasts:
+        _print_comparison(done.comparison)
     print(f"{len(done.sample)} prescriptions and {len(done.associations.rules)} rules: {page}")
+
+
+def _print_comparison(comparison: "Comparison") -> None:
+    from fangji.tools.study.frequencies import FALSE_DISCOVERIES
+
+    first, second = comparison.first, comparison.second
+    differing = [found.herb for found in comparison.contrasts if found.q <= FALSE_DISCOVERIES]
+    counts = "、".join(f"{herb} {first.count(herb).hits}/{second.count(herb).hits}" for herb in differing[:SHOWN])
+    print(
+        f"{len(first)} against {len(second)} prescriptions: {len(differing)} of {len(comparison.contrasts)} herbs "
+        f"differ at q ≤ {FALSE_DISCOVERIES}. {counts}".strip()
+    )

@@ -35,6 +35,13 @@ class Share(BaseModel):
     low: float | None = None
     high: float | None = None
 
+    def complement(self) -> "Share":
+        """The share that was not right."""
+        if self.value is None or self.low is None or self.high is None:
+            return self
+        misses = self.total - self.hits
+        return Share(hits=misses, total=self.total, value=1 - self.value, low=1 - self.high, high=1 - self.low)
+
 
 def plain_share(hits: int, total: int) -> Share:
     """Of independent observations."""

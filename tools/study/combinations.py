@@ -11,6 +11,7 @@ from scipy.spatial.distance import pdist
 
 from fangji.normalization_rules.compositions.rules import Rules
 from fangji.normalization_rules.rule_tables import split_list
+from fangji.tasks.audit.shares import FEWEST
 from fangji.tools.study.associations import Associations
 from fangji.tools.study.sample import Sample
 
@@ -43,7 +44,7 @@ class Likeness:
 def cluster_herbs(sample: Sample, top: int, clusters: int) -> Clustering | None:
     """Ward's linkage on √(1 − φ), which is Euclidean. Jaccard's distance would put all common herbs together."""
     herbs = [herb for herb in sample.herbs[:top] if sample.counts[herb] > 1]
-    if len(herbs) < 3:
+    if len(herbs) < 3 or len(sample) < FEWEST:
         return None
     distances = np.nan_to_num(pdist(sample.dense(herbs).T.astype(float), "correlation"), nan=1)  # an herb in all
     linkage = hierarchy.linkage(np.sqrt(distances.clip(0)), "ward")

@@ -1,7 +1,11 @@
-"""English for the Chinese terms that a study's tables and figures show."""
+"""A study's Chinese terms, as its language shows them: in English, each keeps its characters and gains a gloss."""
 
-from fangji.plumbing.messages import Message
-from fangji.tools.select.selection import DYNASTIES
+import re
+from collections.abc import Iterable
+
+from fangji.normalization_rules.compositions.rules import Rules
+from fangji.plumbing.messages import Message, translate
+from fangji.tools.select.selection import DYNASTIES, Selection, describe
 
 # fmt: off
 _PROPERTIES = {
@@ -25,3 +29,42 @@ def glossed(term: str, language: str, between: str = " ") -> str:
     """寒 cold. Chinese pages need no gloss, and an empty term is one that is not known."""
     gloss = (DYNASTIES.get(term) or _PROPERTIES.get(term)) if language == "en" else None
     return f"{term}{between}{gloss}" if gloss else term or Message("not known")
+
+
+class Glossary:
+    def __init__(self, names: Rules, language: str) -> None:
+        self._names, self.language = names, language
+
+    def term(self, term: str, between: str = " ") -> str:
+        """A dynasty or a property."""
+        return glossed(term, self.language, between) if term else translate(self.language, Message("not known"))
+
+    def herb(self, herb: str, between: str = " ") -> str:
+        """甘草 Gancao."""
+        known = self._names.herbs.get(herb)
+        if self.language != "en" or not known or not known.pinyin:
+            return herb
+        joined = re.sub(" (?=[aeo])", "'", known.pinyin).replace(" ", "")  # Cang'erzi
+        return f"{herb}{between}{joined.capitalize()}"
+
+    def herbs(self, herbs: Iterable[str]) -> str:
+        return self.listed(map(self.herb, herbs))
+
+    def book(self, title: str) -> str:
+        """普济方 Pu Ji Fang."""
+        if not title:
+            return translate(self.language, Message("not known"))
+        if self.language != "en":
+            return title
+        from pypinyin import lazy_pinyin  # slow to load, and a Chinese study has no need of it
+
+        syllables = lazy_pinyin(title, errors="ignore", v_to_u=True)
+        return " ".join([title, *map(str.capitalize, syllables)])
+
+    def listed(self, items: Iterable[str]) -> str:
+        return (", " if self.language == "en" else "、").join(items)
+
+    def conditions(self, selection: Selection) -> str:
+        """Empty for a selection of everything."""
+        said = (translate(self.language, describe(condition)) for condition in selection.conditions())
+        return ("; " if self.language == "en" else "；").join(said)

@@ -1,92 +1,169 @@
-"""The methods paragraph: what a reader needs to repeat the study."""
+"""What a reader needs to repeat the study, in three paragraphs: the data, the selection and the analyses."""
 
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 
+import numpy as np
+
 from fangji.plumbing.messages import Message, translate
-from fangji.tasks.corpus.families import VARIANT_JACCARD
-from fangji.tools.select.selection import describe
+from fangji.tasks.audit.shares import FEWEST, Share, clustered_share
+from fangji.tasks.audit.summary import quoted_share
+from fangji.tools.select.matching import Selected
 from fangji.tools.study.analysis import Study
 from fangji.tools.study.associations import MAX_SIZE
 from fangji.tools.study.combinations import KEPT_SHARE, LEAST_JACCARD
+from fangji.tools.study.comparison import RAREST_TESTED, Comparison
 from fangji.tools.study.frequencies import FALSE_DISCOVERIES
+from fangji.tools.study.glosses import Glossary
+from fangji.tools.study.origins import count_unread, find_rejects
+from fangji.tools.study.variation import SIMULATED_TABLES
+
+WORDINGS_NAMED = 8
 
 
 def write_methods(study: Study, language: str) -> str:
-    collection, steps = study.sample.collection, study.selected.steps
-    counts = {"records": f"{len(collection):,}", "usable": f"{len(steps[1].included):,}", "release": version("fangji")}
-    sentences = [
-        Message(
+    words = Glossary(study.names, language)
+    paragraphs = _data(study, words), _selection(study, words), _analyses(study)
+    between = "" if language == "zh" else " "
+    written = (between.join(translate(language, sentence) for sentence in sentences) for sentences in paragraphs)
+    return "\n\n".join(filter(None, written))
+
+
+def _data(study: Study, words: Glossary) -> Iterator[Message]:
+    collection = study.sample.collection
+    counts = {"records": f"{len(collection):,}", "usable": f"{collection.usable.sum():,}", "release": version("fangji")}
+    if collection.version:
+        yield Message(
             "Prescriptions came from corpus version {name} ({records} records, of which {usable} passed its checks), "
             "with herb names standardized by fangji {release}.",
             name=collection.name,
             **counts,
         )
-        if collection.version
-        else Message(
+    else:
+        yield Message(
             "Prescriptions came from {name} ({records} records, of which {usable} had a known herb), with herb names "
             "standardized by fangji {release}.",
             name=collection.name,
             **counts,
         )
-    ]
-    sentences += study.audit
-    if conditions := [translate(language, describe(condition)) for condition in study.selection.conditions()]:
-        sentences.append(
-            Message(
-                "Records had to meet all of these conditions: {conditions}.",
-                conditions=("；" if language == "zh" else "; ").join(conditions),
-            )
+    if rejects := {reason: len(rows) for reason, rows in find_rejects(collection).items()}:
+        yield Message(
+            "The other {count} were rejected: {reasons}.",
+            count=f"{sum(rejects.values()):,}",
+            reasons=_reasons(rejects, words),
         )
-    for symptom in dict.fromkeys(found.symptom for found in study.selected.wordings):
-        own = [found for found in study.selected.wordings if found.symptom == symptom]
+    if unread := count_unread(collection):
+        yield Message(
+            "A further {count} passages of the sources gave no record: {reasons}.",
+            count=f"{sum(unread.values()):,}",
+            reasons=_reasons(unread, words),
+        )
+    yield from study.provenance.audit
+
+
+def _reasons(counts: Mapping[Message, int], words: Glossary) -> str:
+    each = (Message("{reason} ({count})", reason=reason, count=f"{count:,}") for reason, count in counts.items())
+    return words.listed(translate(words.language, reason) for reason in each)
+
+
+def _selection(study: Study, words: Glossary) -> Iterator[Message]:
+    sample = study.sample
+    if conditions := words.conditions(study.selection):
+        yield Message("Records had to meet all of these conditions: {conditions}.", conditions=conditions)
+    yield from _wordings(study.selected, words)
+    if sample.collection.version:
+        yield Message(
+            "The {count} matching records were counted by families. A family is one prescription as several books "
+            "wrote it: the same herbs in like proportions, or the same name and nearly the same herbs. Each family "
+            "counted once, with the herbs and doses of its earliest matching record and the date of its earliest "
+            "witness. A clinic's visits each counted by themselves.",
+            count=f"{study.selected.matches.sum():,}",
+        )
+    yield Message(
+        "This left {count} prescriptions with {herbs} herbs.", count=f"{len(sample):,}", herbs=f"{len(sample.herbs):,}"
+    )
+    if study.unresolved:
+        yield Message(
+            "Of the ingredients that they name, {share} were not recognized, and were not counted.",
+            share=quoted_share(_unresolved_share(study), resting_on=len(sample)),
+        )
+    if comparison := study.comparison:
+        yield from _second_selection(study, comparison, words)
+
+
+def _unresolved_share(study: Study) -> Share:
+    collection = study.sample.collection
+    rows, unknown = np.asarray(collection.mentions["row"]), np.asarray(collection.mentions["herb"].is_null())
+    counts = [np.bincount(own, minlength=len(collection))[study.sample.rows] for own in (rows[unknown], rows)]
+    return clustered_share(np.column_stack(counts))
+
+
+def _wordings(selected: Selected, words: Glossary, known: frozenset[str] = frozenset()) -> Iterator[Message]:
+    """Of each symptom that is not `known` already."""
+    for symptom in dict.fromkeys(found.symptom for found in selected.wordings if found.symptom not in known):
+        own = [found for found in selected.wordings if found.symptom == symptom]
         counted, dropped = ([found.words for found in own if found.counted == state] for state in (True, False))
-        sentences.append(
-            Message(
-                "{symptom} was recognized under {count} wordings, chiefly {words}, and never where it was denied.",
-                symptom=symptom,
-                count=len(counted),
-                words="、".join(counted[:8]) or "–",
-            )
+        yield Message(
+            "{symptom} was recognized under {count} wordings, chiefly {words}, and never where it was denied.",
+            symptom=symptom,
+            count=len(counted),
+            words=words.listed(counted[:WORDINGS_NAMED]) or "–",
         )
         if dropped:
-            sentences.append(Message("These wordings were not counted: {words}.", words="、".join(dropped)))
-    if collection.version:
-        sentences.append(
-            Message(
-                "Of the {count} matching records, those with the same herbs, or near-duplicates with the same name "
-                "and a Jaccard index of {jaccard} or more, were counted once, by the earliest.",
-                count=f"{study.selected.matches.sum():,}",
-                jaccard=VARIANT_JACCARD,
-            )
-        )
-    sentences.append(
-        Message(
-            "This left {count} prescriptions with {herbs} herbs.",
-            count=f"{len(study.sample):,}",
-            herbs=f"{len(study.sample.herbs):,}",
-        )
+            yield Message("These wordings were not counted: {words}.", words=words.listed(dropped))
+
+
+def _second_selection(study: Study, comparison: Comparison, words: Glossary) -> Iterator[Message]:
+    yield Message(
+        "They (A) were compared with {count} prescriptions (B) that were selected in the same way by: {conditions}.",
+        count=f"{len(comparison.selected.rows):,}",
+        conditions=words.conditions(comparison.against) or Message("All records"),
     )
-    if len(study.sample):
-        sentences += _analyses(study)
-    return ("" if language == "zh" else " ").join(translate(language, sentence) for sentence in sentences)
+    yield from _wordings(comparison.selected, words, frozenset(found.symptom for found in study.selected.wordings))
+    yield comparison.overlap_in_words
+    if len(comparison.shared):
+        yield Message(
+            "This left {first} in A and {second} in B.",
+            first=f"{len(comparison.first):,}",
+            second=f"{len(comparison.second):,}",
+        )
 
 
-def _analyses(study: Study) -> list[Message]:
-    associations, clustering = study.associations, study.clustering
-    done = [
-        Message(
-            "Natures, flavours, meridians and classes of action came from fangji's model-labelled table, and were "
-            "weighted by each herb's count."
-        ),
-        len(study.rest)
-        and Message(
-            "Frequencies were compared with those of the other {count} prescriptions by Fisher's one-sided test, "
-            "at a Benjamini-Hochberg q of {q}.",
-            count=f"{len(study.rest):,}",
+def _analyses(study: Study) -> Iterator[Message]:
+    if len(study.sample) < FEWEST:
+        return
+    yield Message(
+        "Shares have Wilson's 95% intervals, and medians distribution-free ones, from the order statistics. Neither is "
+        "given for fewer than {count} prescriptions.",
+        count=FEWEST,
+    )
+    yield Message(
+        "Natures, flavours, meridians and classes of action came from fangji's model-labelled table, and were "
+        "weighted by each herb's count."
+    )
+    yield Message("Their intervals treat each prescription as one cluster.")
+    yield from _combinations(study)
+    if study.doses:
+        yield Message("Doses were converted to grams by the weights of their period.")
+    if tests := list(_tests(study)):
+        yield from tests
+        yield Message(
+            "Differences of frequencies have Newcombe's intervals, and ratios Katz's. In each table, P was corrected "
+            "for the number of herbs by the Benjamini-Hochberg method, and q ≤ {q} was taken as significant "
+            "(SciPy {release}); the intervals are not corrected.",
             q=FALSE_DISCOVERIES,
-        ),
-        not associations.too_alike
-        and Message(
+            release=version("scipy"),
+        )
+    yield Message(
+        "Prescriptions were treated as independent. Those of one book or one patient are not wholly so, which makes "
+        "intervals too narrow and P too small."
+    )
+
+
+def _combinations(study: Study) -> Iterator[Message]:
+    associations, clustering = study.associations, study.clustering
+    if not associations.too_alike:
+        yield Message(
             "Sets of up to {size} herbs were mined with Apriori (mlxtend {release}) at a support of {support:g} "
             "({least} prescriptions); a confidence of {confidence:g} left {count} rules.",
             size=MAX_SIZE,
@@ -95,23 +172,55 @@ def _analyses(study: Study) -> list[Message]:
             least=associations.least,
             confidence=study.options.confidence,
             count=f"{len(associations.rules):,}",
-        ),
-        clustering
-        and Message(
+        )
+    if clustering:
+        yield Message(
             "The {count} leading herbs were put into {clusters} clusters by Ward's linkage on √(1 − φ) "
             "(SciPy {release}).",
             count=len(clustering.herbs),
             clusters=len(clustering.clusters),
             release=version("scipy"),
-        ),
-        study.cores
-        and Message(
+        )
+    if study.cores:
+        yield Message(
             "Core combinations were grown from the frequent sets that most exceeded chance, by each herb that "
             "{share:.0%} of their prescriptions held, and were matched to named formulas at a "
             "Jaccard index of {jaccard}.",
             share=KEPT_SHARE,
             jaccard=LEAST_JACCARD,
-        ),
-        study.doses and Message("Doses were converted to grams by the weights of their period."),
-    ]
-    return [sentence for sentence in done if isinstance(sentence, Message)]
+        )
+
+
+def _tests(study: Study) -> Iterator[Message]:
+    comparison = study.comparison
+    if len(study.rest) >= FEWEST:
+        yield Message(
+            "Frequencies were compared with those of the other {count} prescriptions by Fisher's one-sided test.",
+            count=f"{len(study.rest):,}",
+        )
+    if comparison and comparison.contrasts:
+        yield Message(
+            "Between A and B, the {count} herbs that {rarest} prescriptions or more held were compared by Fisher's "
+            "two-sided test.",
+            count=f"{len(comparison.contrasts):,}",
+            rarest=RAREST_TESTED,
+        )
+    if study.period_frequencies:
+        yield Message(
+            "The frequencies of {count} leading herbs were compared among the dynasties with {fewest} prescriptions or "
+            "more by Pearson's χ² test, with Cramér's V.",
+            count=len(study.period_frequencies),
+            fewest=FEWEST,
+        )
+    if any(found.outcome.simulated for found in study.period_frequencies):
+        yield Message(
+            "Where expected counts were small, P came from {count} random tables.", count=f"{SIMULATED_TABLES:,}"
+        )
+    doses_tested = study.period_doses or (comparison and comparison.doses)
+    if doses_tested:
+        yield Message(
+            "Doses were compared by the Kruskal–Wallis test, with η, among the groups with {fewest} doses or more.",
+            fewest=FEWEST,
+        )
+    if study.period_frequencies or doses_tested:
+        yield Message("Those effect sizes are corrected for bias, with intervals from the noncentral χ² distribution.")

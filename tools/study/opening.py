@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from fangji.normalization_rules.records.rules import load_record_rules
 from fangji.normalization_rules.rulebook import open_rulebook
-from fangji.tasks.audit.summary import audit_version
 from fangji.tools.select.collection import Collection, open_collection
 from fangji.tools.select.selection import Selection
 from fangji.tools.study.options import StudyOptions
+from fangji.tools.study.provenance import provenance_of
 from fangji.tools.study.workspaces import as_workspace
 from fangji.warehouse.versions import Version, open_version
 from fangji.warehouse.workspace import Workspace
@@ -32,8 +32,8 @@ def study_corpus(
         from fangji.tools.study.analysis import analyse
 
         load_record_rules(rulebook := open_rulebook(place.rules))
-        audit = audit_version(place, corpus).sentences()
-    return analyse(collection.result(), selection or Selection(), options or StudyOptions(), rulebook, audit)
+        provenance = provenance_of(place, corpus)
+    return analyse(collection.result(), selection or Selection(), options or StudyOptions(), rulebook, provenance)
 
 
 def study_table(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -10,24 +11,34 @@ from markupsafe import Markup
 from fangji.plumbing.messages import Message, translate
 from fangji.tools.select.selection import describe
 from fangji.tools.study.analysis import Study
+from fangji.tools.study.cells import StudyTable
 from fangji.tools.study.figures import StudyFigure, draw_figures
 from fangji.tools.study.methods import write_methods
-from fangji.tools.study.tables import StudyTable, tabulate
+from fangji.tools.study.tables import tabulate
 
 TEMPLATES = Path(__file__).with_name("templates")
 ROWS_OPEN, ROWS_FOLDED = 15, 400
 
-# Each section's title, figures and tables.
+
+class Section(NamedTuple):
+    title: str
+    figures: tuple[str, ...]
+    tables: tuple[str, ...]
+
+
+_PROPERTIES = "nature", "flavours", "meridians", "action"
 SECTIONS = (
-    (Message("The selection"), (), ("steps", "synonyms")),
-    (Message("Herb frequencies"), ("herbs", "contrasts"), ("herbs", "contrasts")),
-    (
-        Message("Properties"),
-        ("nature", "flavours", "meridians", "action"),
-        ("nature", "flavours", "meridians", "action"),
+    Section(Message("The selection"), (), ("steps", "synonyms", "rejects")),
+    Section(Message("The comparison"), ("comparison",), ("groups", "against", "comparison", "compareddoses")),
+    Section(Message("Herb frequencies"), ("herbs", "contrasts"), ("herbs", "contrasts")),
+    Section(Message("Properties"), _PROPERTIES, _PROPERTIES),
+    Section(Message("Combinations"), ("network", "dendrogram"), ("cores", "clusters", "rules")),
+    Section(
+        Message("Books and periods"),
+        ("books", "dynasties"),
+        ("books", "sources", "periods", "periodtests", "dynasties"),
     ),
-    (Message("Combinations"), ("network", "dendrogram"), ("cores", "clusters", "rules")),
-    (Message("Periods and doses"), ("dynasties", "doses"), ("dynasties", "doses")),
+    Section(Message("Doses and shares"), ("doses",), ("doses", "dosetests", "weights")),
 )
 
 
@@ -51,10 +62,10 @@ class Presentation:
         return _environment(self.language).get_template(template).render(vars(self) | context)
 
 
-def present(study: Study, language: str) -> Presentation:
-    return Presentation(
-        study, language, tabulate(study, language), draw_figures(study, language), write_methods(study, language)
-    )
+def present(study: Study, language: str, png: bool = False) -> Presentation:
+    """A page shows only the SVG of each figure, and should not wait for a PNG."""
+    figures = draw_figures(study, language, png)
+    return Presentation(study, language, tabulate(study, language), figures, write_methods(study, language))
 
 
 @cache

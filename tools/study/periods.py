@@ -1,6 +1,6 @@
 """The selection through the dynasties: its leading herbs, their doses and their shares."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 
 from fangji.tasks.clean.content import is_decoction
 from fangji.tasks.clean.fields import Prescription
-from fangji.tools.select.collection import Mask, Rows
-from fangji.tools.study.sample import Sample
+from fangji.tools.study.sample import Measured, Sample
 from fangji.warehouse.parquet import among
 
 _BATCHES = tuple("丸散膏丹酒")
@@ -19,34 +18,34 @@ _BATCHES = tuple("丸散膏丹酒")
 @dataclass(frozen=True)
 class Period:
     dynasty: str  # "" where the book has no date
-    rows: Rows
+    sample: Sample
 
 
 @dataclass(frozen=True)
-class Spread:
-    rows: Rows
-    low: float  # the quartiles
-    median: float
-    high: float
+class Weights:
+    """Of one herb."""
+
+    grams: Measured  # in decoctions alone, since a pill's are for a whole batch
+    share: Measured  # of the prescription's weight, in every form
 
 
 @dataclass(frozen=True)
-class Dose:
+class Dose(Weights):
     herb: str
     dynasty: str | None  # None for all periods together
-    grams: Spread | None
-    share: Spread | None
 
 
-def find_periods(sample: Sample) -> list[Period]:
-    """Oldest first, and the undated last."""
-    dynasties = np.asarray(sample.collection.family_dynasty.take(sample.rows))
-    periods = (Period(name, sample.rows[dynasties == name]) for name in (*sample.collection.dynasties, ""))
-    return [period for period in periods if len(period.rows)]
+def find_periods(sample: Sample, dynasties: pa.ChunkedArray) -> list[Period]:
+    """By this dynasty of each row in the collection. Oldest first, and the undated last."""
+    dates = np.asarray(dynasties.take(sample.rows).fill_null(""))
+    rows = {name: sample.rows[dates == name] for name in (*sample.collection.dynasties, "")}
+    return [Period(name, Sample(sample.collection, own)) for name, own in rows.items() if len(own)]
 
 
-def find_doses(sample: Sample, herbs: Sequence[str], periods: Sequence[Period]) -> list[Dose]:
-    """Grams come from decoctions alone, since a pill's are for a whole batch. Shares come from every form."""
+def weigh(sample: Sample, herbs: Sequence[str]) -> dict[str, Weights]:
+    """What each of these herbs weighs, in the prescriptions that say so."""
+    if not herbs:
+        return {}
     collection = sample.collection
     mentions = collection.herb_mentions
     mentions = mentions.filter(pa.array(collection.mask(sample.rows)[np.asarray(mentions["row"])]))
@@ -55,22 +54,27 @@ def find_doses(sample: Sample, herbs: Sequence[str], periods: Sequence[Period]) 
     totals = summed.aggregate([("grams", "sum"), ("share", "sum")])
     forms = collection.rows.select(["name", "origin", "preparation", "usage", "patient"]).take(sample.rows)
     daily = collection.mask(sample.rows[[_is_daily(Prescription(**row)) for row in forms.to_pylist()]])
-    within: dict[str | None, Mask] = {None: collection.mask(sample.rows)}
-    if len(periods) > 1:
-        within |= {period.dynasty: collection.mask(period.rows) for period in periods}
-    doses = []
+    weights = {}
     for herb in herbs:
         own = totals.filter(pc.field("herb") == herb).sort_by("row")
         rows, grams, shares = (np.asarray(own[name]) for name in ("row", "grams_sum", "share_sum"))
-        for dynasty, mask in within.items():
-            spreads = []
-            for values, counted in ((grams, mask[rows] & daily[rows]), (shares, mask[rows])):
-                known = counted & ~np.isnan(values)
-                quartiles = np.percentile(values[known], (25, 50, 75)).tolist() if known.any() else []
-                spreads.append(Spread(rows[known], *quartiles) if quartiles else None)
-            if any(spreads):
-                doses.append(Dose(herb, dynasty, *spreads))
-    return doses
+        dosed, shared = daily[rows] & ~np.isnan(grams), ~np.isnan(shares)
+        weights[herb] = Weights(Measured(rows[dosed], grams[dosed]), Measured(rows[shared], shares[shared]))
+    return weights
+
+
+def find_doses(weights: Mapping[str, Weights], periods: Sequence[Period]) -> list[Dose]:
+    """Each herb's weights over all periods, and then in each."""
+    doses = []
+    for herb, own in weights.items():
+        doses.append(Dose(own.grams, own.share, herb, None))
+        for period in periods if len(periods) > 1 else []:
+            doses.append(Dose(own.grams.within(period.sample), own.share.within(period.sample), herb, period.dynasty))
+    return [dose for dose in doses if len(dose.grams.rows) or len(dose.share.rows)]
+
+
+def dated(periods: Sequence[Period]) -> list[Sample]:
+    return [period.sample for period in periods if period.dynasty]
 
 
 def _is_daily(prescription: Prescription) -> bool:

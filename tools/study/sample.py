@@ -1,9 +1,12 @@
 """The selected prescriptions, as the matrix that every analysis counts in."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
+from fangji.tasks.audit.shares import Count
 from fangji.tools.select.collection import Collection, Mask, Rows
 
 
@@ -21,14 +24,42 @@ class Sample:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def count(self, herb: str) -> Count:
+        """How many of how many prescriptions hold it."""
+        return Count(self.counts.get(herb, 0), len(self))
+
     def dense(self, herbs: Iterable[str]) -> Mask:
         """Prescriptions × these herbs."""
         found: Mask = self._matrix[:, [self._places[herb] for herb in herbs]].toarray("F")
         return found
 
+    def held(self, herbs: Iterable[str]) -> NDArray[np.int64]:
+        """How many of these herbs each prescription holds."""
+        places = [self._places[herb] for herb in herbs if herb in self._places]
+        return np.asarray(self._matrix[:, places].sum(axis=1), np.int64)
+
     def with_all(self, herbs: Iterable[str]) -> Rows:
-        return self.rows[self.dense(herbs).all(axis=1)]
+        wanted = set(herbs)
+        return self.with_some(wanted, len(wanted))
 
     def with_some(self, herbs: Iterable[str], least: int = 1) -> Rows:
-        enough: Mask = self._matrix[:, [self._places[herb] for herb in herbs]].sum(axis=1) >= least
-        return self.rows[enough]
+        return self.rows[self.held(herbs) >= least]
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One value for each of some prescriptions, such as an herb's grams."""
+
+    rows: Rows
+    values: NDArray[np.float64]
+
+    def within(self, sample: Sample) -> "Measured":
+        kept = sample.collection.mask(sample.rows)[self.rows]
+        return Measured(self.rows[kept], self.values[kept])
+
+
+def herb_columns(collection: Collection, row: int) -> NDArray[np.int32]:
+    """One row's herbs, as places in `collection.herbs`. Far quicker than a slice of the matrix."""
+    matrix = collection.matrix
+    columns: NDArray[np.int32] = matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
+    return columns

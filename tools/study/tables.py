@@ -1,18 +1,30 @@
-"""A study as tables. The page and the workbook show the same ones, and each number knows its prescriptions."""
+"""All of a study's tables, and those of its herbs, their properties and their combinations."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 
-import numpy as np
-
 from fangji.plumbing.messages import Message
-from fangji.tools.select.collection import Mask, Rows
+from fangji.tasks.audit.shares import FEWEST
+from fangji.tools.study import comparison_tables, period_tables, selection_tables
 from fangji.tools.study.analysis import Study
+from fangji.tools.study.cells import (
+    COUNT,
+    FREQUENCY,
+    HERB,
+    HUNDREDTHS,
+    TOO_FEW,
+    Behind,
+    Cell,
+    Number,
+    StudyTable,
+    count_and_share,
+    counted,
+    estimated,
+)
 from fangji.tools.study.combinations import NamedFormulas
+from fangji.tools.study.estimates import share
 from fangji.tools.study.frequencies import count_property
-from fangji.tools.study.glosses import glossed
-from fangji.tools.study.periods import Spread
+from fangji.tools.study.glosses import Glossary
 
 PROPERTY_TITLES = {
     "nature": Message("Natures"),
@@ -20,154 +32,127 @@ PROPERTY_TITLES = {
     "meridians": Message("Meridians"),
     "action": Message("Classes of action"),
 }
-_HERB, _COUNT, _SHARE = Message("Herb"), Message("Prescription count"), Message("Frequency")
-
-Behind = Callable[[], Rows]
-
-
-@dataclass(frozen=True, slots=True)
-class Number:
-    value: float
-    behind: Behind  # the rows that it counts, or is computed from
-    style: str = ","
-
-    def __str__(self) -> str:
-        return format(self.value, self.style)
-
-
-Cell = str | Number
-
-
-@dataclass(frozen=True)
-class StudyTable:
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
-    note: str = ""
+_SUPPORT, _LIFT, _MEMBERS = Message("Support (%)"), Message("Lift"), Message("Members")
 
 
 def tabulate(study: Study, language: str) -> dict[str, StudyTable]:
     """Only those that have rows."""
-    tables = {"steps": _steps(study), "synonyms": _synonyms(study)}
+    words = Glossary(study.names, language)
+    tables = {
+        "steps": selection_tables.steps(study.selected, Message("Selection steps")),
+        "rejects": selection_tables.rejects(study),
+        "synonyms": selection_tables.synonyms(study),
+    }
     if len(study.sample):
         formulas = NamedFormulas(study.names)
         tables |= {
-            "herbs": _herbs(study, language),
-            "contrasts": _contrasts(study),
-            **{column: _property(study, column, language) for column in PROPERTY_TITLES},
-            "rules": _rules(study),
-            "clusters": _clusters(study, formulas),
-            "cores": _cores(study, formulas),
-            "dynasties": _dynasties(study, language),
-            "doses": _doses(study, language),
+            "books": selection_tables.books(study, words),
+            "sources": selection_tables.sources(study),
+            "herbs": _herbs(study, words),
+            "contrasts": comparison_tables.distinctive(study, words),
+            **{column: _property(study, column, words) for column in PROPERTY_TITLES},
+            "cores": _cores(study, formulas, words),
+            "clusters": _clusters(study, formulas, words),
+            "rules": _rules(study, words),
+            "periods": period_tables.periods(study, words),
+            "periodtests": period_tables.frequency_tests(study, words),
+            "dynasties": period_tables.frequencies(study, words),
+            "doses": period_tables.grams(study, words),
+            "dosetests": period_tables.dose_tests(study, words),
+            "weights": period_tables.weight_shares(study, words),
+        }
+    if comparison := study.comparison:
+        tables |= {
+            "groups": comparison_tables.groups(study, comparison, words),
+            "against": selection_tables.steps(comparison.selected, Message("Selection steps of B")),
+            "comparison": comparison_tables.frequencies(comparison, words),
+            "compareddoses": comparison_tables.doses(comparison, words),
         }
     return {key: table for key, table in tables.items() if table.rows}
 
 
-def _counted(rows: Rows) -> Number:
-    return Number(len(rows), lambda: rows)
-
-
-def _steps(study: Study) -> StudyTable:
-    rows: list[list[Cell]] = [[s.label, _counted(s.included), _counted(s.excluded)] for s in study.selected.steps]
-    return StudyTable(Message("Selection steps"), [Message("Step"), Message("Included"), Message("Excluded")], rows)
-
-
-def _synonyms(study: Study) -> StudyTable:
-    return StudyTable(
-        Message("Synonyms"),
-        [Message("Symptom"), Message("Wording found"), Message("Record count"), Message("Counted")],
-        [
-            [found.symptom, found.words, _counted(found.rows), "✓" if found.counted else "✗"]
-            for found in study.selected.wordings
-        ],
-        Message("A record may have several. A denied finding never counts."),
-    )
-
-
-def _herbs(study: Study, language: str) -> StudyTable:
+def _herbs(study: Study, words: Glossary) -> StudyTable:
     sample, rows = study.sample, []
+    in_english = words.language == "en"
     for herb, count in sample.counts.items():
-        behind, known = partial(sample.with_all, [herb]), study.properties.get(herb, {})
-        cells: list[Cell] = [herb, Number(count, behind), Number(count / len(sample), behind, ".1%")]
-        cells += ("、".join(known.get(column, ())) for column in PROPERTY_TITLES)
-        names = study.names.herbs.get(herb)
-        rows.append([*cells, (names.latin or names.pinyin) if names else ""] if language == "en" else cells)
-    header = [_HERB, _COUNT, _SHARE, *PROPERTY_TITLES.values(), *["Latin or pinyin"] * (language == "en")]
-    return StudyTable(Message("Herb frequencies"), header, rows)
+        known = study.properties.get(herb, {})
+        cells: list[Cell] = [words.herb(herb), *count_and_share(count, len(sample), partial(sample.with_all, [herb]))]
+        cells += (words.listed(map(words.term, known.get(column, ()))) for column in PROPERTY_TITLES)
+        if in_english:
+            cells.append(names.latin if (names := study.names.herbs.get(herb)) else "")
+        rows.append(cells)
+    header = [HERB, COUNT, FREQUENCY, *PROPERTY_TITLES.values(), *(["Latin name"] if in_english else [])]
+    note = Message("How many of the {count} prescriptions hold each herb.", count=f"{len(sample):,}")
+    return StudyTable(Message("Herb frequencies"), header, rows, note)
 
 
-def _contrasts(study: Study) -> StudyTable:
-    sample, collection = study.sample, study.sample.collection
-
-    def in_rest(herb: str) -> Rows:
-        held: Mask = collection.matrix[:, [collection.herbs.index(herb)]].toarray()[study.rest, 0]
-        return study.rest[held]
-
+def _property(study: Study, column: str, words: Glossary) -> StudyTable:
     rows: list[list[Cell]] = []
-    for found in study.contrasts:
-        here, there, count = (
-            partial(sample.with_all, [found.herb]),
-            partial(in_rest, found.herb),
-            sample.counts[found.herb],
+    for found in count_property(study.sample, study.properties, column):
+        remark = Message(
+            "These {count} prescriptions hold {mentions} mentions: a prescription gives one for each such herb.",
+            count=f"{len(found.rows):,}",
+            mentions=f"{found.mentions:,}",
+        )
+        mentions = Number(found.mentions, found.rows.copy, remark=remark)
+        part = estimated(found.share, found.rows.copy, remark=remark)
+        rows.append([words.term(found.value), mentions, part, counted(found.rows)])
+    total = f"{sum(study.sample.counts.values()):,}"
+    if column in ("flavours", "meridians"):
+        note = Message("Of {count} herb mentions. An herb may have several, so the shares pass 100%.", count=total)
+    else:
+        note = Message("Of {count} herb mentions: one for each herb of each prescription.", count=total)
+    header = [PROPERTY_TITLES[column], Message("Herb mentions"), Message("Of all mentions (%)"), COUNT]
+    return StudyTable(PROPERTY_TITLES[column], header, rows, note)
+
+
+def _rules(study: Study, words: Glossary) -> StudyTable:
+    rows: list[list[Cell]] = []
+    for rule in study.associations.rules:
+        behind, given = (
+            partial(study.sample.with_all, (*rule.given, rule.then)),
+            study.associations.itemsets[rule.given],
         )
         rows.append(
             [
-                found.herb,
-                Number(count, here),
-                Number(count / len(sample), here, ".1%"),
-                Number(found.elsewhere / len(study.rest), there, ".1%"),
-                Number(found.ratio, here, ".1f") if found.ratio else "",
-                Number(found.q, here, ".2g"),
+                words.herbs(rule.given),
+                words.herb(rule.then),
+                *count_and_share(rule.count, len(study.sample), behind),
+                Number(given, partial(study.sample.with_all, rule.given)),
+                estimated(share(rule.count, given), behind),
+                _lift(rule.lift, given, behind),
             ]
         )
     return StudyTable(
-        Message("Distinctive herbs"),
-        [_HERB, _COUNT, _SHARE, Message("In the rest"), Message("Ratio"), "q"],
+        Message("Association rules"),
+        [Message("If"), Message("Then"), COUNT, _SUPPORT, Message("With the “if”"), Message("Confidence (%)"), _LIFT],
         rows,
         Message(
-            "Commoner here than in the other {count} prescriptions; the surest first.", count=f"{len(study.rest):,}"
+            "Support is of all {count} prescriptions, and confidence of those with the “if”. Lift is how many times "
+            "more often the herbs meet than by chance.",
+            count=f"{len(study.sample):,}",
         ),
     )
 
 
-def _property(study: Study, column: str, language: str) -> StudyTable:
-    rows: list[list[Cell]] = []
-    for found in count_property(study.sample, study.properties, column):
-        behind = partial(study.sample.with_some, found.herbs)
-        rows.append(
-            [glossed(found.value, language), Number(found.mentions, behind), Number(found.share, behind, ".1%")]
-        )
-    return StudyTable(PROPERTY_TITLES[column], ["", Message("Herb mentions"), Message("Of all mentions")], rows)
+def _lift(lift: float, resting_on: int, behind: Behind) -> Cell:
+    return Number(lift, behind, HUNDREDTHS) if resting_on >= FEWEST else TOO_FEW
 
 
-def _rules(study: Study) -> StudyTable:
-    rows: list[list[Cell]] = []
-    for rule in study.associations.rules:
-        behind = partial(study.sample.with_all, (*rule.given, rule.then))
-        measures = (rule.count, ","), (rule.support, ".1%"), (rule.confidence, ".1%"), (rule.lift, ".2f")
-        rows.append(["、".join(rule.given), rule.then, *(Number(value, behind, style) for value, style in measures)])
-    return StudyTable(
-        Message("Association rules"),
-        [Message("If"), Message("Then"), _COUNT, Message("Support"), Message("Confidence"), Message("Lift")],
-        rows,
-    )
+def _likenesses(formulas: NamedFormulas, herbs: Sequence[str], words: Glossary) -> str:
+    return words.listed(f"{found.formula} ({found.shared}/{found.size})" for found in formulas.like(herbs))
 
 
-def _likenesses(formulas: NamedFormulas, herbs: Sequence[str]) -> str:
-    return "、".join(f"{found.formula} ({found.shared}/{found.size})" for found in formulas.like(herbs))
-
-
-def _clusters(study: Study, formulas: NamedFormulas) -> StudyTable:
+def _clusters(study: Study, formulas: NamedFormulas, words: Glossary) -> StudyTable:
     return StudyTable(
         Message("Clusters"),
-        ["", Message("Members"), Message("With most of them"), Message("Resembles")],
+        [Message("Cluster"), _MEMBERS, Message("With most of them"), Message("Resembles")],
         [
             [
                 f"C{n}",
-                "、".join(herbs),
-                _counted(study.sample.with_some(herbs, len(herbs) // 2 + 1)),
-                _likenesses(formulas, herbs),
+                words.herbs(herbs),
+                counted(study.sample.with_some(herbs, len(herbs) // 2 + 1)),
+                _likenesses(formulas, herbs, words),
             ]
             for n, herbs in enumerate(study.clustering.clusters if study.clustering else [], 1)
         ],
@@ -175,55 +160,15 @@ def _clusters(study: Study, formulas: NamedFormulas) -> StudyTable:
     )
 
 
-def _cores(study: Study, formulas: NamedFormulas) -> StudyTable:
+def _cores(study: Study, formulas: NamedFormulas, words: Glossary) -> StudyTable:
     rows: list[list[Cell]] = []
     for core in study.cores:
         behind = partial(study.sample.with_all, core.herbs)
-        measures = (core.count, ","), (core.count / len(study.sample), ".1%"), (core.lift, ",.1f")
-        numbers = (Number(value, behind, style) for value, style in measures)
-        rows.append(["、".join(core.herbs), *numbers, _likenesses(formulas, core.herbs)])
-    header = [Message("Members"), _COUNT, Message("Support"), Message("Lift"), Message("Resembles")]
-    return StudyTable(Message("Core combinations"), header, rows)
-
-
-def _dynasties(study: Study, language: str) -> StudyTable:
-    periods = study.periods if len(study.periods) > 1 else []
-    rows: list[list[Cell]] = [[_COUNT, *(_counted(period.rows) for period in periods)]]
-    for herb in study.sample.herbs[: study.options.top]:
-        held = study.sample.with_all([herb])
-        parts = [(np.intersect1d(held, period.rows), len(period.rows)) for period in periods]
-        rows.append([herb, *(Number(len(part) / total, part.copy, ".0%") for part, total in parts)])
+        numbers = *count_and_share(core.count, len(study.sample), behind), _lift(core.lift, core.count, behind)
+        rows.append([words.herbs(core.herbs), *numbers, _likenesses(formulas, core.herbs, words)])
     return StudyTable(
-        Message("Leading herbs by dynasty"),
-        ["", *(glossed(period.dynasty, language) for period in periods)],
-        rows if periods else [],
-        Message("A prescription has the date of its origin, or else of the earliest book that quotes it."),
-    )
-
-
-def _doses(study: Study, language: str) -> StudyTable:
-    def cells(spread: Spread | None, style: str) -> Iterator[Cell]:
-        if not spread:
-            yield from [""] * 4
-            return
-        yield _counted(spread.rows)
-        yield from (Number(value, spread.rows.copy, style) for value in (spread.median, spread.low, spread.high))
-
-    grams = Message("Decoctions"), Message("Median grams"), "Q1", "Q3"
-    shares = Message("Weighed"), Message("Median share"), "Q1", "Q3"
-    return StudyTable(
-        Message("Doses and shares"),
-        [_HERB, Message("Period"), *grams, *shares],
-        [
-            [
-                dose.herb,
-                Message("all periods") if dose.dynasty is None else glossed(dose.dynasty, language),
-                *cells(dose.grams, ".1f"),
-                *cells(dose.share, ".1%"),
-            ]
-            for dose in study.doses
-        ],
-        Message(
-            "Grams are from decoctions alone, by the weights of their period. A share is of the prescription's weight."
-        ),
+        Message("Core combinations"),
+        [_MEMBERS, COUNT, _SUPPORT, _LIFT, Message("Resembles")],
+        rows,
+        Message("After a formula's name: how many of its herbs are here, out of how many."),
     )

@@ -13,13 +13,13 @@ from pydantic import Field, ValidationError
 from fangji.normalization_rules.rulebook import Rulebook, open_rulebook
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message, translate
-from fangji.tasks.audit.summary import audit_version
 from fangji.tools.browse.search import list_rows
 from fangji.tools.export.rows import choose_rows
 from fangji.tools.export.workbook import WORKBOOK, write_rows_workbook
 from fangji.tools.select.collection import Collection, open_collection
 from fangji.tools.select.selection import Selection
 from fangji.tools.study.options import StudyOptions
+from fangji.tools.study.provenance import Provenance, provenance_of
 from fangji.warehouse.versions import Version, has_current, open_version
 from fangji.web import selection_form as form
 from fangji.web.visit import Visit, Visiting
@@ -58,14 +58,13 @@ class Studied:
     """What a study is made from. The routes below know no more of it than this."""
 
     collection: Collection
-    audit: tuple[Message, ...]
+    provenance: Provenance
     named_by: dict[str, str]  # the fields of a query that name it, which every later request of a page sends again
 
 
 def _studied(visit: Visit, query: StudyQuery) -> Studied:
     version = _version(visit, query)
-    audit = audit_version(visit.workspace, version).sentences()
-    return Studied(open_collection(version), audit, {"version": version.id})
+    return Studied(open_collection(version), provenance_of(visit.workspace, version), {"version": version.id})
 
 
 @routes.get("")
@@ -105,6 +104,7 @@ def behind(visit: Visiting, query: Asked) -> Response:
         hits=list_rows(studied.collection, number.behind(), query.page),
         table=table,
         labels=labels,
+        remark=number.remark,
         subject=" · ".join([*labels, f"{translate(visit.language, table.header[int(column)])} {number}"]),
         selected=shown.study.selected,
         **context,
@@ -113,10 +113,11 @@ def behind(visit: Visiting, query: Asked) -> Response:
 
 @routes.post("/download")
 def download(visit: Visiting, query: Asked) -> Response:
-    from fangji.tools.study.output import write_presentation
+    from fangji.tools.study.output import write_study
 
     with TemporaryDirectory() as scratch:
-        write_presentation(_study(visit, _studied(visit, query), query), folder := Path(scratch, "study"))
+        shown = _study(visit, _studied(visit, query), query)
+        write_study(shown.study, folder := Path(scratch, "study"), visit.language)
         return _attachment(Path(shutil.make_archive(str(folder), "zip", folder)))
 
 
@@ -160,7 +161,7 @@ def _version(visit: Visit, query: StudyQuery) -> Version:
 def _study(visit: Visit, studied: Studied, query: StudyQuery) -> "Presentation":
     presented = studied.collection.remembering(_presented, STUDIES_KEPT)
     rulebook = open_rulebook(visit.workspace.rules)
-    return presented(query.selection(), query.options(), rulebook, studied.audit, visit.language)
+    return presented(query.selection(), query.options(), rulebook, studied.provenance, visit.language)
 
 
 def _presented(
@@ -168,14 +169,14 @@ def _presented(
     selection: Selection,
     options: StudyOptions,
     rulebook: Rulebook,
-    audit: tuple[Message, ...],
+    provenance: Provenance,
     language: str,
 ) -> "Presentation":
     # The libraries for mining and drawing take seconds to load, and the other pages should not wait for them.
     from fangji.tools.study.analysis import analyse
     from fangji.tools.study.page import present
 
-    return present(analyse(collection, selection, options, rulebook, audit), language)
+    return present(analyse(collection, selection, options, rulebook, provenance), language)
 
 
 def _attachment(path: Path) -> Response:

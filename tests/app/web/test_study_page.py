@@ -28,7 +28,7 @@ def test_a_search_leads_to_its_study_and_each_number_to_its_prescriptions(site):
     assert len(page.select(".hits li")) == 12
     assert {tag["value"] for tag in page.select("[data-lists=not_synonym]")} == {"不寐", "不得眠"}
     page = site.page("/study", answered(page, "form[action='/study']") | {"not_synonym": "不得眠", "support": ""})
-    assert "counts 6 prescriptions" in page.select_one("[role=status]").text and page.select("#figure-herbs svg")
+    assert "counts 6 prescriptions" in page.select_one("[role=status]").text and not page.select("figure")
     assert [tag["value"] for tag in page.select("[data-lists=not_synonym][checked]")] == ["不得眠"]
     assert not [cell for cell in page.select(".study td.number") if not cell.button]
     fields = answered(page, "#answered")
@@ -36,11 +36,15 @@ def test_a_search_leads_to_its_study_and_each_number_to_its_prescriptions(site):
         behind = site.page("/study/prescriptions", fields | {"cell": cell})
         assert len(behind.select(".hits li")) == int(page.select_one(f"button[value='{cell}']").text)
     assert behind.select_one(".record").text.startswith("<安")
+    mentions, holding = (page.select_one(f"button[value='nature.0.{column}']").text for column in (1, 3))
+    behind = site.page("/study/prescriptions", fields | {"cell": "nature.0.1"})
+    assert len(behind.select(".hits li")) == int(holding) < int(mentions)
+    assert f"These {holding} prescriptions hold {mentions} mentions" in behind.select_one("#remark").text
     for cell in ("herbs.0.0", "herbs.999.1", "nothing.0.1"):
         assert "no such number" in site.problem("/study/prescriptions", fields | {"cell": cell}, 404)
 
     files = zipfile.ZipFile(io.BytesIO(site.post("/study/download", data=fields).content)).namelist()
-    assert {"study.html", "study.xlsx", "herbs.svg"} <= set(files)
+    assert {"study.html", "study.xlsx", "methods.txt"} <= set(files)
     assert (
         openpyxl.load_workbook(io.BytesIO(site.post("/study/export", data=fields).content))["prescriptions"].max_row
         == 7

@@ -112,7 +112,8 @@ def test_marks_outlive_their_version_and_speak_for_no_other(corpus, draw, save, 
     assert json.loads(command("audit", "--json"))["marks"] == []
     assert f"prints: {marked.id}" in command("audit")
     assert f"of version {marked.id}, as marked by model" in command("audit", "score")
-    assert "No sample of this version" in write_methods(study_corpus(store), "en")
+    methods = write_methods(study_corpus(store), "en")
+    assert "No sample of this version" in methods and "The last version to be checked was" in methods
 
     assert find_damage(store)[1] == []
     next(store.samples.iterdir()).unlink()
@@ -137,6 +138,7 @@ def test_the_report_the_card_and_a_study_quote_it(store, build, made_up, draw, s
     card, study = (tmp_path / "out/README.md").read_text(encoding="utf-8"), study_corpus(store)
     for text in (page.text, card.replace("\\", ""), write_methods(study, "en")):
         assert "Of 10 prescriptions that both one and two transcribe" in text
-        assert "by <b>model</b>, 75.0% (95% CI 30.1%–95.4%) were right in every field" in text
+        assert "by <b>model</b>, 3 of 4 were right in every field" in text  # too few for a percentage
+        assert "90.0% (9 of 10; 95% CI 57.7%–98.3%) were read with the same herbs" in text
         assert "1 had no marks" in text and "only for these sources: one." in text
-    assert "各字段全部正确者占 75.0%（95% 置信区间 30.1%–95.4%）" in write_methods(study, "zh")
+    assert "各字段全部正确者占 3/4" in write_methods(study, "zh")

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from fangji import Selection, StudyOptions, UserError, study_corpus, study_table
 from fangji.normalization_rules.records.properties import load_properties
 from fangji.plumbing.tables import write_table
-from fangji.tools.study.tables import Number, tabulate
+from fangji.tools.study.cells import WHOLE, Number
+from fangji.tools.study.tables import tabulate
 
 HERBS = ["人参", "白术", "茯苓", "甘草", "当归", "川芎", "白芍", "熟地黄"]
 
@@ -85,9 +86,11 @@ def test_doses_go_by_period_and_leave_out_batches(table):
     study = study_table(table(rows, ["方名", "出处", "组成"]))
     doses = {dose.dynasty: dose for dose in study.doses if dose.herb == "桂枝"}
     assert list(doses) == [None, "汉", "清", ""]
-    assert [doses[name].grams.median for name in ("汉", "清", "")] == pytest.approx([3 * 13.75, 2 * 3.73, 6])
-    assert (len(doses["清"].grams.rows), len(doses["清"].share.rows), doses["清"].share.median) == (2, 3, 0.75)
-    assert [dose.grams.median for dose in study.doses if (dose.herb, dose.dynasty) == ("甘草", "")] == [2]
+    assert [dose for name in ("汉", "清", "") for dose in doses[name].grams.values] == pytest.approx(
+        [3 * 13.75, 3.73, 3 * 3.73, 6]
+    )
+    assert list(doses["清"].share.values) == pytest.approx([0.5, 0.75, 0.9])
+    assert [dose.grams.values.tolist() for dose in study.doses if (dose.herb, dose.dynasty) == ("甘草", "")] == [[2]]
 
 
 def test_properties_are_weighted_by_count_and_a_workspace_corrects_them(table, tmp_path):
@@ -95,11 +98,11 @@ def test_properties_are_weighted_by_count_and_a_workspace_corrects_them(table, t
 
     def natures():
         rows = tabulate(study_table(path, rules=tmp_path), "zh")["nature"].rows
-        return {name: count.value for name, count, _ in rows}
+        return {name: count.value for name, count, *_ in rows}
 
-    assert natures() == {"寒": 2, "热": 1, "not known": 1}
+    assert natures() == {"寒": 2, "热": 1, "不详": 1}
     (tmp_path / "properties.csv").write_text("herb,nature\n川連,涼\n", encoding="utf-8")
-    assert natures() == {"凉": 2, "热": 1, "not known": 1}
+    assert natures() == {"凉": 2, "热": 1, "不详": 1}
     for row, message in (("黄连,很冷", "很冷 does not belong under nature"), ("戊淼根,寒", "no known herb")):
         (tmp_path / "properties.csv").write_text(f"herb,nature\n{row}\n", encoding="utf-8")
         with pytest.raises(UserError, match=f"row 2.*{message}"):
@@ -110,11 +113,15 @@ def test_each_count_is_that_of_the_rows_behind_it(corpus):
     checked = Counter()
     for key, found in tabulate(study_corpus(corpus, Selection(symptom="失眠")), "en").items():
         for cells in found.rows:
-            for title, cell in zip(found.header, cells, strict=True):
-                if isinstance(cell, Number) and cell.style == "," and title != "Herb mentions":
-                    assert len(cell.behind()) == cell.value
+            assert len(cells) == len(found.header)
+            for cell in cells:
+                if isinstance(cell, Number) and cell.style == WHOLE:
+                    # A count of mentions is no count of prescriptions, and says so.
+                    assert (
+                        len(cell.behind()) == cell.value or f"These {len(cell.behind())} prescriptions" in cell.remark
+                    )
                     checked[key] += 1
-    assert {"steps", "synonyms", "herbs", "dynasties", "doses"} <= checked.keys()
+    assert {"steps", "synonyms", "rejects", "books", "herbs", "nature", "periods", "doses"} <= checked.keys()
 
 
 def test_prescriptions_that_are_all_alike_do_not_explode(table):

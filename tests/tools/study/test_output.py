@@ -15,7 +15,7 @@ from fangji.plumbing.tables import write_table
 from fangji.tools.study import drawing
 
 SCRIPT = "<script>alert(1)</script>"
-FIGURES = "action contrasts dendrogram doses dynasties flavours herbs meridians nature network"
+FIGURES = "action books contrasts dendrogram doses dynasties flavours herbs meridians nature network"
 
 
 def study(*words):
@@ -49,15 +49,15 @@ def test_a_study_is_one_offline_page_with_figures_a_workbook_and_methods(table, 
         assert ElementTree.parse(path).find(".//{*}text") is None
         assert set(re.findall(r'href="#\w+-(\w+)-', path.read_text("utf-8"))) == {"FangjiFigures"}
     page = BeautifulSoup((out / "study.html").read_text("utf-8"), "lxml")
-    assert len(page.select("figure svg")) == 10 and not page.select("script, link, [src]")
+    assert len(page.select("figure svg")) == 11 and not page.select("script, link, [src]")
     assert len(ids := [tag["id"] for tag in page.select("[id]")]) == len(set(ids))
     assert page.h1.text == "用药规律" and "script" in page.select_one("header").text
     methods = (out / "methods.txt").read_text("utf-8").strip()
-    assert methods == page.select_one("#methods p").text
+    assert methods == "\n\n".join(paragraph.text for paragraph in page.select("#methods p"))
     assert all(part in methods for part in ("mine.xlsx", "症状：失眠", "不寐", "支持度 0.1（4 首）", "置信度 0.5"))
     book = openpyxl.load_workbook(out / "study.xlsx")
     assert {heading.text for heading in page.select("h3")} < set(book.sheetnames)
-    assert [cell.value for cell in book["用药频次"][2][:3]] == ["酸枣仁", 40, 1]
+    assert [cell.value for cell in book["用药频次"][2][:3]] == ["酸枣仁", 40, 100]
     assert (book["纳入的处方"].max_row, book["纳入的处方"]["B2"].data_type) == (41, "s")
 
     assert "No prescription matches" in study(table, "--herb", "朱砂", "-o", out)

@@ -1,0 +1,66 @@
+"""The sheet of a study's prescriptions: enough to count them again, and to find each one in its source."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fangji.plumbing.messages import Message
+from fangji.tools.select.collection import Rows
+from fangji.tools.select.matching import Selected
+from fangji.tools.select.selection import FIELDS
+from fangji.tools.study.analysis import Study
+from fangji.tools.study.glosses import Glossary
+from fangji.tools.study.sample import herb_columns
+
+WITHHELD = Message("(private source)")
+_TITLES = {
+    "id": Message("ID"),
+    "name": FIELDS["formula"],
+    "origin": FIELDS["book"],
+    "dynasty": FIELDS["dynasty"],
+    "later": Message("This record's, if later"),
+    "source": FIELDS["source"],
+    "herbs": Message("Members"),
+    "indication": Message("Indication"),
+    "disease": Message("Disease"),
+    "pattern": FIELDS["pattern"],
+    "wording": Message("Wording found"),
+    "locator": Message("Place in the source"),
+    "witnesses": Message("Matching records"),
+}
+_PRIVATE = ("indication", "disease", "pattern", "wording", "locator")
+
+
+def list_prescriptions(study: Study, selected: Selected, rows: Rows, words: Glossary) -> Iterator[Sequence[object]]:
+    """The header, and a line for each of these rows. A column that is empty throughout is left out."""
+    collection = selected.collection
+    stored = [name for name in _TITLES if name in collection.rows.column_names]
+    columns: dict[str, list[object]] = collection.rows.select(stored).take(rows).to_pydict()
+    dates = list(zip(collection.family_dynasty.take(rows).to_pylist(), columns["dynasty"], strict=True))
+    columns["dynasty"] = [words.term(first) if first else "" for first, _ in dates]
+    columns["later"] = [words.term(str(own)) if own and own != first else "" for first, own in dates]
+    columns["herbs"] = ["、".join(collection.herbs[at] for at in herb_columns(collection, row)) for row in rows]
+    wordings = _wordings(selected)
+    columns["wording"] = ["、".join(wordings[row]) for row in rows.tolist()]
+    if collection.version:
+        witnesses = Counter(collection.identity[selected.matches].tolist())
+        columns["witnesses"] = [witnesses[family] for family in collection.identity[rows].tolist()]
+        for at in np.flatnonzero([source not in study.provenance.public for source in columns["source"]]):
+            for name in _PRIVATE:
+                columns[name][at] = WITHHELD if columns[name][at] else ""
+    else:
+        del columns["source"]
+    filled = [name for name in _TITLES if any(columns.get(name, ()))]
+    yield [_TITLES[name] for name in filled]
+    yield from zip(*(columns[name] for name in filled), strict=True)
+
+
+def _wordings(selected: Selected) -> defaultdict[int, dict[str, None]]:
+    """The words by which each row was found, each once."""
+    found: defaultdict[int, dict[str, None]] = defaultdict(dict)
+    for wording in selected.wordings:
+        if wording.counted:
+            for row in wording.rows.tolist():
+                found[row][wording.words] = None
+    return found
