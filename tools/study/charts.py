@@ -13,7 +13,8 @@ from fangji.tasks.report.plots import GREEN, INK, MUTED
 from fangji.tools.study.estimates import Estimate
 
 WIDTH = 6.4  # inches
-GREY, PALE_GREEN = "#b9b2a5", "#7fb5a7"
+GREY = "#b9b2a5"
+_FILLS = "#5fa393", "#dcd7cc"  # far apart in a grey print too
 _LONGEST_LABEL = 3.4  # inches
 _SMALL = 8  # points
 
@@ -23,18 +24,28 @@ class Bar(NamedTuple):
     share: Estimate
 
 
-def row_axes(labels: Sequence[str], measure: str, pitch: float = 0.24, right: float = 0.25) -> tuple[Figure, Axes]:
+class ForestWords(NamedTuple):
+    measure: str
+    counts: str  # above them
+    sure: str  # the key of a filled point
+    unsure: str
+    groups: Sequence[str]  # what each of the two is
+
+
+def row_axes(
+    labels: Sequence[str], measure: str, pitch: float = 0.24, right: float = 0.25, under: float = 0.55
+) -> tuple[Figure, Axes]:
     """Axes with one labelled row each, from the top. Margins are reckoned, as a layout engine draws all twice."""
     labels = [_shortened(label) for label in labels]
-    height, left = 0.9 + pitch * len(labels), 0.2 + max(map(_inches, labels))
+    tall = pitch * len(labels)
+    height, left = under + tall + 0.35, 0.2 + max(map(_inches, labels))
     figure = Figure((WIDTH, height))
-    axes = figure.add_axes((left / WIDTH, 0.55 / height, (WIDTH - left - right) / WIDTH, 1 - 0.9 / height))
+    axes = figure.add_axes((left / WIDTH, under / height, (WIDTH - left - right) / WIDTH, tall / height))
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.grid(axis="x")
-    # Under the axes where there is room, and else ending at their right edge.
-    fits = _inches(measure) * 0.9 < WIDTH - left
-    axes.set_xlabel(measure, loc="center" if fits else "right")
+    is_narrow = 0.9 * _inches(measure) > WIDTH - left
+    axes.set_xlabel(measure, loc="right" if is_narrow else "center")
     return figure, axes
 
 
@@ -50,7 +61,7 @@ def bars(labels: Sequence[str], series: Mapping[str, Sequence[Bar]], measure: st
     for number, (name, own) in enumerate(series.items()):
         places = np.arange(len(own)) + thickness * (number - (len(series) - 1) / 2)
         value, low, high = 100 * np.transpose([bar.share for bar in own])
-        axes.barh(places, value, thickness, color=(PALE_GREEN, GREY)[number], label=name)
+        axes.barh(places, value, thickness, color=_FILLS[number], label=name)
         axes.hlines(places, low, high, color=INK, linewidth=0.9, label=interval if number == len(series) - 1 else "")
         for place, end, bar in zip(places, high, own, strict=True):
             axes.text(end + longest / 80, place, f"{bar.hits:,}", va="center_baseline", size=_SMALL, color=MUTED)
@@ -61,19 +72,20 @@ def bars(labels: Sequence[str], series: Mapping[str, Sequence[Bar]], measure: st
 
 
 def forest(
-    labels: Sequence[str], found: Sequence[Estimate], sure: Sequence[bool], counts: Sequence[str], words: Sequence[str]
+    labels: Sequence[str], found: Sequence[Estimate], sure: Sequence[bool], counts: Sequence[str], words: ForestWords
 ) -> Figure:
-    """Differences in percentage points. `words` are the axis, the head of the counts, and the keys: sure, and not."""
-    measure, head, *keys = words
-    figure, axes = row_axes(labels, measure, right=1.15)
+    """Differences between two groups, in percentage points."""
+    figure, axes = row_axes(labels, words.measure, right=1.15, under=0.95)
+    for line, group in enumerate(words.groups):
+        figure.text(0.02, (0.27 - 0.17 * line) / figure.get_figheight(), _shortened(group, 7), size=8.5)
     value, low, high = 100 * np.transpose(found)
     places = np.arange(len(labels))
     axes.axvline(0, color=MUTED, linewidth=0.8)
     axes.hlines(places, low, high, color=INK, linewidth=0.9)
-    for chosen, face, key in ((np.array(sure), GREEN, keys[0]), (~np.array(sure), "white", keys[1])):
+    for chosen, face, key in ((np.array(sure), GREEN, words.sure), (~np.array(sure), "white", words.unsure)):
         if chosen.any():
             axes.plot(value[chosen], places[chosen], "o", color=GREEN, markerfacecolor=face, markersize=5, label=key)
-    for place, text in enumerate([head, *counts], -1):
+    for place, text in enumerate([words.counts, *counts], -1):
         axes.text(1.03, place, text, transform=axes.get_yaxis_transform(), va="center_baseline", size=_SMALL)
     key_above(axes, 2)
     return figure
@@ -106,25 +118,23 @@ def heat_map(
     labels: Sequence[str], columns: Sequence[str], cells: Sequence[Sequence[Bar]], measure: str, note: str
 ) -> Figure:
     """Percentages in rows and columns, each above its count."""
-    figure, axes = row_axes(labels, "", pitch=0.32, right=0.75)
     lines = max(column.count("\n") for column in columns) + 1
-    height = figure.get_figheight()
-    place, under = axes.get_position(), (0.25 + 0.14 * lines) / height
-    axes.set_position((place.x0, under, place.width, 1 - 0.3 / height - under))
+    figure, axes = row_axes(labels, "", pitch=0.32, right=0.75, under=0.25 + 0.14 * lines)
+    height, place = figure.get_figheight(), axes.get_position()
     percents = np.array([[100 * bar.share.value for bar in row] for row in cells])
     mesh = axes.pcolormesh(range(len(columns)), range(len(labels)), percents, cmap="BuGn", vmin=0, edgecolors="white")
     for (row, column), percent in np.ndenumerate(percents):
         colour = "white" if percent > 0.6 * percents.max() else INK
         text = f"{percent:.0f}\n({cells[row][column].hits:,})"
         axes.text(column, row, text, ha="center", va="center", size=7, linespacing=1, color=colour)
-    axes.set_xticks(range(len(columns)), columns, size=7.5 if len(columns) > 7 else 9)
+    axes.set_xticks(range(len(columns)), columns, size=7 if len(columns) > 7 else 9)
     axes.grid(False)
-    key = figure.add_axes((1 - 0.65 / WIDTH, under, 0.1 / WIDTH, min(2.2 / height, axes.get_position().height)))
+    key = figure.add_axes((1 - 0.65 / WIDTH, place.y0, 0.1 / WIDTH, min(2.2 / height, place.height)))
     scale = figure.colorbar(mesh, key, label=measure)
     if scale.solids:
         scale.solids.set_rasterized(False)  # or the SVG would hold a picture
     key.tick_params(labelsize=_SMALL)
-    figure.text(0.98, 1 - 0.2 / height, note, ha="right", size=8.5)
+    figure.text(0.98, 1 - 0.25 / height, note, ha="right", size=8.5)
     return figure
 
 
@@ -147,9 +157,9 @@ def _inches(text: str) -> float:
     return sum(0.075 if letter.isascii() else 0.14 for letter in text)
 
 
-def _shortened(label: str) -> str:
+def _shortened(label: str, inches: float = _LONGEST_LABEL) -> str:
     """One's own table may have a paragraph for a book's title."""
-    label = " ".join(label.split())[:80]
-    while _inches(label) > _LONGEST_LABEL:
+    label = " ".join(label.split())[:120]
+    while _inches(label) > inches:
         label = label[:-2] + "…"
     return label

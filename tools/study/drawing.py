@@ -4,6 +4,7 @@ import io
 import re
 import threading
 import warnings
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -28,8 +29,8 @@ def render(name: str, draw: Callable[[], Figure], png: bool) -> tuple[str, bytes
         figure = draw()
         figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
         if png:
-            # Packing it hard would take longer than drawing it.
-            figure.savefig(picture, format="png", dpi=DPI, pil_kwargs={"compress_level": 2})
+            # Flat colours pack well as runs, which is far quicker than the default.
+            figure.savefig(picture, format="png", dpi=DPI, pil_kwargs={"compress_type": zlib.Z_RLE})
     svg = text.getvalue()
     # A page holds several figures, so their ids must differ; and the workbench allows no style element.
     svg = re.sub(r"<style.*?</style>|<!--.*?-->", "", svg[svg.index("<svg") :], flags=re.DOTALL)

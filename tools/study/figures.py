@@ -23,7 +23,7 @@ from fangji.tools.study.tables import PROPERTY_TITLES
 
 BARS = 20
 _SPOKES = {"nature": NATURES, "flavours": FLAVOURS, "meridians": MERIDIANS}
-_INTERVAL = Message("95% CI")
+_OF_PRESCRIPTIONS, _OF_MENTIONS = Message("95% CI; number: prescriptions"), Message("95% CI; number: mentions")
 
 Plan = tuple[str, str, Callable[[], Figure]]  # a figure's name, its caption, and how to draw it
 
@@ -62,9 +62,11 @@ class _Planner:
         yield from self._dynasties()
         yield from self._doses()
 
-    def _bars(self, labels: list[str], series: dict[str, list[Bar]], measure: str) -> Callable[[], Figure]:
+    def _bars(
+        self, labels: list[str], series: dict[str, list[Bar]], measure: str, key: str = _OF_PRESCRIPTIONS
+    ) -> Callable[[], Figure]:
         said = {self._say(name): bars for name, bars in series.items()}
-        return partial(charts.bars, labels, said, self._say(measure), self._say(_INTERVAL))
+        return partial(charts.bars, labels, said, self._say(measure), self._say(key))
 
     def _books(self) -> Iterator[Plan]:
         books = [book for book in self._study.books if book.title][:BARS]
@@ -106,19 +108,24 @@ class _Planner:
         shown = sorted(differences, key=lambda tested: -differences[tested].value)
         if not shown:
             return
-        words = (
-            Message("Frequency in A less that in B (percentage points), with 95% CI"),
-            Message("In A / in B"),
-            f"q ≤ {FALSE_DISCOVERIES}",
-            f"q > {FALSE_DISCOVERIES}",
+        groups = [
+            Message(
+                "{name} (n = {count}): {conditions}",
+                name=name,
+                conditions=self._words.conditions(selection) or Message("All records"),
+                count=f"{len(sample):,}",
+            )
+            for name, selection, sample in (("A", self._study.selection, first), ("B", comparison.against, second))
+        ]
+        words = charts.ForestWords(
+            measure=self._say(Message("Frequency in A less that in B (percentage points), with 95% CI")),
+            counts=self._say(Message("In A / in B")),
+            sure=f"q ≤ {FALSE_DISCOVERIES}",
+            unsure=f"q > {FALSE_DISCOVERIES}",
+            groups=[*map(self._say, groups)],
         )
         caption = Message(
-            "The herbs that differ most surely between A ({first}; n = {first_count}) and B ({second}; "
-            "n = {second_count}).",
-            first=self._words.conditions(self._study.selection) or Message("All records"),
-            second=self._words.conditions(comparison.against) or Message("All records"),
-            first_count=f"{len(first):,}",
-            second_count=f"{len(second):,}",
+            "The herbs with the smallest P between A and B. {overlap}", overlap=comparison.overlap_in_words
         )
         draw = partial(
             charts.forest,
@@ -126,7 +133,7 @@ class _Planner:
             [differences[tested] for tested in shown],
             [tested.q <= FALSE_DISCOVERIES for tested in shown],
             [f"{first.count(tested.herb).hits:,} / {second.count(tested.herb).hits:,}" for tested in shown],
-            [*map(self._say, words)],
+            words,
         )
         yield "comparison", caption, draw
 
@@ -144,7 +151,8 @@ class _Planner:
             yield column, caption, partial(charts.radar, spokes, self._say(measure), size)
         else:
             measure = Message("Share of {count} herb mentions (%)", count=total)
-            yield column, caption, self._bars([*map(self._words.term, known)], {"": [*known.values()]}, measure)
+            labels = [*map(self._words.term, known)]
+            yield column, caption, self._bars(labels, {"": [*known.values()]}, measure, _OF_MENTIONS)
 
     def _combinations(self) -> Iterator[Plan]:
         if graph := networks.pair_graph(self._study):
@@ -189,7 +197,7 @@ class _Planner:
         overall = (dose for dose in self._study.doses if dose.dynasty is None)
         dosed = [(dose, middle) for dose in overall if (middle := median(dose.grams.values))][:BARS]
         if dosed:
-            words = Message("Dose in a decoction (g)"), Message("Median"), _INTERVAL, Message("Quartiles")
+            words = Message("Dose in a decoction (g)"), Message("Median"), Message("95% CI"), Message("Quartiles")
             draw = partial(
                 charts.medians,
                 [f"{self._words.herb(dose.herb)} (n = {len(dose.grams.rows):,})" for dose, _ in dosed],

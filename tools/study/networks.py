@@ -51,7 +51,7 @@ def network(study: Study, graph: nx.Graph, words: Glossary) -> Figure:
     ]
     strokes = [Line2D([], [], lw=width(n), color=GREY, label=f"{n:,}") for n in sorted({min(together), max(together)})]
     keys = (
-        (Message("Prescriptions with the herb"), circles, 0.19, {"ncols": 2, "handlelength": 4.5, "handleheight": 5}),
+        (Message("Prescriptions with the herb"), circles, 0.19, {"ncols": 2, "handlelength": 4.5, "labelspacing": 2.4}),
         (Message("With both herbs"), strokes, 0.5, {"ncols": 1}),
         (Message("Cluster"), _cluster_keys(study), 0.8, {"ncols": 3, "handlelength": 1}),
     )

@@ -87,7 +87,7 @@ def frequency_tests(study: Study, words: Glossary) -> StudyTable:
         for found in study.period_frequencies
     ]
     return StudyTable(
-        Message("Frequencies: tests of periods"),
+        Message("Frequencies across periods"),
         [HERB, COUNT, "χ²", _FREEDOM, Message("Cramér's V"), "P", "q", Message("P from")],
         rows,
         Message(
@@ -130,7 +130,7 @@ def weight_shares(study: Study, words: Glossary) -> StudyTable:
 
 def dose_tests(study: Study, words: Glossary) -> StudyTable:
     return StudyTable(
-        Message("Doses: tests of periods"),
+        Message("Doses across periods"),
         [HERB, Message("Decoctions"), "H", _FREEDOM, "η", "P", "q"],
         [_tested(found, words) for found in study.period_doses],
         Message(
