@@ -146,6 +146,7 @@ def reweighed(before: Weights, after: Weights) -> dict[str, float]:
     return {herb: change for herb, change in changes.items() if round(max(change, 1 / change), 2) >= REWEIGHED}
 
 
-def compare_rows(distinct: Sequence[Sequence[Pair]]) -> Likeness:
+def compare_rows(distinct: Sequence[Sequence[Pair]], same_as: Mapping[str, str]) -> Likeness:
     firsts = [copies[0] for copies in distinct]
-    return Likeness([p.name for p in firsts], [p.symptoms for p in firsts], [p.herbs for p in firsts])
+    herbs = [[same_as.get(herb, herb) for herb in pair.herbs] for pair in firsts]
+    return Likeness([pair.name for pair in firsts], [pair.symptoms for pair in firsts], herbs)

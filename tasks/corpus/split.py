@@ -41,7 +41,7 @@ def split_pairs(
         rows.sort(key=lambda row: row[0].id)
     for name, items in sets.items():
         alone = [[item] for item in items]
-        families = find_families(alone, compare_rows(alone), same_as) if items else []
+        families = find_families(alone, compare_rows(alone, same_as), same_as) if items else []
         splits.rows[name] = list(zip(items, _group_ids(alone, families), strict=True))
         splits.families += families
     return splits
@@ -67,7 +67,7 @@ def _draw_corpus(
     A model that names an herb which the labels lack is marked wrong, so dev and test take only complete pairs. An
     incomplete pair that is drawn for them cannot go to train either, where it would give its family away.
     """
-    pairs, likeness = [copies[0] for copies in distinct], compare_rows(distinct)
+    pairs, likeness = [copies[0] for copies in distinct], compare_rows(distinct, same_as)
     families = find_families(distinct, likeness, same_as)
     groups = _group_ids(distinct, families)
     if options.split == "random":

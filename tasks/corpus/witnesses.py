@@ -47,6 +47,6 @@ def read_witnesses(version: Version) -> pa.Table:
         distinct[key] = [Pair(key, "", row["name"] or "", row["symptoms"], herbs, patient=patients[key] or "")]
     for row in version.table("duplicates").to_pylist():
         distinct[row["kept_id"]].append(Pair(row["id"], "", "", "", ()))
-    rows = list(distinct.values())
-    families = find_families(rows, compare_rows(rows), interchangeable(rulebook)) if rows else []
+    rows, same_as = list(distinct.values()), interchangeable(rulebook)
+    families = find_families(rows, compare_rows(rows, same_as), same_as) if rows else []
     return witness_table(families, prescriptions, rulebook)

@@ -41,8 +41,10 @@ def test_dev_and_test_are_complete_and_nothing_is_lost_uncounted(version):
     assert marks == {"train": {True, False}, "dev": {True}, "test": {True}}
     assert version.table("held")["complete"].to_pylist() == [False, True]
     trained = version.table("train")["complete"].to_pylist().count(False)
-    assert version.manifest.rejects == {"duplicate": trained, "near_test": 2 * (30 - trained)}
-    assert set(version.table("duplicates")["kept_id"].to_pylist()) <= set(version.table("train")["id"].to_pylist())
+    assert version.manifest.rejects == {"duplicate": 30, "near_test": 30 - trained}
+    pairs = {key for table in ("train", "near_test") for key in version.table(table)["id"].to_pylist()}
+    assert set(version.table("duplicates")["kept_id"].to_pylist()) <= pairs
+    assert sorted(version.table("families")["id"].to_pylist()) == sorted(version.table("records")["id"].to_pylist())
     assert {name: counts.usable for name, counts in version.manifest.sources.items()} == {"a": 60, "b": 30, "held": 2}
     assert sorted(distinct_pairs(version).values()) == [2, 30, 60, 60]
 

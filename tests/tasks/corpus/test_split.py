@@ -40,7 +40,7 @@ BASE = pair("和中汤", "脾胃虚弱，饮食不进，四肢倦怠。", "人�
 
 
 @pytest.mark.parametrize(
-    ("other", "same_group"),
+    ("other", "is_near"),
     [
         (pair("别名散", "小儿吐泻。", "陈皮 甘草 茯苓 白术 人参"), True),
         (pair("和中汤", "中气不足。", "人参 白术 茯苓 甘草 生姜"), True),
@@ -50,9 +50,32 @@ BASE = pair("和中汤", "脾胃虚弱，饮食不进，四肢倦怠。", "人�
         (pair("六味汤", "痰多咳嗽。", "人参 白术 茯苓 甘草 陈皮 半夏"), False),
     ],
 )
-def test_what_counts_as_a_near_duplicate(other, same_group):
-    places = placed([BASE, other])
-    assert (places[BASE.id][1] == places[other.id][1]) == same_group
+def test_a_near_duplicate_of_a_scored_row_never_trains(other, is_near):
+    draws = [placed([BASE, other], seed=seed, test=0.45) for seed in range(24)]
+    beside_test = {places[other.id][0] for places in draws if places[BASE.id][0] == "test"}
+    assert beside_test and ("train" not in beside_test) == is_near
+
+
+def test_likeness_never_chains_and_a_chain_leaks_nothing():
+    herbs = [f"药{number}" for number in range(64)]
+    chain = [pair("加减汤", f"第{at}证", " ".join(herbs[at : at + 8])) for at in range(56)]
+    for seed in range(4):
+        places = placed(chain, seed=seed, test=0.1)
+        assert max(Counter(group for _, group in places.values()).values()) <= 5
+        homes = [places[row.id][0] for row in chain]
+        scored = [at for at, home in enumerate(homes) if home in ("dev", "test")]
+        assert scored and "train" in homes
+        for at, home in enumerate(homes):
+            is_near = any(abs(at - other) <= 2 for other in scored)  # six herbs of ten in common
+            assert at in scored or home == ("near_test" if is_near else "train")
+
+
+def test_a_patients_visits_stay_together_and_join_no_one_else():
+    visits = [replace(row, patient=f"p{at % 10}") for at, row in enumerate(unrelated_pairs(40))]
+    visits += [replace(pair("", f"第{at}诊", " ".join(BASE.herbs)), patient=f"p{at}") for at in range(10)]
+    places = placed([BASE, *visits], test=0.3)
+    assert len({(row.patient, places[row.id][1]) for row in visits}) == 10
+    assert len({group for _, group in places.values()}) == 11
 
 
 def test_one_herb_for_two_complaints_is_two_prescriptions():
@@ -80,9 +103,9 @@ def test_an_incomplete_pair_trains_or_is_left_out_and_moves_no_other(split):
     marked = [replace(row, complete=row.id not in incomplete) for row in rows]
     left_out = {key for key in incomplete if drawn[key][0] != "train"}
     assert 30 < len(left_out) < 90
-    assert placed(marked, split=split, dev=0.2, test=0.2) == {key: drawn[key] for key in drawn.keys() - left_out}
-    withheld = split_pairs(marked, {}, SplitOptions(split=split, dev=0.2, test=0.2)).withheld
-    assert {row.id: reason for row, reason in withheld} == dict.fromkeys(left_out, "near_test")
+    assert placed(marked, split=split, dev=0.2, test=0.2) == {
+        key: ("near_test" if key in left_out else home, group) for key, (home, group) in drawn.items()
+    }
 
 
 def test_splits_are_90_5_5_and_new_rows_or_new_labels_move_no_old_row():
@@ -108,11 +131,11 @@ def test_only_a_random_split_parts_near_duplicates():
     assert parted(split="random") > 20
 
 
-def test_a_giant_group_trains():
-    family = [replace(row, herbs=BASE.herbs) for row in unrelated_pairs(20)]
+def test_a_large_family_can_be_scored_unless_a_limit_is_set():
+    family = [replace(row, name="和中汤", herbs=BASE.herbs) for row in unrelated_pairs(80)]
     seeds = range(12)
     assert {split for seed in seeds for split, _ in placed(family, seed=seed, test=0.4).values()} >= {"test"}
-    assert {s for seed in seeds for s, _ in placed(family, seed=seed, test=0.4, giant_group=19).values()} == {"train"}
+    assert {s for seed in seeds for s, _ in placed(family, seed=seed, test=0.4, giant_group=79).values()} == {"train"}
 
 
 def test_a_copy_holds_60_percent_of_an_item_of_eight_bigrams_or_more():
