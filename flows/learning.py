@@ -41,12 +41,13 @@ def train(job: Job) -> None:
         )
     job.failures += failures
     job.upstream = [models]
+    candidates = [model.folder for model in models if model.record.may_serve]
     if models and version_id != read_history(workspace).current:
         say(f"Version {version_id} is not current, so none of its models serves.")
+    elif models and not candidates:
+        say("Your own models never serve: `fangji suggest --model NAME` asks one.")
     elif models:
-        promotion = _choose_serving(
-            workspace, version_id, [m.folder for m in models], job.settings.train.device, wait_for=[models]
-        )
+        promotion = _choose_serving(workspace, version_id, candidates, job.settings.train.device, wait_for=[models])
         job.build.serving = promotion.reason
         write_build(workspace, job.run.id, job.build)
         say(promotion.reason)
@@ -58,7 +59,7 @@ def _train_all(
     workspace: Workspace, version_id: str, run_id: str, options: TrainOptions, at_once: bool
 ) -> tuple[list[StoredModel], list[str]]:
     """The parent of each model's task. Unless `at_once`, they take turns in this thread, where Ctrl-C reaches them."""
-    check_options(options)
+    check_options(workspace, options)
     names, seeds = zip(*product(options.models, options.seeds), strict=True)
     shared, models, failures, reused = (workspace, version_id, run_id), [], [], True
     with transaction(commit_mode=CommitMode.EAGER):  # or one model's failure would show the others as rolled back

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -14,6 +14,13 @@ Tokens = Sequence[str]  # the characters of a symptom text (a str will do), or a
 Ranking = list[tuple[str, float]]  # herbs with their scores, best first
 Device = Literal["auto", "cpu", "cuda"]
 StopReason = Literal["complete", "early stop", "time budget", "max epochs"]
+
+
+class Setting(NamedTuple):
+    """The kind of source that a text comes from."""
+
+    modern: bool = False  # in today's wording
+    visit: bool = False  # one patient's, where a formulary speaks of a disease
 
 
 @dataclass(frozen=True)
@@ -79,8 +86,8 @@ class Model(ABC):
         """Other ways to run the same weights, by variant name. These outputs may hold repeats."""
         return {}
 
-    def annotated(self, text: str, findings: Callable[[], Iterable[str]], modern: bool) -> Tokens:
-        """This model's input for a text. One that can use them adds the text's findings, and its period."""
+    def annotated(self, text: str, findings: Callable[[], Iterable[str]], setting: Setting) -> Tokens:
+        """This model's input for a text. One that can use them adds the text's findings, and its setting."""
         return text
 
     def on(self, device: Device) -> Self:

@@ -1,7 +1,10 @@
 import json
 import random
+import re
+import sys
 import zipfile
 from datetime import UTC, datetime
+from pathlib import Path
 
 import offline
 import pyarrow.parquet as pq
@@ -165,3 +168,15 @@ def files_with():
         return [path for path, content in found if any(spelling in content for spelling in spellings)]
 
     return search
+
+
+@pytest.fixture
+def own_model(tmp_path_factory, monkeypatch):
+    """The manual's example of a user's own model, as a file on Python's path."""
+    manual = (Path(__file__).parents[1] / "docs/models.md").read_text("utf-8")
+    file = tmp_path_factory.mktemp("own") / "by_character.py"
+    file.write_text(re.search(r"## Your own model.*?```python\n(.*?)```", manual, re.DOTALL)[1], "utf-8")
+    monkeypatch.syspath_prepend(file.parent)
+    monkeypatch.setenv("PYTHONPATH", str(file.parent))
+    yield file
+    sys.modules.pop(file.stem, None)

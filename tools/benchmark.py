@@ -59,11 +59,13 @@ def read_split(benchmark: Benchmark, folder: Path, split: Literal["train", "test
     ]
 
 
-def run_benchmark(name: str, train: Sequence[Example], test: Sequence[Example], seed: int) -> RankScores:
+def run_benchmark(
+    name: str, train: Sequence[Example], test: Sequence[Example], seed: int, data: Path | None = None
+) -> RankScores:
     """Train one model, which makes its choices on a random part of `train`, and score it on `test`."""
     shuffled = random.Random(seed).sample(train, len(train))
     dev_rows = int(len(train) * DEV_SHARE)
-    model = build_model(name)
+    model = build_model(name, asked_in=data)
     with tempfile.TemporaryDirectory() as folder, progress_bar(name) as bar:
         context = FitContext(
             Path(folder), seed, on_progress=lambda step, done, total: bar.update(done, total, f"{name}: {step}")

@@ -90,7 +90,7 @@ def restore(damaged: Version, rebuilt: Version) -> None:
 def best_model(workspace: Workspace, history: History) -> str | None:
     """The best of the current version's models, or else of the last version before it that has any."""
     for name in filter(None, [history.current, *_before_current(history)]):
-        models = [model for model in latest_models(workspace, name) if is_sound_model(model)]
+        models = [model for model in latest_models(workspace, name) if model.record.may_serve and is_sound_model(model)]
         if models and name not in history.withdrawn:
             return model_name(workspace, max(models, key=lambda model: model.record.merit))
     return None

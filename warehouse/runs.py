@@ -80,6 +80,11 @@ class ModelRecord(BaseModel):
         return self.dev_f1 if self.modern_dev_f1 is None else (self.dev_f1 + self.modern_dev_f1) / 2
 
     @property
+    def may_serve(self) -> bool:
+        """A user's own model (package.module:Class) runs their code, so nothing may choose it for them."""
+        return ":" not in self.name
+
+    @property
     def recipe(self) -> str:
         """A hash of the rows learned from, the options, the budget and the code."""
         return self.fingerprint.rpartition("-")[0]
@@ -188,7 +193,7 @@ def report_path(workspace: Workspace, run_id: str) -> Path:
 
 
 def model_folder(workspace: Workspace, run_id: str, name: str, seed: int) -> Path:
-    return workspace.runs / run_id / f"{name}-seed{seed}"
+    return workspace.runs / run_id / f"{name.replace(':', '.')}-seed{seed}"  # Windows allows no colon
 
 
 def link_weights(model: StoredModel, folder: Path) -> None:

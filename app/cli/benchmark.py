@@ -24,11 +24,11 @@ def benchmark(
     as_json: Annotated[bool, typer.Option("--json", help="One JSON line for each model and seed.")] = False,
 ) -> None:
     """Train on a public benchmark's fixed split, and print P@k and R@k beside the published figures."""
-    from fangji.models.registry import check_name
+    from fangji.models.registry import check_name, listed_names
     from fangji.tasks.evaluate.ratios import CUTOFFS
     from fangji.tools.benchmark import PUBLISHED, read_split, run_benchmark
 
-    chosen = [check_name(model) for model in dict.fromkeys(models.replace(",", " ").split())]
+    chosen = [check_name(model) for model in listed_names(models)]
     if not chosen:
         raise UserError("--models names no model: try --models flagship.")
     train, test = read_split(name, data, "train"), read_split(name, data, "test")
@@ -37,7 +37,7 @@ def benchmark(
     for model in chosen:
         runs = []
         for seed in range(seeds):
-            scores = run_benchmark(model, train, test, seed)
+            scores = run_benchmark(model, train, test, seed, data)
             runs.append(scores.precision + scores.recall)
             if as_json:
                 print_json({"model": model, "seed": seed, **dict(zip(metrics, runs[-1], strict=True))})

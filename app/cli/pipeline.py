@@ -19,7 +19,12 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-ModelsOption = Annotated[str | None, typer.Option(help="Models to train, separated by commas. Default: fangji.toml's.")]
+ModelsOption = Annotated[
+    str | None,
+    typer.Option(
+        help="Models to train, separated by commas; your own as package.module:Class. Default: fangji.toml's."
+    ),
+]
 VersionOption = Annotated[str, typer.Option(help="A version's id, or its start.")]
 NEARLY_FULL_BYTES = 2**20
 
@@ -147,11 +152,12 @@ def schedule(
 
 
 def _run_part(folder: Path | None, part: str, models: str | None = None, version: str = "current") -> None:
+    from fangji.models.registry import listed_names
     from fangji.settings import load_settings, with_models
     from fangji.warehouse.versions import open_version
 
     workspace = open_workspace(folder)
-    names = None if models is None else models.lower().replace("，", " ").replace(",", " ").split()
+    names = None if models is None else listed_names(models)
     with_models(load_settings(workspace), names)  # a mistake is refused before the server starts
     version = version if version == "current" else open_version(workspace, version).id
     with _ready(workspace, part) as starter:

@@ -40,6 +40,10 @@ def accept(
         named = [found for found in latest_models(place, chosen.id) if found.record.name == model and is_sound(found)]
         if model and not named:
             raise UserError(f"Version {chosen.id} has no trained model called {model}: run `fangji train`.")
+        if named and not named[0].record.may_serve:
+            raise UserError(
+                f"{model} is your own code, which never runs unasked: use `fangji suggest --model {model}`."
+            )
 
         def move() -> None:
             if version:

@@ -41,6 +41,13 @@ class RerankerInput(NamedTuple):
         return type(self)(*(tensor[rows].to(device) for tensor in self))
 
 
+class Hidden(NamedTuple):
+    """What training rows may not retrieve: those of their own group whose text is at least so close to theirs."""
+
+    groups: Tensor  # B
+    from_cosine: Tensor  # B
+
+
 class Meanings(NamedTuple):
     """Two texts mean the same when a reader expects the same herbs of them, whatever their words."""
 
@@ -100,14 +107,15 @@ class Library:
         lengths = torch.from_numpy(np.diff(self.texts.indptr))
         self._traits = torch.stack([self._sizes, lengths, self.groups.bincount()[self.groups]], dim=1).log1p()
 
-    def evidence(self, queries: csr_array, probabilities: Floats, own_groups: Tensor | None = None) -> RerankerInput:
-        """What the rows outside `own_groups` say on each query, given the readers' probabilities for it."""
+    def evidence(self, queries: csr_array, probabilities: Floats, hidden: Hidden | None = None) -> RerankerInput:
+        """What the rows say on each query, given the readers' probabilities for it."""
         read = torch.from_numpy(probabilities).clamp(1e-6, 1 - 1e-6)
         meanings = self.space.of(probabilities) * self.options.meaning
         closeness = torch.from_numpy(self._cosines(queries))
+        if hidden is not None:
+            is_kin = hidden.groups[:, None] == self.groups
+            closeness.masked_fill_(is_kin & (closeness >= hidden.from_cosine[:, None]), -torch.inf)
         closeness.addmm_(meanings, self.meanings.T, alpha=MEANING_WEIGHT)
-        if own_groups is not None:
-            closeness.masked_fill_(own_groups[:, None] == self.groups, -torch.inf)
         closeness, rows = closeness.topk(min(self.options.neighbours, len(self.groups)))
         allowed = closeness.isfinite()
 

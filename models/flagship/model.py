@@ -17,16 +17,16 @@ from safetensors.numpy import load_file, save_file
 from scipy.sparse import csr_array
 from torch import nn
 
-from fangji.models.base import MAX_HERBS, Example, FitContext, FitSummary, Model, Ranking, Tokens
+from fangji.models.base import MAX_HERBS, Example, FitContext, FitSummary, Model, Ranking, Setting, Tokens
 from fangji.models.cutoff import above_cutoff, rankings
 from fangji.models.flagship.calibration import PlattScaling
 from fangji.models.flagship.corpus import Rows, Vectorizer
-from fangji.models.flagship.library import Library, Meanings, RerankerInput
+from fangji.models.flagship.library import Hidden, Library, Meanings, RerankerInput
 from fangji.models.flagship.options import FlagshipOptions
 from fangji.models.flagship.reader import Reader, train_reader
 from fangji.models.flagship.reranker import Reranker, train_reranker
 from fangji.models.flagship.sizing import cutoff_scores
-from fangji.models.flagship.terms import MODERN, NOTE
+from fangji.models.flagship.terms import MODERN, NOTE, VISIT
 from fangji.models.matrices import Floats, Indices, best_columns, blocks, pack, unpack
 from fangji.models.ngrams import TfIdf
 from fangji.models.storage import WEIGHTS, SavedModel, load_record, save_record
@@ -57,11 +57,11 @@ class Flagship(Model):
         self._modern_cutoff: float | None = None
         self._latest: dict[tuple[str, ...], Floats] = {}  # callers ask for sets, then for rankings, of the same texts
 
-    def annotated(self, text: str, findings: Callable[[], Iterable[str]], modern: bool) -> Tokens:
+    def annotated(self, text: str, findings: Callable[[], Iterable[str]], setting: Setting) -> Tokens:
         if not self._is_annotated:
             return text
         notes = [NOTE + finding for finding in findings()] if self.options.findings else []
-        return (*text, *notes, *[MODERN] * (modern and self.options.period))
+        return (*text, *notes, *[VISIT] * setting.visit, *[MODERN] * (setting.modern and self.options.period))
 
     def fit(self, train: Sequence[Example], dev: Sequence[Example], context: FitContext) -> FitSummary:
         if not any(len(example.tokens) and example.herbs for example in train):
@@ -166,7 +166,11 @@ class Flagship(Model):
             held_out = np.flatnonzero(folds == fold)
             for block in blocks(len(held_out)):
                 rows = held_out[block]
-                parts.append(library.evidence(library.texts[rows], read[rows], library.groups[rows]))
+                parts.append(
+                    library.evidence(
+                        library.texts[rows], read[rows], Hidden(library.groups[rows], torch.zeros(len(rows)))
+                    )
+                )
                 done += len(rows)
                 context.on_progress("retrieving", done, sampled)
         return np.argsort(folds, kind="stable")[:sampled], RerankerInput.joined(parts)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from math import log2
 
-from fangji.models.base import Tokens
+from fangji.models.base import Setting, Tokens
 from fangji.models.flagship.options import FlagshipOptions
 from fangji.models.ngrams import ngrams
 
@@ -12,7 +12,7 @@ from fangji.models.ngrams import ngrams
 TOKEN, PAIR, LOOSE_PAIR, HEADING, PHRASE, OPENING, LENGTH = KINDS = "12~^=<#"
 
 DENIED = "¬"
-NOTE, MODERN = "@", "@today"  # tokens after the text: its findings, and its period
+NOTE, VISIT, MODERN = "@", "@visit", "@today"  # tokens after the text: its findings, and then its setting
 # A classical negator governs the next word, and a modern one the rest of its phrase.
 WORD_NEGATORS = frozenset("不无未非没勿莫")
 PHRASE_NEGATORS = ("无明显", "没有", "否认", "未见", "不伴", "并无")
@@ -20,6 +20,11 @@ CONJUNCTIONS = frozenset("而但或则且却及者")
 LOOSE_REACH = 3
 HEADING_REACH = 8
 OPENING_REACH = 4
+
+
+def setting_of(tokens: Tokens) -> Setting:
+    last = tuple(tokens[-2:])
+    return Setting(modern=MODERN in last, visit=VISIT in last)
 
 
 def terms(tokens: Tokens, options: FlagshipOptions) -> list[str]:

@@ -36,6 +36,10 @@ def overall_ratios(references: References, outputs: HerbLists) -> Ratios:
     }
 
 
+def f1_ratio(outputs: HerbLists, references: HerbLists) -> Ratio:
+    return _micro("all", *_counts(outputs, references), len(outputs))["all", "f1"]
+
+
 def ranking_ratios(references: HerbLists, rankings: HerbLists) -> Ratios:
     """A ranking shorter than k is still divided by k."""
     distinct = [list(dict.fromkeys(ranking)) for ranking in rankings]

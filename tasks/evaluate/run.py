@@ -28,7 +28,8 @@ def evaluate_models(workspace: Workspace, version_id: str, run_id: str, folders:
             raise UserError(f"{model.folder} belongs to another version than {version.id}: run `fangji train`.")
     references = read_references(version)
     outputs = [output for model in models for output in stored_outputs(model, references)]
-    if (best := max(models, key=lambda model: model.record.merit)).weights.is_dir():
+    best = max((model for model in models if model.record.may_serve), key=lambda one: one.record.merit, default=None)
+    if best and best.weights.is_dir():
         outputs += formula_outputs(best, version, workspace.rules, references)
     metrics = score_outputs(load_safety(workspace.rules), version.id, run_id, references, outputs)
     append_metrics(workspace, metrics)
@@ -42,8 +43,11 @@ def evaluate_outside(
     version = open_version(workspace, version_id)
     references = read_references(version)
     safety = load_safety(workspace.rules)
+    models = latest_models(workspace, version.id)
+    if any(model.record.name == name and not model.record.may_serve for model in models):
+        raise UserError(f"{name} is a model that was trained here: give the outside one another --name.")
     outside = read_outside(path, name, version.id, references, safety.rules)
-    ours = [output for model in latest_models(workspace, version.id) for output in stored_outputs(model, references)]
+    ours = [output for model in models for output in stored_outputs(model, references)]
     answered = {output.split: references[output.split] for output in outside.outputs}
     metrics = score_outputs(safety, version.id, run_id, answered, ours + outside.outputs)
     append_metrics(workspace, [metric for metric in metrics if metric.model == name])

@@ -24,6 +24,7 @@ from fangji.warehouse.workspace import Workspace
 class Material:
     workspace: Workspace
     version: Version
+    run_id: str
     rules: Rules
     references: dict[str, References]
     models: list[StoredModel]
@@ -52,17 +53,18 @@ def gather(workspace: Workspace, version: Version, run_id: str) -> Material:
     models.sort(key=lambda model: (order.get(model.record.name, len(order)), model.record.seed))
     outputs = [output for model in models for output in stored_outputs(model, references)]
     history, safety = read_metrics(workspace), load_safety(workspace.rules)
-    metrics = score_outputs(safety, version.id, run_id, references, outputs) + _outside_scores(history, version)
+    metrics = score_outputs(safety, version.id, run_id, references, outputs)
+    metrics += _outside_scores(history, version, models)
     formulas = history.filter((pc.field("dataset_version") == version.id) & (pc.field("variant") == OUTSIDE_KNOWLEDGE))
     metrics += [Metric(**row) for row in formulas.to_pylist() if row["run_id"] == formulas["run_id"][-1].as_py()]
     private = private_sources(workspace, version)
     scored = models, outputs, metrics, Scores(metrics), history
-    return Material(workspace, version, safety.rules, references, *scored, private, ids_of(version, private))
+    return Material(workspace, version, run_id, safety.rules, references, *scored, private, ids_of(version, private))
 
 
-def _outside_scores(history: pa.Table, version: Version) -> list[Metric]:
+def _outside_scores(history: pa.Table, version: Version, models: list[StoredModel]) -> list[Metric]:
     """Each outside model's last recorded scores on each split."""
-    ours = pc.field("model").isin(list(MODELS))
+    ours = pc.field("model").isin([*MODELS, *(model.record.name for model in models)])
     rows = history.filter((pc.field("task") == "prescription") & (pc.field("dataset_version") == version.id) & ~ours)
     metrics = [Metric(**row) for row in rows.to_pylist()]
     last_run = {(metric.model, metric.split): metric.run_id for metric in metrics}

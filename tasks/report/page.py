@@ -9,7 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from fangji.plumbing.atomic import replacing
-from fangji.tasks.report import audit, companions, corpus, examples, paper, ratings, results, training
+from fangji.tasks.report import audit, companions, corpus, examples, news, paper, ratings, results, training
 from fangji.tasks.report.blocks import Chapter
 from fangji.tasks.report.material import Material, gather
 from fangji.warehouse.runs import report_path
@@ -20,6 +20,7 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 # A section with nothing to show returns None.
 SECTIONS: Sequence[Callable[[Material], Chapter | None]] = (
+    news.news,
     results.summary,
     results.results,
     results.slices,

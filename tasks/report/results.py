@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 
 from fangji.tasks.evaluate.headline import Scores, headline, interval
+from fangji.tasks.evaluate.progress import SIGNIFICANCE
 from fangji.tasks.evaluate.ratios import CUTOFFS
 from fangji.tasks.evaluate.resampling import DRAWS
 from fangji.tasks.evaluate.scoring import AGAINST
 from fangji.tasks.report.blocks import Block, Chapter, Grid, Plot, Shaded, Text, Tile, Tiles
 from fangji.tasks.report.material import Material
 from fangji.tasks.report.plots import colour, plot
-from fangji.warehouse.runs import serving_model
-
-SIGNIFICANCE = 0.05
 
 
 def summary(material: Material) -> Chapter:
@@ -25,8 +23,6 @@ def summary(material: Material) -> Chapter:
         f1 = material.scores.percent(leader, split, "f1")
         tiles.append(Tile(f"{f1}%", f"{split} F1 of {leader}, on {counts[split]:,} rows"))
     text = f"Of the models trained on this version, {leader} has the best dev F1."
-    if serving := serving_model(material.workspace):
-        text += f" Suggestions come from {serving.record.name}, trained for version {serving.record.version_id}."
     if material.version.manifest.split == "random":
         text += " The split is random, so near-duplicates of test rows are in train, which flatters every model."
     return Chapter("Summary", [Tiles(tiles), Text(text)])

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
 
-from fangji.models.registry import MODELS
+from fangji.models.registry import CHOICES, MODELS, is_model_name
 
 
 class TrainOptions(BaseModel):
@@ -20,8 +20,8 @@ class TrainOptions(BaseModel):
     @classmethod
     def _known(cls, names: tuple[str, ...] | dict[str, object]) -> tuple[str, ...] | dict[str, object]:
         for name in names:
-            if name not in MODELS:
-                raise ValueError(f"there is no model called {name!r}; choose from {', '.join(MODELS)}")
+            if not is_model_name(name):
+                raise ValueError(f"there is no model called {name!r}; {CHOICES}")
         return names
 
     @field_validator("models", "seeds")

@@ -9,15 +9,16 @@ from itertools import compress
 from pathlib import Path
 
 import psutil
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from fangji.models.base import MAX_HERBS, Device, Example, FitContext, Model, ModelOptions, Tokens
+from fangji.models.base import MAX_HERBS, Device, Example, FitContext, Model, ModelOptions, Setting, Tokens
 from fangji.models.overlap import micro_f1
-from fangji.models.registry import model_class, model_options
+from fangji.models.own import is_own_model
+from fangji.models.registry import model_class, model_code_digest, model_options
+from fangji.models.storage import RECORD, SavedModel, save_record
 from fangji.normalization_rules.symptoms.findings import Findings, load_findings
 from fangji.plumbing.atomic import discard
-from fangji.plumbing.digest import code_digest, digest
+from fangji.plumbing.digest import digest
 from fangji.plumbing.errors import DamagedFileError, UserError
 from fangji.plumbing.progress import Bar, progress_bar
 from fangji.tasks.train.options import TrainOptions
@@ -40,29 +41,33 @@ def side_by_side(version: Version, options: TrainOptions, cores: int) -> int:
     return 1 if rows < FEW_ROWS else max(1, min(cores, room, len(options.models) * len(options.seeds)))
 
 
-def check_options(options: TrainOptions) -> None:
-    """Refuse a faulty table now, not after hours of training other models."""
-    for name in options.options:
-        _own_options(name, options)
+def check_options(workspace: Workspace, options: TrainOptions) -> None:
+    """Refuse a faulty table or a missing class now, not after hours of training other models."""
+    ours = [name for name in options.options if not is_own_model(name)]
+    for name in (*ours, *filter(is_own_model, options.models)):
+        _own_options(workspace, name, options)
 
 
-def modern_rows(version: Version, split: str) -> list[bool]:
-    """Which of a split's rows are in today's wording."""
-    modern = pa.array([name for name, source in version.manifest.sources.items() if source.modern], pa.string())
-    ids = version.table("prescriptions", ["id", "source"]).filter(pc.field("source").isin(modern))["id"]
-    return list(pc.is_in(version.table(split, ["id"])["id"], ids.combine_chunks()).to_pylist())
+def row_settings(version: Version, split: str) -> list[Setting]:
+    """A row is a visit if it has a patient, or is a prescription of today with neither a name nor a book."""
+    ids = version.table(split, ["id"])["id"]
+    records = version.table("prescriptions", ["id", "source", "name", "origin", "patient"])
+    settings = []
+    for row in records.take(pc.index_in(ids, records["id"])).to_pylist():
+        source = version.manifest.sources[row["source"]]
+        is_unnamed = source.modern and source.role != "textbook" and not (row["name"] or row["origin"])
+        settings.append(Setting(source.modern, bool(row["patient"]) or source.kind == "case-book" or is_unnamed))
+    return settings
 
 
-def model_input(model: Model, text: str, findings: Findings, modern: bool) -> Tokens:
-    return model.annotated(text, lambda: ("¬" * one.denied + one.finding for one in findings.read(text)), modern)
+def model_input(model: Model, text: str, findings: Findings, setting: Setting) -> Tokens:
+    return model.annotated(text, lambda: ("¬" * one.denied + one.finding for one in findings.read(text)), setting)
 
 
 def model_inputs(model: Model, version: Version, split: str, findings: Findings) -> list[Tokens]:
     texts = version.table(split, ["symptoms"])["symptoms"].to_pylist()
-    return [
-        model_input(model, text, findings, modern)
-        for text, modern in zip(texts, modern_rows(version, split), strict=True)
-    ]
+    settings = row_settings(version, split)
+    return [model_input(model, text, findings, setting) for text, setting in zip(texts, settings, strict=True)]
 
 
 def read_examples(model: Model, version: Version, split: str, findings: Findings) -> list[Example]:
@@ -70,10 +75,11 @@ def read_examples(model: Model, version: Version, split: str, findings: Findings
     return list(map(Example, model_inputs(model, version, split, findings), map(tuple, herbs), groups))
 
 
-def load_model(stored: StoredModel, device: Device = "auto") -> Model:
+def load_model(stored: StoredModel, device: Device = "auto", asked_in: Path | None = None) -> Model:
+    """`asked_in` is the workspace or exported folder in which the user has named this model, if they have."""
     require_whole(stored.folder)
     try:
-        return model_class(stored.record.name).load(stored.weights).on(device)
+        return model_class(stored.record.name, asked_in).load(stored.weights).on(device)
     except FileNotFoundError:  # in format 1 nothing lists a model's files
         raise DamagedFileError.of(stored.weights) from None
 
@@ -83,8 +89,8 @@ def train_model(
 ) -> StoredModel:
     version = open_version(workspace, version_id)
     require_whole(version.folder)
-    own_options, findings = _own_options(name, options), load_findings(workspace.rules)
-    model = model_class(name)(own_options)
+    own_options, findings = _own_options(workspace, name, options), load_findings(workspace.rules)
+    model = model_class(name, workspace.root)(own_options)
     train, dev = (read_examples(model, version, split, findings) for split in ("train", "dev"))
     if not train or not dev:
         empty = "dev" if train else "train"
@@ -93,7 +99,7 @@ def train_model(
         name,
         own_options.model_dump(mode="json"),
         options.budget_minutes,
-        code_digest(model_class(name).__module__),
+        model_code_digest(name),
         [[(row.tokens, row.herbs, row.group) for row in rows] for rows in (train, dev)],
     )
     fingerprint = f"{recipe}-{seed}"
@@ -114,6 +120,8 @@ def train_model(
         seconds = max([time.monotonic() - began, *(epoch.seconds for epoch in summary.curve)])
         weights.mkdir()
         model.save(weights)
+        if not (weights / RECORD).exists():  # a user's model saves what it likes, and every folder states its format
+            save_record(weights, SavedModel())
         return ModelRecord(
             name=name,
             seed=seed,
@@ -136,9 +144,10 @@ def train_model(
             record = earlier.record if earlier else fit(folder / runs.WEIGHTS, bar)
             bar.update(0, 1, f"{name}: predicting")
             # From the saved copy, so that what is scored is what is served.
-            predictions = list(_predict(load_model(StoredModel(folder, record), options.device), version, findings))
+            saved = load_model(StoredModel(folder, record), options.device, workspace.root)
+            predictions = list(_predict(saved, version, findings))
         outputs = [row.herbs for row in predictions if (row.split, row.variant) == ("dev", "raw")]
-        dev_f1, modern = micro_f1(outputs, dev), modern_rows(version, "dev")
+        dev_f1, modern = micro_f1(outputs, dev), [setting.modern for setting in row_settings(version, "dev")]
         modern_f1 = (
             micro_f1(compress(outputs, modern), list(compress(dev, modern)))
             if sum(modern) >= LEAST_MODERN_ROWS
@@ -171,8 +180,8 @@ def _matching(models: Sequence[StoredModel], fingerprint: str) -> StoredModel | 
     return next((model for model in models if model.record.fingerprint == fingerprint and runs.is_sound(model)), None)
 
 
-def _own_options(name: str, options: TrainOptions) -> ModelOptions:
-    return model_options(name, options.options.get(name, {}), f"fangji.toml, [train.options.{name}]")
+def _own_options(workspace: Workspace, name: str, options: TrainOptions) -> ModelOptions:
+    return model_options(name, options.options.get(name, {}), f"fangji.toml, [train.options.{name}]", workspace.root)
 
 
 def _predict(model: Model, version: Version, findings: Findings) -> Iterator[runs.Prediction]:

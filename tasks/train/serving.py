@@ -33,11 +33,12 @@ class Promotion:
 
 def promote(workspace: Workspace, version_id: str, folders: Sequence[Path], device: Device = "auto") -> Promotion:
     """Offer the best of these models, by dev F1, as the serving model."""
-    if not folders:
+    models = [model for model in map(read_model, folders) if model.record.may_serve]
+    if not models:
         raise UserError(f"{workspace.root} has no trained model to serve: run `fangji train`.")
-    candidate = max(map(read_model, folders), key=lambda model: model.record.merit)
+    candidate = max(models, key=lambda model: model.record.merit)
     serving = serving_model(workspace) if serving_record(workspace) else None
-    if serving is None or not is_sound(serving):
+    if serving is None or not is_sound(serving) or not serving.record.may_serve:
         wins, reason = True, "it has the best dev F1"
     else:
         wins, reason = _contest(workspace, open_version(workspace, version_id), candidate, serving, device)

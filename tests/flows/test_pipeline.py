@@ -17,6 +17,7 @@ from fangji.plumbing.errors import UserError
 from fangji.warehouse.builds import read_build
 from fangji.warehouse.history import read_history
 from fangji.warehouse.lock import exclusive, first_in_line
+from fangji.warehouse.metrics import read_metrics
 from fangji.warehouse.runs import (
     RunRecord,
     latest_models,
@@ -246,14 +247,16 @@ def test_the_embedded_server_answers_no_other_site(prefect_api):
     assert "access-control-allow-origin" not in reply.headers
 
 
-def test_dask_workers_build_the_same_version_and_train(fangji, workspace):
+def test_dask_workers_build_the_same_version_and_train(fangji, workspace, own_model):
     fangji("rebuild")
     local = current_version(workspace).id
     for folder in (workspace.warehouse, workspace.cache):
         shutil.rmtree(folder)
     workspace.settings.write_text('workers = { dask = "local", cores = 2 }' + workspace.settings.read_text())
-    fangji("run")
+    fangji("run", "--models", "popular,by_character:ByCharacter")
     assert (current_version(workspace).id, serving_model(workspace).record.name) == (local, "popular")
+    assert "by_character:ByCharacter" in read_metrics(workspace)["model"].to_pylist()
+    assert "never runs unasked" in fangji("accept", "--model", "by_character:ByCharacter")
 
 
 def test_models_side_by_side_give_what_they_give_in_turn(fangji, workspace, monkeypatch):

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from fangji.clinic.patterns import Pattern
 from fangji.models.base import Model
 from fangji.models.matrices import blocks
+from fangji.models.registry import model_code_digest
 from fangji.normalization_rules.registry import SYMPTOMS
 from fangji.normalization_rules.rulebook import Rulebook
 from fangji.normalization_rules.symptoms.findings import load_findings
@@ -47,7 +48,8 @@ def open_learned(workspace: Workspace, name: str | None, rulebook: Rulebook) -> 
     version = open_version(workspace, stored.record.version_id)
     require_whole(stored.folder)
     if (model := _in_use.get(key := (stored.folder, stored.record.stored_at))) is None:
-        model = _in_use[key] = load_model(stored, "cpu")  # one text at a time gains nothing from a GPU
+        # One text at a time gains nothing from a GPU.
+        model = _in_use[key] = load_model(stored, "cpu", workspace.root if name else None)
     calibration = _calibration(workspace, stored, model, version, rulebook)
     return Learned(stored, model, calibration, load_relevance(workspace, version), version.manifest.starter)
 
@@ -83,7 +85,7 @@ def _calibration(
         train = version.table("train", ["herbs"])["herbs"].to_pylist()
         (folder / "calibration.json").write_bytes(Calibration.fit(train, proposals, hits).model_dump_json().encode())
 
-    code = code_digest(__name__), code_digest(type(model).__module__)
+    code = code_digest(__name__), model_code_digest(stored.record.name)
     folder = cached_stage(
         workspace, "calibration", digest(stored.record.fingerprint, stored.record.trained_in, code), produce
     )

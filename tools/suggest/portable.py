@@ -65,8 +65,7 @@ def export_model(workspace: Workspace, name: str | None, folder: Path, clinics: 
     return terms
 
 
-def open_exported(folder: Path) -> Learned:
+def open_exported(folder: Path, name: str | None = None) -> Learned:
     exported, stored = read_stored(folder / EXPORTED, Exported, FORMAT), read_model(folder)
-    return Learned(
-        stored, load_model(stored, "cpu"), exported.calibration, lambda: exported.relevance, exported.starter
-    )
+    model = load_model(stored, "cpu", folder if name == stored.record.name else None)
+    return Learned(stored, model, exported.calibration, lambda: exported.relevance, exported.starter)

@@ -64,6 +64,7 @@ def test_a_full_report(store, store_version, store_model, tmp_path):
 def test_a_report_before_any_training_shows_the_data(store, store_version):
     page = report(store, store_version(train=ROWS["train"]))
     assert [title.text for title in page.select("h2")] == [
+        "Since the last run",
         "Summary",
         "Beside the paper",
         "Ratings",

@@ -61,7 +61,7 @@ def test_new_data_options_seed_or_code_train_it_again(store, store_version, fits
     popular(store, version, "seed", seed=1)
     popular(store, version, "budget", budget_minutes=1)
     popular(store, store_version(**ROWS | {"dev": ["恶寒 桂枝"]}), "dev")
-    monkeypatch.setattr(train, "code_digest", lambda module: "edited")
+    monkeypatch.setattr(train, "model_code_digest", lambda module: "edited")
     popular(store, version, "code")
     assert len(fits) == 5
 
@@ -113,8 +113,8 @@ def test_a_version_without_dev_rows_is_refused(store, store_version):
         popular(store, store_version(train=ROWS["train"]), "one")
 
 
-def test_faulty_options_are_named():
+def test_faulty_options_are_named(store):
     with pytest.raises(ValidationError, match="no model called 'neighbors'"):
         TrainOptions(models=["neighbors"])
     with pytest.raises(UserError, match=r"\[train.options.popular\]: unknown key depth"):
-        check_options(TrainOptions(options={"popular": {"depth": 3}}))
+        check_options(store, TrainOptions(options={"popular": {"depth": 3}}))
