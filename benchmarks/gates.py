@@ -13,11 +13,10 @@ import unforeseen_changes
 from known_changes import DAMAGE, ORDINARY, SLOW_DAMAGE, Change, Rows, honest_night
 from offline import build
 
-from fangji.normalization_rules.compositions.rules import builtin_rules
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.tables import write_table
 from fangji.tasks.sources.options import FieldName, SourceOptions
-from fangji.tasks.sources.rows import read_prescriptions
+from fangji.tasks.sources.tables.reading import read_prescriptions
 from fangji.warehouse.workspace import Workspace
 
 SIZE, NIGHTS = 500, 30
@@ -57,7 +56,7 @@ def main(
     seed: int = 0,
     unforeseen: Annotated[bool, typer.Option(help="The changes that were written without sight of the gates.")] = False,
 ) -> None:
-    read = read_prescriptions(table, SourceOptions(name="table", path=str(table)), builtin_rules()).prescriptions
+    read = read_prescriptions(table, SourceOptions(name="table", path=str(table))).prescriptions
     whole = [one.entry for one in read if all(field in one.entry for field in COLUMNS.values())]
     drawn = [{name: entry[field] for name, field in COLUMNS.items()} for entry in Random(seed).sample(whole, 4 * SIZE)]
     with TemporaryDirectory() as scratch:

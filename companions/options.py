@@ -16,7 +16,7 @@ class TableOptions(Options):
     path: str | None = Field(default=None, min_length=1)  # a file, a folder or a glob, relative to the workspace
     url: WebAddress | None = None
     sha256: str | None = Field(default=None, pattern=r"^[0-9a-fA-F]{64}$")
-    encoding: Encoding = "utf-8"
+    encoding: Encoding | None = None
     sheet: str | None = None
     ignore_columns: tuple[str, ...] = ()
     public: bool = False  # whether words of a local table may stand in reports and logs

@@ -41,6 +41,7 @@ TRANSCRIPTIONS = TableGroup("transcriptions", "fangji.normalization_rules.record
 PERSONS = TableGroup(
     "persons", "fangji.normalization_rules.records.persons:load_persons", needs=(COMPOSITIONS, SYMPTOMS)
 )
+LAYOUTS = TableGroup("layouts", "fangji.normalization_rules.records.cells:load_cells", needs=(COMPOSITIONS, SYMPTOMS))
 HYPERTENSION = TableGroup(
     "hypertension", "fangji.companions.hypertension.knowledge:load_knowledge", needs=(SAFETY,), stops_build=False
 )
@@ -214,6 +215,15 @@ PERSON_WORDS = TableSpec(
     "person_words", PERSONS, "A word by which a column of people's names is known", ("word", "kind"),
     qualifiers=("kind",), required=("kind",),
     choices={"kind": ("surname", "form", "no-one", "heads-names", "heads-either", "heads-others")},
+)
+TABLE_WORDS = TableSpec(
+    "table_words", LAYOUTS, "A word by which a table's cells and columns are known", ("word", "kind"),
+    qualifiers=("kind",), required=("kind",),
+    choices={"kind": (
+        "empty", "present", "absent", "cross", "total", "visit", "unit", "part", "formula-end",
+        "heads-prescription", "heads-id", "heads-row-number", "heads-patient", "heads-visit", "heads-herb",
+        "heads-dose", "heads-quantity", "heads-unit", "heads-processing", "heads-other",
+    )},
 )
 PATIENT_WORDS = TableSpec(
     "patient_words", PATIENTS, "A wording that tells something about the patient", ("means", "kind", "words"),

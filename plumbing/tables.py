@@ -1,8 +1,9 @@
-"""CSV, TSV and xlsx tables, as people and spreadsheets really save them."""
+"""CSV, TSV, xlsx and xls tables, as people and spreadsheets really save them."""
 
 import csv
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -12,6 +13,7 @@ from fangji.plumbing.atomic import replacing
 from fangji.plumbing.discretion import quoted
 from fangji.plumbing.documents import read_text
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
 
 SEPARATORS = (",", "\t", ";", "|")
 HEADER_WITHIN_ROWS = 30
@@ -43,10 +45,9 @@ def header_key(text: str) -> str:
 def read_table(
     path: Path,
     known: Collection[str] = (),
-    encoding: str = "utf-8",
+    encoding: str | None = "utf-8",
     sheet: str | None = None,
     synonyms: Mapping[str, str] | None = None,
-    repeatable: Collection[str] = (),
 ) -> Table:
     """The rows under the header, stripped, without empty rows or repeats of the header.
 
@@ -64,33 +65,68 @@ def read_table(
         name = spellings.get(header_key(cell), cell)
         if (meant := others.get(header_key(cell))) and meant not in (*header, *map(header_key, grid[start])):
             name = meant
-        if name in header and name in known and name not in repeatable:
-            raise UserError(f"{path}, row {start + 1}, has two columns called {name}: remove or rename one.")
+        if name in header and name in known:
+            raise doubled_column(path, start + 1, name)
         header.append(name if name and name not in header else f"{name} (column {column})".strip())
     rows = []
     for number, cells in enumerate(grid[start + 1 :], start + 2):
         if any(cells[len(header) :]):
-            raise UserError(
-                f"{path}, row {number}, has more cells than the header has names: "
-                "put quotes around a cell that holds the separator, or name the column."
-            )
+            raise overlong_row(path, number)
         if any(cells) and cells != grid[start]:
             rows.append(Row(number, dict(zip(header, cells + [""] * len(header), strict=False))))
     return Table(path, tuple(header), rows)
 
 
-def read_grid(path: Path, known: Collection[str] = (), encoding: str = "utf-8", sheet: str | None = None) -> Grid:
-    """Every row as stripped cells, for a table that may have no header."""
-    keys = {header_key(name) for name in known}
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        return _read_sheet(path, keys, sheet)
-    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
-        raise UserError(f"{path} is in a format that fangji does not read: save it as .xlsx or as “CSV UTF-8”.")
-    lines = _lines(path, read_text(path, encoding))
+def doubled_column(path: Path, number: int, name: str) -> UserError:
+    return UserError(
+        Message(
+            "{file}, row {row}, has two columns called {name}: remove or rename one.", file=path, row=number, name=name
+        )
+    )
 
-    def fit(separator: str) -> tuple[int, int]:
+
+def overlong_row(path: Path, number: int) -> UserError:
+    return UserError(
+        Message(
+            "{file}, row {row}, has more cells than the header has names: "
+            "put quotes around a cell that holds the separator, or name the column.",
+            file=path,
+            row=number,
+        )
+    )
+
+
+def read_grid(
+    path: Path, known: Collection[str] = (), encoding: str | None = "utf-8", sheet: str | None = None
+) -> Grid:
+    """Every row as stripped cells, for a table that may have no header."""
+    if is_workbook(path):
+        return _read_sheet(path, {header_key(name) for name in known}, sheet)
+    return split_text(path, read_text(path, encoding), known)
+
+
+def is_workbook(path: Path) -> bool:
+    """Many programs export plain text under the name .xls."""
+    suffix = path.suffix.lower()
+    if suffix in (".ods", ".numbers", ".xlsb"):
+        raise UserError(
+            Message("{file} is in a format that fangji does not read: save it as .xlsx or as “CSV UTF-8”.", file=path)
+        )
+    if suffix in (".xls", ".et") and path.is_file():
+        import xlrd
+
+        return xlrd.inspect_format(str(path)) is not None
+    return suffix in (".xlsx", ".xlsm")
+
+
+def split_text(path: Path, text: str, known: Collection[str] = ()) -> Grid:
+    """By the separator that finds the most `known` names, then parts the most rows, then parts them most evenly."""
+    keys, lines = {header_key(name) for name in known}, _lines(path, text)
+
+    def fit(separator: str) -> tuple[int, int, int]:
         sample = _split(path, lines, separator, HEADER_WITHIN_ROWS)
-        return _find_header(sample, keys)[0][0], sum(len(cells) > 1 for cells in sample)
+        widths = Counter(len(cells) for cells in sample if len(cells) > 1)
+        return _find_header(sample, keys)[0][0], widths.total(), max(widths.values(), default=0)
 
     separators = ("\t", *SEPARATORS) if path.suffix.lower() in (".tsv", ".tab") else SEPARATORS
     grid = _split(path, lines, max(separators, key=fit))
@@ -122,12 +158,19 @@ def _split(path: Path, lines: Sequence[str], separator: str, limit: int | None =
             grid.extend([_unguarded(cell.strip()) for cell in cells] for cells in strict)
     except csv.Error as error:
         if limit is None:
-            raise UserError(f"{path}, row {len(grid) + 1}, cannot be read ({error}): check its quotes.") from None
+            raise UserError(
+                Message(
+                    "{file}, row {row}, cannot be read ({why}): check its quotes.",
+                    file=path,
+                    row=len(grid) + 1,
+                    why=error,
+                )
+            ) from None
     return grid
 
 
 def _read_sheet(path: Path, keys: Collection[str], title: str | None) -> Grid:
-    from fangji.plumbing.workbooks import read_sheets
+    from fangji.plumbing.sheets import read_sheets
 
     sheets = read_sheets(path, title)
     fits = {sheet.title: _find_header(sheet.top(HEADER_WITHIN_ROWS), keys)[0] for sheet in sheets}

@@ -1,12 +1,8 @@
-"""xlsx files, read at the cost of their filled cells and written within what the format can hold."""
+"""xlsx files, written within what the format can hold."""
 
 import re
-import zipfile
-import zlib
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing, suppress
 from itertools import chain, islice, repeat, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,125 +11,20 @@ import openpyxl
 from openpyxl.cell.cell import WriteOnlyCell
 from openpyxl.styles import Alignment, Border, Font, Side
 from openpyxl.utils import get_column_letter
-from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
-from openpyxl.worksheet.cell_range import CellRange
 from rich.cells import cell_len
 
 from fangji.plumbing.atomic import replacing
-from fangji.plumbing.discretion import quoted
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.sheets import MAX_COLUMNS, MAX_ROWS, Sheet, opening
 from fangji.plumbing.terminal import err
 
-MAX_ROWS, MAX_COLUMNS, MAX_CELL = 1_048_576, 16_384, 32_767  # Excel's limits; a cell's is in UTF-16 units
-MAX_EMPTY_CELLS = 10_000_000  # among a table's filled rows
+MAX_CELL = 32_767  # Excel's limit, in UTF-16 units
 MAX_SPANNED_CELLS = 500_000  # under merges and links, in a workbook that is copied: openpyxl makes each of them
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,8})(?:\.[0-9]*[1-9])?")  # that a spreadsheet shows as it is written
 _ROWS_MEASURED, _WIDEST = 200, 70  # for a column's width
 _WRAPPED, _WRAPPED_AT_TOP = Alignment(wrap_text=True), Alignment(wrap_text=True, vertical="top")
 _HEADER_FONT, _HEADER_RULES = Font("Calibri", 11, bold=True), Border(top=Side("medium"), bottom=Side("thin"))
-
-
-@dataclass
-class Sheet:
-    """The filled cells of one sheet, as stripped text. A cell that is merged over rows is repeated in each."""
-
-    path: Path
-    title: str
-    rows: dict[int, dict[int, str]] = field(default_factory=dict)  # by row and column, from 1
-    merges: list[CellRange] = field(default_factory=list)
-    links: list[CellRange] = field(default_factory=list)
-    valueless_formula: str = ""  # the first such cell
-
-    @property
-    def width(self) -> int:
-        return max((max(cells) for cells in self.rows.values()), default=0)
-
-    def top(self, count: int) -> list[list[str]]:
-        """The filled cells of the first rows, which is enough to look for a header."""
-        return [list(self.rows.get(number, {}).values()) for number in range(1, count + 1)]
-
-    def grid(self) -> list[list[str]]:
-        """Every row down to the last filled one. The filled rows are equally wide, and the others have no cells."""
-        if self.valueless_formula:  # a program that writes a formula leaves its value out, and it would read as empty
-            raise UserError(
-                f"{self.path}, cell {self.valueless_formula}, is a formula with no value: save it from a spreadsheet."
-            )
-        width = self.width
-        if sum(width - len(cells) for cells in self.rows.values()) > MAX_EMPTY_CELLS:
-            number = min(number for number, cells in self.rows.items() if width in cells)
-            raise UserError(
-                f"{self.path}, cell {get_column_letter(width)}{number}, widens the table to over "
-                f"{MAX_EMPTY_CELLS:,} empty cells: delete what lies beside the table, or split it."
-            )
-        grid: list[list[str]] = [[]] * max(self.rows, default=0)
-        for number, cells in self.rows.items():
-            grid[number - 1] = [cells.get(column, "") for column in range(1, width + 1)]
-        return grid
-
-
-def read_sheets(path: Path, title: str | None = None) -> list[Sheet]:
-    """The sheet with this title, or all of them."""
-    with _opening(path), closing(openpyxl.load_workbook(path, read_only=True)) as book:
-        titles = [page.title for page in book.worksheets]
-        if title is not None and title not in titles:
-            raise UserError(
-                f"{path} has no sheet called {title}: choose one of {quoted(', '.join(titles), 'its own')}."
-            )
-        if not titles:
-            raise UserError(f"{path} has no sheet with cells: give the workbook that holds the table.")
-        return [_read_sheet(path, book, page) for page in book.worksheets if title in (None, page.title)]
-
-
-@contextmanager
-def _opening(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, zipfile.BadZipFile, zlib.error, SyntaxError, LookupError, TypeError, ValueError) as error:
-        why = quoted(str(error), type(error).__name__)
-        raise UserError(f"{path} cannot be opened as a workbook ({why}): save it again as .xlsx.") from None
-
-
-class _CellParser(WorkSheetParser):  # type: ignore[misc]
-    """Yields only the cells that the file lists. openpyxl's public readers also make every cell between them."""
-
-    def parse_cell(self, element: Any) -> dict[str, Any]:
-        cell: dict[str, Any] = super().parse_cell(element)
-        cell["is_formula"] = element.find(FORMULA_TAG) is not None
-        return cell
-
-
-def _read_sheet(path: Path, book: Any, page: Any) -> Sheet:
-    sheet = Sheet(path, page.title)
-    with page._get_source() as xml:
-        parser = _CellParser(xml, page._shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats)
-        for cell in (cell for _, cells in parser.parse() for cell in cells):
-            number, column, value = cell["row"], cell["column"], cell["value"]
-            if value is None:
-                if cell["is_formula"] and cell["data_type"] == "n" and not sheet.valueless_formula:
-                    sheet.valueless_formula = f"{get_column_letter(column)}{number}"
-            elif text := str(value).strip():
-                if not (0 < number <= MAX_ROWS and column <= MAX_COLUMNS):
-                    raise ValueError(f"row {number}, column {column}, is outside a sheet")
-                sheet.rows.setdefault(number, {})[column] = text
-    if parser.merged_cells:
-        sheet.merges = [CellRange(merge.ref) for merge in parser.merged_cells.mergeCell]
-    sheet.links = [CellRange(link.ref) for link in parser.hyperlinks.hyperlink]
-    _repeat_merged(sheet)
-    return sheet
-
-
-def _repeat_merged(sheet: Sheet) -> None:
-    """Put a merge's text in its first column, in each filled row, and drop whatever the merge hides."""
-    numbers = sorted(sheet.rows)
-    for merge in sheet.merges:
-        text = sheet.rows.get(merge.min_row, {}).get(merge.min_col)
-        for number in numbers[bisect_left(numbers, merge.min_row) : bisect_right(numbers, merge.max_row)]:
-            cells = sheet.rows[number]
-            for hidden in [column for column in cells if merge.min_col <= column <= merge.max_col]:
-                del cells[hidden]
-            if text:
-                cells[merge.min_col] = text
-    sheet.rows = {number: cells for number in numbers if (cells := sheet.rows[number])}
 
 
 class Formatted(NamedTuple):
@@ -212,14 +103,32 @@ def copy_workbook(sheets: Sequence[Sheet], extended: Sheet, added: Mapping[int, 
     in_the_way = [merge.max_col for merge in extended.merges if merge.max_row >= first and merge.min_row <= last]
     width = max([extended.width, *in_the_way])
     _require_room(target, last, width + max(map(len, added.values())))
-    with _opening(extended.path):
-        book = openpyxl.load_workbook(extended.path, data_only=True)  # a formula would be saved without its value
+    book = _loaded(sheets)
     page = book[extended.title]
     for number, values in added.items():
         for column, value in enumerate(values, width + 1):
             page.cell(number, column, _fitted(value, target, extended.title, number)).data_type = "s"
     with replacing(target) as partial:
         book.save(partial)
+
+
+def _loaded(sheets: Sequence[Sheet]) -> Any:
+    """Their workbook with its styles; or only its text, if it is an xls file or openpyxl rejects those."""
+    path = sheets[0].path
+    with suppress(UserError), opening(path), path.open("rb") as file:
+        return openpyxl.load_workbook(file, data_only=True)  # a formula would be saved without its value
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for sheet in sheets:
+        page = book.create_sheet(sheet.title)
+        page.sheet_state = "hidden" if sheet.is_hidden else "visible"
+        for number, cells in sheet.rows.items():
+            for column, text in cells.items():
+                if _NUMBER.fullmatch(text):
+                    page.cell(number, column, float(text))
+                else:
+                    page.cell(number, column, _fitted(text, path, sheet.title, number)).data_type = "s"
+    return book
 
 
 def _require_room(path: Path, rows: int, columns: int) -> None:

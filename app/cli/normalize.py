@@ -14,30 +14,33 @@ commands = typer.Typer()
 
 @commands.command()
 def normalize(
-    file: Annotated[Path, typer.Argument(help="A CSV, TSV, xlsx, JSON or Parquet table of prescriptions.")],
+    file: Annotated[Path, typer.Argument(help="A CSV, TSV, xlsx, xls, JSON or Parquet table of prescriptions.")],
     folder: Annotated[
         Path | None, typer.Option("--out", "-o", help="The folder for the results. Default: FILE-normalized.")
     ] = None,
     column: Annotated[
-        list[str] | None, typer.Option(help="The header over the herbs, or numbers such as 3-18.")
+        list[str] | None,
+        typer.Option(help="The header over the herbs, numbers such as 3-18, or another column's role: dose=数量."),
     ] = None,
     by: Annotated[str | None, typer.Option(help="With one herb a row: the header over the prescription's id.")] = None,
-    encoding: Annotated[str, typer.Option(help="Of a CSV. Chinese Windows often saves gb18030.")] = "utf-8",
+    encoding: Annotated[
+        str | None, typer.Option(help="Of a CSV, such as gb18030. Default: what its bytes show.")
+    ] = None,
     sheet: Annotated[str | None, typer.Option(help="Of a workbook.")] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Give a table back with standard herb names, a list of renamings, a 0/1 matrix and frequencies."""
-    from fangji.normalization_rules.compositions.loading import load_rules
-    from fangji.tools.annotate.own_table import normalize_table
+    """Give a table back with standard herb names, a list of renamings, a 0/1 matrix, frequencies and doses."""
+    from fangji.tools.own.normalizing import normalize_table
+    from fangji.tools.own.parsing import table_options
 
     opened = optional_workspace(workspace)
-    rules = load_rules(opened.rules if opened else None)
     folder = folder or file.with_name(f"{file.stem}-normalized")
-    result = normalize_table(file, folder, rules, column or (), by, encoding, sheet)
+    options = table_options(file, column or (), by, encoding, sheet)
+    result = normalize_table(file, folder, options, opened.rules if opened else None)
     print(
         f"{result.prescriptions} prescriptions with {result.herbs} herbs; {result.resolved:.1%} of the names resolve."
     )
-    print(f"Columns: {result.columns}")
+    print(*result.account, sep="\n")
     for path in result.files:
         print(path)
     if result.unresolved:

@@ -77,9 +77,13 @@ def study(
     top: Annotated[int | None, typer.Option(help="How many herbs to cluster and to dose. Default: 30.")] = None,
     clusters: Annotated[int | None, typer.Option(help="Default: 6.")] = None,
     language: Annotated[Literal["en", "zh"], typer.Option(help="Of the page, the figures and the workbook.")] = "en",
-    column: Annotated[list[str] | None, typer.Option(help="In FILE: the header over the herbs, or 3-18.")] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(help="In FILE: the header over the herbs, 3-18, or dose=数量.")
+    ] = None,
     by: Annotated[str | None, typer.Option(help="In FILE, with one herb a row: the header over the id.")] = None,
-    encoding: Annotated[str, typer.Option(help="Of a CSV. Chinese Windows often saves gb18030.")] = "utf-8",
+    encoding: Annotated[
+        str | None, typer.Option(help="Of a CSV, such as gb18030. Default: what its bytes show.")
+    ] = None,
     sheet: Annotated[str | None, typer.Option(help="Of a workbook.")] = None,
     version: VersionName = "current",
     as_json: Annotated[bool, typer.Option("--json", help="Print the counts and the rules as JSON.")] = False,

@@ -39,6 +39,7 @@ REJECTS = {
     "not_a_json_object": Message("The line is no JSON object. Mend it in the file."),
     "field_too_long": Message("One field is far too long. Look for an unclosed quote in the file."),
     "lost_in_shift": Message("Moving a slipped column back left this row without its text. Nothing needs doing."),
+    "total_row": Message("The row holds the totals of a table, and no prescription. Nothing needs doing."),
     "wrong_encoding": Message("Its characters are garbled. Set the source's `encoding` in fangji.toml."),
     "unreadable": Message("The page no longer reads as a prescription. Check whether the site was redesigned."),
     "gone": Message("The site links to this page, but does not have it. Nothing needs doing."),

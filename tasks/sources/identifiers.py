@@ -48,7 +48,7 @@ def identifying_columns(
     """`columns` has each header's cells, and `roles` what the reader made of those that it uses."""
     labelled = [label for label in columns if labels.field_of(label) == "patient" and any(columns[label])]
     labelled.sort(key=lambda label: label not in roles)
-    free = [label for label in columns if roles.get(label, "id") == "id" or label in labelled]
+    free = [label for label in columns if roles.get(label, "id") in ("id", "key") or label in labelled]
     numbers = [label for label in free if mostly(columns[label], lambda cell: _is_number(cell, persons))]
 
     def holds_names(label: str) -> bool:

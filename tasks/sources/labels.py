@@ -9,14 +9,14 @@ from fangji.tasks.sources.options import FieldName
 
 Entry = dict[FieldName, str]  # one prescription as written, without its empty fields
 
-HERB_LABELS = "药物名称 中药名称 药物 藥物 中药 中藥 药材 藥材 药名 藥名 药味 藥味 用药 用藥 药 藥 herb drug"
+_HERB_LABELS = "药物名称 中药名称 药物 藥物 中药 中藥 药材 藥材 药名 藥名 药味 藥味 用药 用藥 药 藥 herb drug"
 # Surest first. Fields' own names come last, since they often head a translation.
 _USUAL: dict[FieldName, str] = {
     "name": "方名 方剂名称 方劑名稱 方剂名 方劑名 处方名称 處方名稱 处方名 處方名 "
     "药品名称 藥品名稱 品名 名称 名稱 方剂 方劑 name title",
     "origin": "出处 出處 摘录 摘錄 方源 方剂出处 方劑出處 始载于 始載於 来源 來源 origin source",
     "composition": "组成 組成 药物组成 藥物組成 方剂药物组成 方剂组成 方劑組成 处方组成 處方組成 处方 處方 配方 "
-    "方药组成 中药组成 中药处方 方药 方藥 成分 成份 食材 composition ingredients herbs " + HERB_LABELS,
+    "方药组成 中药组成 中药处方 方药 方藥 成分 成份 食材 composition ingredients herbs " + _HERB_LABELS,
     "indication": "主治 功能主治 功能与主治 功能與主治 功效主治 主治病证 主治病證 主治病症 适应症 適應症 适应证 適應證 "
     "症状 症狀 主诉 主訴 现病史 現病史 刻下症 临床表现 臨床表現 四诊 舌象 脉象 脈象 舌脉 "
     "indication indications symptoms symptom",
@@ -49,6 +49,10 @@ class Labels:
 
     def field_of(self, label: str) -> FieldName | None:
         return self._fields.get(_key(label), (None, 0))[0]
+
+    def rank(self, label: str) -> int:
+        """Among known labels, the lower is the surer."""
+        return self._fields[_key(label)][1]
 
     def used(self, header: Iterable[str]) -> dict[str, FieldName]:
         """The columns that give a field. Of two that could give a single one, the surer does."""

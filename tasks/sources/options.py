@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, cast, get_args
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
@@ -11,6 +11,8 @@ FieldName = Literal[
     "name", "origin", "composition", "indication", "effect", "contraindications", "preparation", "usage",
     "pattern", "disease", "principle", "patient", "visit", "book", "locator",
 ]  # fmt: skip
+# What else a column may be. A `key` helps to tell prescriptions apart, and is neither stored nor shown.
+ColumnRole = Literal["dose", "unit", "processing", "id", "key", "unused"]
 Column = str | Annotated[int, Field(ge=1)]
 # What is labelled with the first often holds characters that only the second has: 藭, 裏.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "big5hkscs"}
@@ -93,9 +95,9 @@ class SourceOptions(Options):
     path: str | None = Field(default=None, min_length=1)  # a file, a folder or a glob, relative to the workspace
     sha256: str | None = Field(default=None, pattern=r"^[0-9a-fA-F]{64}$")
     files: tuple[RelativePath, ...] = ()  # under `url`, with ranges such as {1..30}.txt; `sha256` is of them all
-    encoding: Encoding | None = None  # default: the profile's, or UTF-8
+    encoding: Encoding | None = None  # default: the profile's, or what a table's bytes show
     sheet: str | None = None
-    columns: dict[FieldName, Column | tuple[Column, ...]] = {}  # by header; by number, from 1, if there is none
+    columns: dict[FieldName | ColumnRole, Column | tuple[Column, ...]] = {}  # by header, or by number from 1
     by: str | None = None  # with one herb a row, the header over the prescription's id; "row" if each row is whole
     corrections: Corrections = Corrections()
     terms: str = ""
@@ -122,9 +124,20 @@ class SourceOptions(Options):
         return names
 
     @property
-    def labels(self) -> dict[FieldName, tuple[str, ...]]:
+    def roles(self) -> dict[FieldName | ColumnRole, tuple[str, ...]]:
         """`columns`, with a column's number as its label."""
-        return {field: tuple(map(str, _several(columns))) for field, columns in self.columns.items()}
+        return {role: tuple(map(str, _several(columns))) for role, columns in self.columns.items()}
+
+    @property
+    def labels(self) -> dict[FieldName, tuple[str, ...]]:
+        """Those of the fields."""
+        return {cast(FieldName, role): own for role, own in self.roles.items() if role in get_args(FieldName)}
+
+    @property
+    def named_headers(self) -> list[str]:
+        """Every header that the source names."""
+        shifted = [column for shift in self.corrections.shift for column in shift.columns]
+        return [*(label for own in self.roles.values() for label in own), *shifted, *filter(None, [self.by])]
 
     @property
     def is_headerless(self) -> bool:
@@ -147,6 +160,8 @@ class SourceOptions(Options):
             raise ValueError(f"source {self.name} has a `sha256` but no file: add its `url` or `path`")
         if self.profile and (self.is_headerless or self.sheet or self.corrections.shift):
             raise ValueError(f"source {self.name} has a `profile`, but column numbers, `sheet` and `shift` need none")
+        if self.profile and (others := self.columns.keys() - self.labels.keys()):
+            raise ValueError(f"source {self.name} has a `profile`, but `columns.{min(others)}` needs none")
         if len({type(column) for columns in self.columns.values() for column in _several(columns)}) > 1:
             raise ValueError(f"source {self.name} mixes headers and numbers in `columns`: use one or the other")
         return self

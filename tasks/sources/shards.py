@@ -10,7 +10,15 @@ from typing import TypeVar
 
 from fangji.normalization_rules.records import effects, segmenter
 from fangji.normalization_rules.records.persons import load_persons
-from fangji.normalization_rules.registry import COMPOSITIONS, PERSON_WORDS, PERSONS, SYMPTOMS, TRANSCRIPTIONS
+from fangji.normalization_rules.registry import (
+    COMPOSITIONS,
+    LAYOUTS,
+    PERSON_WORDS,
+    PERSONS,
+    SYMPTOMS,
+    TABLE_WORDS,
+    TRANSCRIPTIONS,
+)
 from fangji.normalization_rules.rulebook import Rulebook, RuleSource, open_rulebook
 from fangji.plumbing.cores import run_in_process
 from fangji.plumbing.digest import code_digest, digest, file_digest
@@ -26,7 +34,7 @@ from fangji.tasks.sources.profile import Profile, profile_of
 from fangji.tasks.sources.readings import Readings, mend_readings, open_readings, parser_fingerprint
 from fangji.tasks.sources.records import Outcome, Record, Reject, write_extracted
 from fangji.tasks.sources.site import Site
-from fangji.tasks.sources.table_outcomes import read_tables
+from fangji.tasks.sources.tables.outcomes import read_tables
 from fangji.warehouse.archive import SHORT_HASH, Archive, ArchivedPage, Copy, has_archive, open_archive
 from fangji.warehouse.patients import read_register, stored_key_check
 from fangji.warehouse.stages import cached_stage
@@ -149,7 +157,8 @@ def _split_rows(workspace: Workspace, source: SourceOptions, rulebook: Rulebook)
     if source.corrections.shift and len(files) > 1:
         raise UserError(f"Source {source.name} has a `shift` and {len(files)} files: make that file its own source.")
 
-    rules = Rulebook(tuple(rulebook.own_rows(PERSON_WORDS)))  # so that an edit to another table reads no file again
+    # Only these, so that an edit to another table reads no file again.
+    rules = Rulebook((*rulebook.own_rows(PERSON_WORDS), *rulebook.own_rows(TABLE_WORDS)))
 
     def split(folder: Path) -> None:
         if sum(found.file.stat().st_size for found in files) < FEW_BYTES:
@@ -159,7 +168,7 @@ def _split_rows(workspace: Workspace, source: SourceOptions, rulebook: Rulebook)
 
     options = source.model_dump(mode="json", include=_READING_OPTIONS)
     contents = [(found.path, found.url, file_digest(found.file)) for found in files]
-    known = rules.fingerprint(PERSONS)  # with the built-in names, which tell which column holds herbs
+    known = rules.fingerprint(PERSONS), rules.fingerprint(LAYOUTS)
     fingerprint = digest(options, contents, _privacy(workspace, source), known, code_digest(__name__))
     return cached_stage(workspace, "rows", fingerprint, split)
 

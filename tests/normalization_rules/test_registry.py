@@ -74,7 +74,17 @@ def test_a_fault_stops_only_those_who_read_its_table(tmp_path):
         (
             "aliases",
             "alias,herb\n某草,茯苓\n",
-            {"compositions", "records", "safety", "hypertension", "materia", "practice", "persons", "patients"},
+            {
+                "compositions",
+                "records",
+                "safety",
+                "hypertension",
+                "materia",
+                "practice",
+                "persons",
+                "patients",
+                "layouts",
+            },
         ),
         ("document_types", "label\nMemo\n", {"triage"}),
     ],

@@ -10,8 +10,9 @@ from openpyxl.styles import Font
 
 from fangji.plumbing import workbooks
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.sheets import read_sheets
 from fangji.plumbing.tables import read_grid, read_table, write_table
-from fangji.plumbing.workbooks import MAX_CELL, copy_workbook, read_sheets
+from fangji.plumbing.workbooks import MAX_CELL, copy_workbook
 
 ROWS = [["主治", "组成"], ["头痛", "川芎"], ["咳嗽", "桔梗"]]
 

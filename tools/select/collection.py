@@ -1,6 +1,6 @@
 """The prescriptions that a selection is made from: a version, or a researcher's own table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
@@ -32,6 +32,7 @@ class Collection:
     mentions: pa.Table  # `row` and MENTION_COLUMNS
     usable: Mask
     loaded: LoadedVersion | None = None  # none for one's own table
+    account: Sequence[str] = ()  # how one's own table was read
     _remembering: dict[object, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:

@@ -110,7 +110,7 @@ def analyse(
 
 def _notices(study: Study) -> list[str]:
     total, version = len(study.sample), study.sample.collection.version
-    notices: list[str] = []
+    notices: list[str] = [*study.sample.collection.account]
     if not total:
         notices.append(Message("No prescription matches this selection. The steps show which condition left none."))
     elif total < FEWEST:

@@ -44,15 +44,19 @@ def study_table(
     rules: Path | str | None = None,
     columns: Sequence[str] = (),
     by: str | None = None,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
     sheet: str | None = None,
 ) -> "Study":
     """`rules` is a workspace's rules folder. The rest is as `fangji normalize` takes it."""
+    from fangji.plumbing.progress import progress_bar
+    from fangji.tools.own.collection import collection_of
+    from fangji.tools.own.parsing import parse_table, read_own_table, table_options
     from fangji.tools.study.analysis import analyse
-    from fangji.tools.study.own_collection import read_collection
 
-    rulebook = open_rulebook(rules)
-    collection = read_collection(Path(path), load_record_rules(rulebook), columns, by, encoding, sheet)
+    path, rulebook = Path(path), open_rulebook(rules)
+    reading = read_own_table(path, table_options(path, columns, by, encoding, sheet), rulebook)
+    with progress_bar("Reading the herbs", len(reading.prescriptions)) as bar:
+        collection = collection_of(parse_table(reading, load_record_rules(rulebook), bar.advance))
     return analyse(collection, selection or Selection(), options or StudyOptions(), rulebook)
 
 

@@ -51,6 +51,9 @@ SAME_ROWS = {
     "excel.CSV": ("\ufeff方剂表;;\r\n\r\n" + table("方剂名称;【处方】;【功能主治】", ";").replace("\n", "\r\n"), {}),
     "traditional.tsv": (table("方劑名稱\t組成\t主治", "\t"), {}),
     "legacy.csv": (table().encode("gb18030"), {"encoding": "gb2312"}),
+    "gbk.csv": (table().encode("gb18030"), {}),
+    "unicode.txt": (table("方名\t组成\t主治", "\t").encode("utf-16"), {}),
+    "unknown.csv": (table("甲,乙,丙"), {}),
     "mapped.csv": (table("Title,Drugs,用法"), {"columns": dict(zip(FIELDS, ("title", "drugs", "用法"), strict=True))}),
     "headerless.tab": (table("", "\t"), {"columns": dict(zip(FIELDS, (1, 2, 3), strict=True))}),
     "book.xlsx": (workbook(), {}),
@@ -97,6 +100,11 @@ def test_each_bad_row_is_a_reject_with_its_line(read):
 
 def test_a_lone_object_is_one_row_whatever_lists_it_holds(read):
     assert read("a.json", json.dumps(OBJECTS[0] | {"tags": [{"id": 1}]})).column(*FIELDS) == ROWS[:1]
+
+
+def test_a_row_of_totals_is_a_reject(read):
+    result = read("a.csv", table() + "合计,2,")
+    assert (len(result.records), result.reasons) == (2, ["total_row"])
 
 
 def test_a_header_in_a_numbered_file_is_no_record(read):
@@ -160,10 +168,10 @@ def test_saved_pages_are_parsed_once(read, site):
 @pytest.mark.parametrize(
     ("name", "content", "options", "message"),
     [
-        ("a.csv", table("方名,甲,主治"), {}, "a.csv has no composition column"),
-        ("a.csv", table("方名,组成,病"), {}, "no indication column"),
+        ("a.csv", "方名,甲,主治\n某方,待补,咽痛", {}, "No column of .*a.csv holds known herbs"),
+        ("a.csv", "方名,组成,备注\n某方,甘草 桔梗,待补", {}, "no indication column"),
         ("a.csv", table(), {"columns": {"origin": "书"}}, "no column 书"),
-        ("a.csv", table().encode("gb18030"), {}, "line 1, is not utf-8"),
+        ("a.csv", table().encode("gb18030"), {"encoding": "utf-8"}, "line 1, is not utf-8"),
         ("a.csv", "方名,组成,主治\n", {}, "no rows"),
         ("a.json", '[\n{"组成": }]', {}, "line 2, is not valid JSON"),
         ("a.csv", table(), {"path": "b.csv"}, "no file at"),

@@ -139,21 +139,26 @@ def test_a_public_table_is_stored_as_written(read):
 @pytest.mark.parametrize(
     ("header", "rows"),
     [
-        ("张伟明,头痛三天,柴胡9g", [("李芳", "咳嗽", "桔梗6g")]),
-        ("主诉,处方,张伟明", [("头痛", "张伟明的方子", "柴胡9g"), ("咳嗽", "李芳的方子", "桔梗6g")]),
+        ("张伟明,头痛三天,待补", [("李芳", "咳嗽", "待补")]),
+        ("主诉,处方,张伟明", [("头痛", "张伟明的药", "待补"), ("咳嗽", "李芳的药", "待补")]),
     ],
     ids=["no header", "the wrong column"],
 )
 def test_a_refusal_quotes_no_cell(read, header, rows):
-    with pytest.raises(UserError, match="column") as refusal:
+    with pytest.raises(UserError, match=r"[Cc]olumn") as refusal:
         read(header, rows)
     assert not any(word in str(refusal.value) for word in ("张伟明", "李芳", "头痛"))
     with pytest.raises(UserError, match="张伟明"):
         read(header, rows, public=True)
 
 
+def test_a_table_with_no_header_loses_its_names_too(read):
+    rows = read("张伟明,张伟明头痛三天,柴胡9g 黄芩6g", [("李芳", "李芳咳嗽", HERBS)])
+    assert [row["indication"] for row in rows] == ["头痛三天", "咳嗽"] and "张伟明" not in read.said
+
+
 def test_a_fault_of_the_program_quotes_no_cell(read, monkeypatch):
-    monkeypatch.setattr("fangji.tasks.sources.rows.require_herbs", lambda file, rows, *_: {}[str(rows)])
+    monkeypatch.setattr("fangji.tasks.sources.tables.reading.mend", lambda table, *_: {}[str(table.rows)])
     with pytest.raises(RuntimeError, match=r"^KeyError in a private source") as failure:
         read("主诉,处方", [("头痛", HERBS)])
     assert failure.value.__suppress_context__ and "头痛" not in str(failure.value)
@@ -175,7 +180,7 @@ def test_a_zip_of_files_that_are_named_after_patients_leaves_no_name_behind(stor
     assert set(files_with(store.root, "王建国", "13812345000")) <= {store.root / "a.zip"}
     with zipfile.ZipFile(store.root / "a.zip", "w") as packed:
         packed.writestr("王建国.csv", "头痛,咳嗽\n发热,恶寒")
-    with pytest.raises(UserError, match=r"^File 1 \(in the order of names\) of source clinic has no"):
+    with pytest.raises(UserError, match=r"File 1 \(in the order of names\) of source clinic"):
         assemble(store)
     assert not list(store.cache.rglob("王建国*"))
 

@@ -6,16 +6,20 @@ import openpyxl
 import pytest
 
 from fangji import parse_composition
-from fangji.normalization_rules.compositions.rules import builtin_rules
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.tables import read_grid, write_table
 from fangji.tasks.sources.saved import extract_files
-from fangji.tools.annotate.own_table import normalize_table, read_own_table
+from fangji.tools.own.normalizing import normalize_table
+from fangji.tools.own.parsing import read_own_table, table_options
 from fangji.warehouse.patients import replace_key
 from fangji.warehouse.versions import current_version
 
 FILES = Path(__file__).with_name("files")
 FIRST, SECOND = "气短乏力 黄芪 当归 甘草", "往来寒热 柴胡 黄芩"
+
+
+def read_own(path):
+    return read_own_table(path, table_options(path))
 
 
 @pytest.fixture
@@ -64,20 +68,19 @@ def test_a_source(pairs, name, expected):
     ],
 )
 def test_normalize_reads_the_same_shapes_with_their_doses(tmp_path, name, amounts):
-    first = read_own_table(FILES / name, builtin_rules()).prescriptions[0]
+    first = read_own(FILES / name).prescriptions[0]
     assert [item.amount for item in parse_composition(first.entry["composition"]).ingredients] == amounts
-    result = normalize_table(FILES / name, tmp_path, builtin_rules())
+    result = normalize_table(FILES / name, tmp_path, table_options(FILES / name))
     assert (result.prescriptions, result.resolved, read_grid(result.files[0])[0][-2]) == (2, 1, "standard_herbs")
 
 
 def test_it_says_what_each_column_became():
-    described = read_own_table(FILES / "wide_numbered.xlsx", builtin_rules()).describe()
-    assert (
-        described == "主治 → indication; 药物1, 药物2, 药物3 → composition; 剂量1, 剂量2, 剂量3 → dose. Not used: 编号."
-    )
+    described = read_own(FILES / "wide_numbered.xlsx").describe()
+    assert described == "编号 → id; 主治 → indication; 药物1, 药物2, 药物3 → composition; 剂量1, 剂量2, 剂量3 → dose."
 
 
-def test_swapped_columns_are_refused_with_the_cause(pairs):
+def test_a_source_needs_no_header_and_wrongly_named_columns_are_refused_with_the_cause(pairs):
+    assert len(pairs(FILES / "textbook_swapped.tsv")) == 4
     with pytest.raises(UserError, match="the herbs seem to be in column 1"):
         pairs(FILES / "textbook_swapped.tsv", "columns = { indication = 1, composition = 2 }")
 
@@ -91,7 +94,7 @@ def test_our_own_parquet_is_a_source(store, build, pairs, made_up):
     build(site=made_up(30))
     version = current_version(store)
     assert len(pairs(version.path("train"))) == version.manifest.counts["train"]
-    assert len(read_own_table(version.path("ingredients"), builtin_rules()).prescriptions) == 30
+    assert len(read_own(version.path("ingredients")).prescriptions) == 30
 
 
 def test_versions_in_a_cell_are_records(pairs, tmp_path):

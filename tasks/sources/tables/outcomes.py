@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import PurePath
 
-from fangji.normalization_rules.compositions.rules import builtin_rules
 from fangji.normalization_rules.records.persons import Persons, load_persons
 from fangji.normalization_rules.rulebook import RuleSource
 from fangji.plumbing.digest import digest
 from fangji.plumbing.discretion import discretion, quoted
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.tables import header_key
 from fangji.tasks.sources.identifiers import IdentifyingColumns, identifying_columns, mostly
 from fangji.tasks.sources.labels import Entry, Labels
 from fangji.tasks.sources.locations import SourceFile
@@ -20,9 +20,11 @@ from fangji.tasks.sources.options import SourceOptions
 from fangji.tasks.sources.patients import deidentify
 from fangji.tasks.sources.privacy import is_private
 from fangji.tasks.sources.records import Outcome, Record, Reject
-from fangji.tasks.sources.rows import TableReading, outcomes_in, read_prescriptions
+from fangji.tasks.sources.tables.reading import TableReading, read_prescriptions
+from fangji.tasks.sources.tables.table import as_json
 from fangji.warehouse.workspace import Workspace
 
+_URL_HEADERS = ("url", "网址", "網址", "链接", "連結")
 DESCRIBED = 3  # ways in which a source's files were read
 MOST_NAMES = 2  # beside one number, with a misspelling. A number that more people have identifies no one
 
@@ -42,7 +44,7 @@ def read_tables(
     private = needs_care = is_private(workspace, source)
     with discretion(private):
         for number, found in enumerate(files, 1):
-            reading = _read(source, found, number)
+            reading = _read(source, found, number, rules)
             if private or "patient" in reading.columns.values():
                 persons = load_persons(rules)
                 cells = _cells_by_column(reading, persons)
@@ -66,14 +68,34 @@ def read_tables(
     return TableOutcomes(done.outcomes, "\n".join(lines))
 
 
+def outcomes_in(reading: TableReading, found: SourceFile) -> Iterator[Record | Reject]:
+    """One record or one reject for each prescription, and for each other row that is not blank."""
+    url_header = next((label for label in reading.header if header_key(label) in _URL_HEADERS), "")
+    for position, written in enumerate(reading.prescriptions):
+        row = written.rows[0]
+        url = row.cells.get(url_header, "")
+        if not url.startswith(("http://", "https://")):
+            url = f"{found.url}#row={row.number}"
+        if written.entry and not row.fault:
+            yield Record(url, found.path, position, written.entry)
+        else:
+            yield Reject(url, row.fault or "no_prescription", row.raw or as_json(row.cells))
+
+
 def _is_in_the_settings(source: SourceOptions, found: SourceFile) -> bool:
     """Any other file's name is the clinic's own text: a folder may have a file for each patient."""
     return source.path is None or PurePath(source.path).name == found.file.name
 
 
-def _read(source: SourceOptions, found: SourceFile, number: int) -> TableReading:
+def _read(source: SourceOptions, found: SourceFile, number: int, rules: RuleSource) -> TableReading:
     try:
-        return read_prescriptions(found.file, source, builtin_rules())
+        reading = read_prescriptions(found.file, source, rules)
+        if reading.prescriptions and not {"indication", "effect"} & set(reading.columns.values()):
+            raise UserError(
+                f"{found.file} has no indication column (it has {reading.table.name(reading.header)}): call it 主治, "
+                f'or name it in source {source.name} with columns = {{ indication = "its header, or its number" }}.'
+            )
+        return reading
     except UserError as error:
         if _is_in_the_settings(source, found):
             raise

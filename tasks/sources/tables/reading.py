@@ -1,0 +1,294 @@
+"""Prescriptions from a table of any shape, with an account of how it was read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from pathlib import Path
+
+from fangji.normalization_rules.records.cells import Cells, load_cells
+from fangji.normalization_rules.rulebook import RuleSource
+from fangji.plumbing.discretion import quoted
+from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import Message
+from fangji.plumbing.tables import header_key, overlong_row
+from fangji.tasks.sources.labels import Entry, Labels
+from fangji.tasks.sources.options import FieldName, SourceOptions
+from fangji.tasks.sources.tables.fields import LEADING_LABEL, found_fields, id_column, labelled_fields, unique_ids
+from fangji.tasks.sources.tables.files import JSON_SUFFIXES, Part, parts_of
+from fangji.tasks.sources.tables.grouping import EACH_ROW, gather
+from fangji.tasks.sources.tables.herb_columns import herb_columns, holds_herbs, is_single
+from fangji.tasks.sources.tables.lists import read_lists
+from fangji.tasks.sources.tables.matrices import matrix_columns, read_matrix
+from fangji.tasks.sources.tables.mending import mend
+from fangji.tasks.sources.tables.shape import Layout, Shape
+from fangji.tasks.sources.tables.table import (
+    TOTAL_ROW,
+    USUAL,
+    Column,
+    FileRow,
+    FileTable,
+    NoPrescriptionsError,
+    UnclearTableError,
+    listed,
+    spread,
+)
+from fangji.tasks.sources.tables.turning import is_on_its_side, turned
+
+FAR_FEWER = 5  # a sheet with this many times fewer prescriptions than another is an example or a note
+
+
+@dataclass(frozen=True)
+class Written:
+    """One prescription as a table has it, or one row that has a fault."""
+
+    id: str  # unique in its table
+    rows: list[FileRow]
+    parts: list[str]  # each row's share of the composition
+    entry: Entry
+
+
+@dataclass(frozen=True)
+class TableReading:
+    table: FileTable
+    columns: dict[str, str] = field(default_factory=dict)  # the role of each that is used
+    prescriptions: list[Written] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)  # whatever else was decided, or left out
+    id_label: str = ""  # the column of the table's own ids
+    sheets: Sequence[str] = ()  # all that the file has, if there are several
+
+    @property
+    def header(self) -> list[str]:
+        return self.table.header
+
+    def account(self) -> list[Message]:
+        """Which column became what, and then the notes."""
+        by_role: dict[str, list[str]] = {}
+        for label, role in self.columns.items():
+            by_role.setdefault(role, []).append(label)
+        roles = [
+            Message("{columns} → {role}", columns=self.table.name(labels), role=Message(role))
+            for role, labels in by_role.items()
+        ]
+        used = reduce(lambda first, rest: Message("{first}; {rest}", first=first, rest=rest), roles)
+        filled = {label for row in self.table.rows for label, text in row.cells.items() if text}
+        unused = [
+            label for label, head in self.table.heads.items() if label not in self.columns and (head or label in filled)
+        ]
+        if not unused:
+            return [Message("Columns: {used}.", used=used), *self.notes]
+        return [Message("Columns: {used}. Not used: {unused}.", used=used, unused=self.table.name(unused)), *self.notes]
+
+    def describe(self) -> str:
+        return " ".join(self.account()).removeprefix("Columns: ")
+
+
+def read_prescriptions(file: Path, source: SourceOptions, rules: RuleSource = None) -> TableReading:
+    cells = load_cells(rules)
+    parts = parts_of(file, source, cells)
+    if len(parts) > 1:
+        return _read_likeliest(file, parts, source, cells)
+    return _read(parts[0].open(), source, cells) if parts else TableReading(FileTable(file, {}, []))
+
+
+def _read(table: FileTable, source: SourceOptions, cells: Cells) -> TableReading:
+    if not table.rows:
+        return TableReading(table)
+    chosen, by = _chosen_roles(table, source)
+    emptied = mend(table, source.corrections.shift, cells)
+    layout = Layout(table, Labels(source.labels), chosen, cells)
+    matrix = matrix_columns(layout)
+    other_herbs: list[Column] = []
+    if matrix and not _has_a_list(layout):
+        shape = read_matrix(layout, matrix)
+        layout = Layout(table, layout.labels, chosen, cells)  # without a row of totals that only its sums gave away
+    else:
+        herbs, other_herbs = herb_columns(layout)
+        if not source.by and is_on_its_side(layout, herbs):
+            return _read(turned(layout, source), source, cells)
+        if not herbs:
+            raise _no_herbs(table)
+        shape = read_lists(layout, herbs)
+    _refuse_overlong_rows(table, shape)
+    reading = _prescriptions(layout, shape, by, source.by == EACH_ROW)
+    unread = [column for column in other_herbs if column.label not in reading.columns]
+    left_out = _notes_on_the_rest(layout, unread, sum(emptied[label] for label in reading.columns))
+    return replace(reading, notes=[*_notes_on_the_file(table), *reading.notes, *left_out])
+
+
+def _has_a_list(layout: Layout) -> bool:
+    """A matrix is often made from a list beside it, which is then the surer of the two."""
+    lists = [column for column in layout.free if holds_herbs(column) and not is_single(column)]
+    return not layout.named("composition") and any(USUAL.field_of(column.head) == "composition" for column in lists)
+
+
+def _prescriptions(layout: Layout, shape: Shape, by: str, each_row: bool) -> TableReading:
+    labelled = labelled_fields(layout, shape.roles)
+    by_column = next((column for column in layout.columns if column.label == by), None)
+    grouping = gather(layout, shape, by_column, each_row)
+    found = found_fields(layout, {*shape.roles, *labelled, by}, {*labelled.values(), *shape.roles.values()})
+    texts = {label for label, field in (labelled | found).items() if field != "patient"}
+    ids = by_column or id_column(layout, {*shape.roles, *texts}, grouping.keys)
+    id_label = ids.label if ids else ""
+    visit_label = next((label for label, field in labelled.items() if field == "visit"), "")
+    prescriptions = []
+    for name, group in zip(unique_ids(grouping.groups, id_label, visit_label), grouping.groups, strict=True):
+        entry = layout.labels.entry((label, row.cells.get(label, "")) for label in labelled for row in group)
+        entry |= _found_texts(group, found)
+        parts = [shape.parts[row.number] for row in group]
+        if composition := "\n".join(filter(None, parts)):
+            entry["composition"] = composition
+        if signs := shape.signs.get(group[0].number):
+            entry["indication"] = "\n".join(filter(None, [entry.get("indication"), signs]))
+        prescriptions.append(Written(name, group, parts, entry))
+    prescriptions += [Written(f"row {row.number}", [row], [""], {}) for row in layout.table.rows if row.fault]
+    prescriptions.sort(key=lambda written: written.rows[0].number)
+    keys = {column.label: "key" for column in grouping.keys or ()} | ({id_label: "id"} if ids else {})
+    roles = {**keys, **labelled, **found, **shape.roles}
+    return TableReading(layout.table, roles, prescriptions, [*grouping.notes, *shape.notes], id_label)
+
+
+def _found_texts(group: Sequence[FileRow], found: dict[str, FieldName]) -> Entry:
+    entry: Entry = {}
+    for label, role in found.items():
+        texts = (LEADING_LABEL.sub("", row.cells.get(label, "")) for row in group)
+        if text := "\n".join(dict.fromkeys(filter(None, texts))):
+            entry[role] = text
+    return entry
+
+
+def _chosen_roles(table: FileTable, source: SourceOptions) -> tuple[dict[str, str], str]:
+    """The role of each column that the user has named, and the column of `by`."""
+    spellings = {header_key(label): label for label in reversed(table.header)}
+
+    def label_of(name: str, role: str) -> str:
+        label = name if name in table.heads else spellings.get(header_key(name), "")
+        # JSON leaves out the keys of empty values, so one file of many may lack a minor one.
+        is_minor = role not in ("composition", "indication", "id") and table.file.suffix.lower() in JSON_SUFFIXES
+        if not (label or is_minor or (source.is_headerless and role == "composition" and int(name) > 1)):
+            raise NoPrescriptionsError(
+                Message(
+                    "{file} has no column {column} (it has {columns}): correct `columns` or `by`.",
+                    file=table.file,
+                    column=name,
+                    columns=table.name(table.header),
+                ),
+                table,
+            )
+        return label
+
+    chosen = {label_of(name, role): str(role) for role, names in source.roles.items() for name in names}
+    chosen.pop("", None)
+    if "composition" in source.roles and "composition" not in chosen.values():
+        raise _no_herbs(table)
+    return chosen, label_of(source.by, "id") if source.by and source.by != EACH_ROW else ""
+
+
+def _no_herbs(table: FileTable) -> UserError:
+    return NoPrescriptionsError(
+        Message(
+            "No column of {file} holds known herbs (it has {columns}). Name the right one with `columns.composition` "
+            "(--column); or, if its text looks garbled, its `encoding` (--encoding).",
+            file=table.file,
+            columns=table.name(table.header),
+        ),
+        table,
+    )
+
+
+def _refuse_overlong_rows(table: FileTable, shape: Shape) -> None:
+    """Herbs may run on past the header's end. Anything else there has slipped, and so has the rest of its row."""
+    if not table.header_width:
+        return
+    last, *beyond = table.header[table.header_width - 1 :]
+    stray = [label for label in beyond if last not in shape.roles or label not in shape.roles]
+    for row in table.sound_rows if stray else ():
+        if any(row.cells[label] for label in stray):
+            raise overlong_row(table.file, row.number)
+
+
+def _notes_on_the_file(table: FileTable) -> list[Message]:
+    notes = []
+    if table.encoding not in ("", "utf-8"):
+        notes.append(Message("The text is in {encoding}.", encoding=table.encoding))
+    if table.is_turned:
+        notes.append(Message("Each column is a prescription, so the table is read with its columns as rows."))
+    elif not any(table.heads.values()):
+        notes.append(Message("The columns go by number, and not by a header."))
+    elif table.header_row > 1:
+        notes.append(Message("The header is in row {row}, and what stands above it is not read.", row=table.header_row))
+    return notes
+
+
+def _notes_on_the_rest(layout: Layout, unread: list[Column], emptied: int) -> list[Message]:
+    table, notes = layout.table, []
+    if totals := [row.number for row in table.rows if row.fault == TOTAL_ROW]:
+        notes.append(Message("These rows are totals, and are left out: {rows}.", rows=listed(totals, len(totals))))
+    if hidden := [row.number for row in layout.rows if row.number in table.hidden_rows]:
+        notes.append(
+            Message(
+                "These rows are hidden in the sheet, and are read like the others: {rows}. "
+                "To leave them out, delete them.",
+                rows=listed(hidden, len(hidden)),
+            )
+        )
+    if emptied:
+        notes.append(Message("Cells such as nan, NULL or #N/A are read as empty ({count} of them).", count=emptied))
+    if unread:
+        notes.append(Message("These columns hold herbs too, and are not read: {columns}.", columns=layout.name(unread)))
+    return notes
+
+
+def _read_likeliest(file: Path, parts: Sequence[Part], source: SourceOptions, cells: Cells) -> TableReading:
+    """Of the sheets that hold prescriptions, the one whose title or headers say so. Between two alike, it asks."""
+    titles = [part.title for part in parts]
+    tried = [_Attempt(part, source, cells) for part in parts]
+    most = max(attempt.size for attempt in tried)
+    likely = [attempt for attempt in tried if FAR_FEWER * attempt.size >= most]
+    best = max(likely, key=lambda attempt: attempt.fit)
+    others = [attempt for attempt in tried if attempt is not best and attempt.size]
+    rivals = [
+        other for other in others if other.heads == best.heads != [] or (other in likely and other.fit == best.fit)
+    ]
+    if rivals:
+        alike = [attempt.title for attempt in tried if attempt is best or attempt in rivals]
+        raise UnclearTableError(
+            Message(
+                "{file} has such a table on several sheets ({sheets}): name one with `sheet` (--sheet).",
+                file=file,
+                sheets=quoted(", ".join(alike), f"{len(alike)} of them"),
+            ),
+            sheets=titles,
+        )
+    if isinstance(best.outcome, UserError):
+        raise UnclearTableError(best.outcome.args[0], getattr(best.outcome, "table", None), titles)
+    notes = [Message("The table is the sheet {sheet}.", sheet=quoted(best.title, str(tried.index(best) + 1)))]
+    if others:
+        named = quoted(", ".join(other.title for other in others), f"{len(others)} of them")
+        notes.append(Message("These sheets may hold prescriptions too, and are not read: {sheets}.", sheets=named))
+    return replace(best.outcome, notes=[*notes, *best.outcome.notes], sheets=titles)
+
+
+class _Attempt:
+    """How one sheet reads."""
+
+    def __init__(self, part: Part, source: SourceOptions, cells: Cells) -> None:
+        self.title, self.size = part.title, part.rows  # about how many prescriptions it has
+        self.heads: list[str] = []
+        self.outcome: TableReading | UserError
+        try:
+            table = part.open()
+            self.heads = [header_key(head) for head in table.heads.values() if head]
+            self.outcome = _read(table, source, cells)
+            self.size = _count_prescriptions(self.outcome, cells)
+        except UserError as error:
+            self.outcome = error
+            self.size *= not isinstance(error, NoPrescriptionsError)
+        fields = set(map(Labels(source.labels).field_of, self.heads)) - {None}
+        self.fit = USUAL.field_of(part.title) == "composition", len(fields)
+
+
+def _count_prescriptions(reading: TableReading, cells: Cells) -> int:
+    """Those of several herbs, judged from a sample; and at least 1, if there is any."""
+    sample = [cells.read(written.entry.get("composition", "")).herbs for written in spread(reading.prescriptions, 50)]
+    several = sum(len(herbs) > 1 for herbs in sample)
+    return max(several * len(reading.prescriptions) // len(sample), 1) if any(sample) else 0

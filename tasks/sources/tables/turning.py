@@ -1,0 +1,62 @@
+"""Tables that lie on their side, with a column for each prescription."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise, zip_longest
+
+from fangji.normalization_rules.records.cells import Kind
+from fangji.tasks.sources.options import SourceOptions
+from fangji.tasks.sources.tables.headers import headed
+from fangji.tasks.sources.tables.herb_columns import is_single, stem
+from fangji.tasks.sources.tables.matrices import holds_marks
+from fangji.tasks.sources.tables.shape import Layout
+from fangji.tasks.sources.tables.table import Column, FileTable
+
+MOST_ROWS = 16_384  # which become columns
+
+
+def is_on_its_side(layout: Layout, herbs: Sequence[Column]) -> bool:
+    if not herbs or layout.chosen or layout.table.is_turned or not 0 < len(layout.table.grid) <= MOST_ROWS:
+        return False
+    return _lists_run_down(layout, herbs) if len(herbs) > 1 else _is_turned_matrix(layout, herbs[0])
+
+
+def _is_turned_matrix(layout: Layout, herbs: Column) -> bool:
+    """Each herb has one row, and several columns mark some of them."""
+    later = layout.columns[layout.columns.index(herbs) + 1 :]
+    headed_freely = [
+        column for column in later if column.head and column.heads in ("", "id", "prescription", "patient")
+    ]
+    marks = [column for column in headed_freely if column.sample and holds_marks(layout, column)]
+    texts = [text for column in marks for text in column.texts]
+    has_gaps = sum(map(layout.cells.is_absent, texts)) >= len(texts) / 10
+    return len(marks) > 1 and has_gaps and is_single(herbs) and len(set(herbs.texts)) > 0.9 * len(herbs.texts)
+
+
+def _lists_run_down(layout: Layout, herbs: Sequence[Column]) -> bool:
+    """The headers name prescriptions; or the empty cells end the columns, and not the rows."""
+    if any(column.share(Kind.HERBS) > 0.5 or column.heads in ("herb", "part") for column in herbs):
+        return False
+    if 2 * sum(_heads_a_prescription(layout, column) for column in herbs if column.head) > len(herbs):
+        return True
+    across = _count_gaps(zip(*(column.texts for column in herbs), strict=True))
+    return across > 1 and across > 10 * _count_gaps(column.texts for column in herbs) and len(layout.rows) < 60
+
+
+def _heads_a_prescription(layout: Layout, column: Column) -> bool:
+    word = stem(column)
+    return layout.cells.read(column.head).kind is Kind.FORMULA or layout.cells.is_word("formula-end", word[-1:])
+
+
+def _count_gaps(lines: Iterable[Sequence[str]]) -> int:
+    """Empty cells with a filled one after them."""
+    return sum(not text and bool(after) for line in lines for text, after in pairwise(line))
+
+
+def turned(layout: Layout, source: SourceOptions) -> FileTable:
+    table = layout.table
+    grid = [list(column) for column in zip_longest(*table.grid[max(table.header_row - 1, 0) :], fillvalue="")]
+    upright = headed(table.file, grid, source, layout.cells)
+    return replace(
+        upright, sheet=table.sheet, encoding=table.encoding, header_row=table.header_row or 1, is_turned=True
+    )
