@@ -19,6 +19,7 @@ def export(
     context: typer.Context,
     folder: Annotated[Path, typer.Argument(help="A new or empty folder, or that of an earlier export.")],
     form: Annotated[Literal["huggingface", "workbook"], typer.Option("--format")] = "huggingface",
+    language: Annotated[Literal["en", "zh"], typer.Option(help="Of a workbook.")] = "en",
     symptom: selecting.Symptom = None,
     herb: selecting.Herb = None,
     without: selecting.Without = None,
@@ -54,7 +55,7 @@ def export(
         return
     from fangji.tools.export.folder import export_corpus
 
-    done = export_corpus(opened, folder, selection, form=form, clinics=clinic or (), version=version)
+    done = export_corpus(opened, folder, selection, form=form, clinics=clinic or (), version=version, language=language)
     sources = [(one.name, one.rows, one.terms, one.licence, one.duties) for one in done.sources]
     print_table(["source", "rows", "terms", "licence", "duties"], sources)
     splits = ", ".join(f"{count} {name}" for name, count in done.splits.items())

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from fangji.plumbing.atomic import PARTIAL_PREFIX, replacing
 from fangji.plumbing.errors import UserError
+from fangji.plumbing.messages import LANGUAGES
 from fangji.tools.export.dataset import write_dataset
 from fangji.tools.export.rows import Export, choose_rows
 from fangji.tools.export.workbook import write_rows_workbook
@@ -16,7 +17,7 @@ from fangji.tools.study.workspaces import as_workspace
 from fangji.warehouse.versions import open_version
 from fangji.warehouse.workspace import Workspace
 
-WRITERS = {"huggingface": write_dataset, "workbook": write_rows_workbook}
+FORMS = ("huggingface", "workbook")
 CONTENTS = ".fangji-export.json"  # the files that an export wrote
 
 
@@ -28,15 +29,23 @@ def export_corpus(
     form: str = "huggingface",
     clinics: Sequence[str] = (),
     version: str = "current",
+    language: str = "en",
 ) -> Export:
-    if form not in WRITERS:
-        raise UserError(f"There is no export as {form}: choose {' or '.join(WRITERS)}.")
+    if form not in FORMS:
+        raise UserError(f"There is no export as {form}: choose {' or '.join(FORMS)}.")
+    if language not in LANGUAGES:
+        raise UserError(f"An export cannot be written in {language}: choose {' or '.join(LANGUAGES)}.")
+    if form != "workbook" and language != "en":
+        raise UserError("A Hugging Face data set is always in English: give --language with --format workbook.")
     place, folder = as_workspace(workspace), Path(folder)
     earlier = _earlier_files(folder)
     export = choose_rows(place, open_version(place, version), selection or Selection(), clinics)
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=folder) as scratch:
-        WRITERS[form](export, Path(scratch))
+        if form == "workbook":
+            write_rows_workbook(export, Path(scratch), language)
+        else:
+            write_dataset(export, Path(scratch))
         names = _files(Path(scratch))
         _list_contents(folder, names | earlier)  # first, so that the next export knows them all if this one is killed
         for name in earlier:

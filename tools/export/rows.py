@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from importlib.metadata import version as release
 
 import numpy as np
@@ -62,8 +63,13 @@ class Export:
 
     @property
     def scope(self) -> str:
-        selection = f"each prescription once, selected by {'; '.join(self.conditions)}"
-        return f"Version {self.version.id} of a fangji corpus: {selection if self.conditions else 'all of its splits'}."
+        if not self.conditions:
+            return Message("Version {name} of a fangji corpus: all of its splits.", name=self.version.id)
+        return Message(
+            "Version {name} of a fangji corpus: each prescription once, selected by {conditions}.",
+            name=self.version.id,
+            conditions=reduce(lambda first, second: Message("{a}; {b}", a=first, b=second), self.conditions),
+        )
 
     @property
     def citation(self) -> str:
@@ -106,14 +112,18 @@ def choose_rows(workspace: Workspace, version: Version, selection: Selection, cl
         for name, count in _by_source(collection, rows).items()
     ]
     warnings += [
-        f"{count} rows of {name} are private or tell of patients, in text that may identify them."
+        Message(
+            "{count} rows of {name} are private or tell of patients, in text that may identify them.",
+            count=count,
+            name=name,
+        )
         for name, count in _by_source(collection, rows[(is_private | collection.clinical)[rows]]).items()
     ]
     warnings += sharing_warnings({source.name: source.terms for source in sources})
     if version.id in read_history(workspace).withdrawn:
-        warnings.append(f"Version {version.id} was rolled back.")
+        warnings.append(Message("Version {name} was rolled back.", name=version.id))
     if version.manifest.starter:
-        warnings.append("The starter data is model-written, and no record of real prescriptions.")
+        warnings.append(Message("The starter data is model-written, and no record of real prescriptions."))
     table = _table(version, collection, rows, sources)
     ingredients = load_version(version).table("ingredients").select(_INGREDIENT_COLUMNS)
     ingredients = ingredients.append_column("row", pc.index_in(ingredients["prescription_id"], table["id"]))

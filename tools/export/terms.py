@@ -13,21 +13,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fangji.normalization_rules.compositions.rules import builtin_script
+from fangji.plumbing.messages import Message
 from fangji.tools.export.licences import CONDITIONS, FILLERS, LICENCES, Duty, Known
 
 NONE_STATED = "no terms stated"
 
 _WARNINGS = {
-    Duty.NO_SHARING: "These sources forbid sharing",
-    Duty.RESEARCH_ONLY: "These sources are for research only, which may forbid sharing",
-    Duty.ASK: "These sources state no terms, so you have no stated right to share them",
-    Duty.READ: "These sources have terms of their own: read them before you share",
-    Duty.NO_DERIVATIVES: "These sources allow no changed copy to be shared, and cleaned rows are changed",
-    Duty.NON_COMMERCIAL: "These sources allow no commercial use",
-    Duty.SHARE_ALIKE: "Share these sources' rows, and what you make of them, only under the same licence",
-    Duty.CREDIT: "Credit these sources, name their licence, and say that the rows were changed",
-    Duty.KEEP_NOTICE: "Pass on the licence text and copyright notice of these sources with their rows",
-    Duty.CONFIRM: "These sources' licences are known only at second hand: confirm them with the owner",
+    Duty.NO_SHARING: Message("These sources forbid sharing"),
+    Duty.RESEARCH_ONLY: Message("These sources are for research only, which may forbid sharing"),
+    Duty.ASK: Message("These sources state no terms, so you have no stated right to share them"),
+    Duty.READ: Message("These sources have terms of their own: read them before you share"),
+    Duty.NO_DERIVATIVES: Message("These sources allow no changed copy to be shared, and cleaned rows are changed"),
+    Duty.NON_COMMERCIAL: Message("These sources allow no commercial use"),
+    Duty.SHARE_ALIKE: Message("Share these sources' rows, and what you make of them, only under the same licence"),
+    Duty.CREDIT: Message("Credit these sources, name their licence, and say that the rows were changed"),
+    Duty.KEEP_NOTICE: Message("Pass on the licence text and copyright notice of these sources with their rows"),
+    Duty.CONFIRM: Message("These sources' licences are known only at second hand: confirm them with the owner"),
 }
 
 
@@ -80,12 +81,12 @@ def read_terms(terms: str) -> Reading:
 
     licence = ", ".join(dict.fromkeys(names))
     if not licence and duties == {Duty.ASK}:
-        licence = "None stated"
+        licence = Message("None stated")
     elif not licence:
-        licence = "Terms of its own"
+        licence = Message("Terms of its own")
         duties.add(Duty.READ)  # a condition alone does not say what is allowed
     elif not wholly_read:
-        licence = f"Not wholly recognised; names {licence}"
+        licence = Message("Not wholly recognised; names {licence}", licence=licence)
         duties.add(Duty.READ)
     return Reading(licence, tuple(duty for duty in Duty if duty in duties))
 
@@ -94,7 +95,11 @@ def sharing_warnings(terms: Mapping[str, str]) -> list[str]:
     """From each source's terms, a sentence for each duty that names its sources. The gravest come first."""
     duties = {name: read_terms(text).duties for name, text in terms.items()}
     bound = {duty: [name for name in terms if duty in duties[name]] for duty in Duty}
-    return [f"{_WARNINGS[duty]}: {', '.join(names)}." for duty, names in bound.items() if names]
+    return [
+        Message("{duty}: {sources}.", duty=_WARNINGS[duty], sources=", ".join(names))
+        for duty, names in bound.items()
+        if names
+    ]
 
 
 def _plain(text: str) -> str:

@@ -119,6 +119,8 @@ def describe(condition: Condition, nested: bool = False) -> str:
         return Message("{field}: {word}", field=FIELDS[condition.field], word=word)
     text, *others = (describe(part, nested=True) for part in condition.parts)
     if condition.operator == "not":
+        if isinstance(term := condition.parts[0], Term) and term.field == "herb":
+            return Message("Without {herb}", herb=term.word)
         return Message("not {condition}", condition=text)
     for other in others:
         both, either = Message("{a} and {b}", a=text, b=other), Message("{a} or {b}", a=text, b=other)

@@ -19,7 +19,7 @@ from fangji.tools.select.selection import Selection
 from fangji.tools.study.associations import Associations, find_associations
 from fangji.tools.study.combinations import Clustering, Core, cluster_herbs, find_cores
 from fangji.tools.study.comparison import Comparison, compare, with_synonyms_of
-from fangji.tools.study.frequencies import Contrast, find_contrasts, rest_of
+from fangji.tools.study.frequencies import Contrast, find_contrasts, named_herbs, rest_of
 from fangji.tools.study.options import StudyOptions
 from fangji.tools.study.origins import Book, find_books
 from fangji.tools.study.periods import Dose, Period, dated, find_doses, find_periods, weigh
@@ -77,9 +77,12 @@ def analyse(
 ) -> Study:
     """Without a version's `provenance`, none of its sources is taken to be public."""
     selected, comparison = select(collection, selection, rulebook), None
+    names = load_rules(rulebook)
+    untested = named_herbs(selection, names)
     if options.against is not None:
         against = with_synonyms_of(selection, options.against, rulebook)
-        comparison = compare(selected, against, select(collection, against, rulebook), options.top)
+        second = select(collection, against, rulebook)
+        comparison = compare(selected, against, second, options.top, untested | named_herbs(against, names))
     sample = Sample(collection, selected.rows)
     rest, associations, leading = rest_of(sample), find_associations(sample, options), sample.herbs[: options.top]
     periods = find_periods(sample, collection.family_dynasty)
@@ -90,12 +93,12 @@ def analyse(
         selection=selection,
         options=options,
         provenance=provenance or Provenance(),
-        names=load_rules(rulebook),
+        names=names,
         properties=load_properties(rulebook),
         selected=selected,
         sample=sample,
         rest=rest,
-        contrasts=find_contrasts(sample, rest),
+        contrasts=find_contrasts(sample, rest, untested),
         comparison=comparison,
         associations=associations,
         clustering=cluster_herbs(sample, options.top, options.clusters),

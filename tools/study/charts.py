@@ -7,6 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
 from fangji.tasks.report.plots import GREEN, INK, MUTED
@@ -15,8 +17,8 @@ from fangji.tools.study.estimates import Estimate
 WIDTH = 6.4  # inches
 GREY = "#b9b2a5"
 _FILLS = "#5fa393", "#dcd7cc"  # far apart in a grey print too
-_LONGEST_LABEL = 3.4  # inches
-_SMALL = 8  # points
+_LONGEST_LABEL = 2.9  # inches
+_USUAL, _SMALL = 10, 8  # points
 
 
 class Bar(NamedTuple):
@@ -36,15 +38,19 @@ def row_axes(
     labels: Sequence[str], measure: str, pitch: float = 0.24, right: float = 0.25, under: float = 0.55
 ) -> tuple[Figure, Axes]:
     """Axes with one labelled row each, from the top. Margins are reckoned, as a layout engine draws all twice."""
-    labels = [_shortened(label) for label in labels]
+    size = _USUAL
+    if max(_inches(label, size) for label in labels) > _LONGEST_LABEL:
+        size, pitch = _SMALL, max(pitch, 0.3)
+        labels = [label.replace(" ", "\n", 1) for label in labels]  # a title, above its pinyin
+    labels = [_shortened(label, size, _LONGEST_LABEL) for label in labels]
     tall = pitch * len(labels)
-    height, left = under + tall + 0.35, 0.2 + max(map(_inches, labels))
+    height, left = under + tall + 0.35, 0.2 + max(_inches(label, size) for label in labels)
     figure = Figure((WIDTH, height))
     axes = figure.add_axes((left / WIDTH, under / height, (WIDTH - left - right) / WIDTH, tall / height))
-    axes.set_yticks(range(len(labels)), labels)
+    axes.set_yticks(range(len(labels)), labels, size=size, linespacing=1.1)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.grid(axis="x")
-    is_narrow = 0.9 * _inches(measure) > WIDTH - left
+    is_narrow = _inches(measure, _USUAL) > WIDTH - left
     axes.set_xlabel(measure, loc="right" if is_narrow else "center")
     return figure, axes
 
@@ -77,7 +83,9 @@ def forest(
     """Differences between two groups, in percentage points."""
     figure, axes = row_axes(labels, words.measure, right=1.15, under=0.95)
     for line, group in enumerate(words.groups):
-        figure.text(0.02, (0.27 - 0.17 * line) / figure.get_figheight(), _shortened(group, 7), size=8.5)
+        figure.text(
+            0.02, (0.27 - 0.17 * line) / figure.get_figheight(), _shortened(group, _SMALL, WIDTH - 0.3), size=_SMALL
+        )
     value, low, high = 100 * np.transpose(found)
     places = np.arange(len(labels))
     axes.axvline(0, color=MUTED, linewidth=0.8)
@@ -103,11 +111,12 @@ def radar(spokes: Mapping[str, Bar | None], measure: str, size: float) -> Figure
     lines = [[(angle, start), (angle, end)] for angle, start, end in zip(angles, low, high, strict=True)]
     axes.add_collection(LineCollection(lines, colors=INK, linewidths=1, zorder=3))
     axes.set_xticks(angles[:-1], [f"{name}\n({bar.hits if bar else 0:,})" for name, bar in spokes.items()])
-    axes.tick_params("x", pad=13, labelsize=size)
+    axes.tick_params("x", pad=15, labelsize=size)
     axes.tick_params("y", labelsize=_SMALL, labelcolor=MUTED)
     ticks = [tick for tick in MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]).tick_values(0, high.max()) if tick > 0]
     axes.set_yticks(ticks, [f"{tick:g}%" for tick in ticks])
-    axes.set_ylim(0, ticks[-1])
+    axes.set_ylim(0, 1.01 * ticks[-1])
+    axes.spines["polar"].set_visible(False)  # it would cross the last label
     # The scale stands between the two shortest neighbours, where it hides least.
     axes.set(rlabel_position=(np.argmin(high[:-1] + high[1:]) + 0.5) * 360 / len(spokes))
     figure.text(0.5, 0.02, measure, ha="center", size=8.5)
@@ -118,8 +127,12 @@ def heat_map(
     labels: Sequence[str], columns: Sequence[str], cells: Sequence[Sequence[Bar]], measure: str, note: str
 ) -> Figure:
     """Percentages in rows and columns, each above its count."""
-    lines = max(column.count("\n") for column in columns) + 1
-    figure, axes = row_axes(labels, "", pitch=0.32, right=0.75, under=0.25 + 0.14 * lines)
+    room = (WIDTH - 0.95 - max(_inches(label, _USUAL) for label in labels)) / len(columns)
+    slanted = max(_inches(column, _SMALL) for column in columns) > room
+    if slanted:
+        columns = [column.replace("\n", " ") for column in columns]
+    under = 0.3 + 0.71 * max(_inches(column, _SMALL) for column in columns) if slanted else 0.5
+    figure, axes = row_axes(labels, "", pitch=0.32, right=0.75, under=under)
     height, place = figure.get_figheight(), axes.get_position()
     percents = np.array([[100 * bar.share.value for bar in row] for row in cells])
     mesh = axes.pcolormesh(range(len(columns)), range(len(labels)), percents, cmap="BuGn", vmin=0, edgecolors="white")
@@ -127,7 +140,8 @@ def heat_map(
         colour = "white" if percent > 0.6 * percents.max() else INK
         text = f"{percent:.0f}\n({cells[row][column].hits:,})"
         axes.text(column, row, text, ha="center", va="center", size=7, linespacing=1, color=colour)
-    axes.set_xticks(range(len(columns)), columns, size=7 if len(columns) > 7 else 9)
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    axes.set_xticks(range(len(columns)), columns, size=_SMALL, **slant)
     axes.grid(False)
     key = figure.add_axes((1 - 0.65 / WIDTH, place.y0, 0.1 / WIDTH, min(2.2 / height, place.height)))
     scale = figure.colorbar(mesh, key, label=measure)
@@ -153,13 +167,14 @@ def medians(
     return figure
 
 
-def _inches(text: str) -> float:
-    return sum(0.075 if letter.isascii() else 0.14 for letter in text)
+def _inches(text: str, size: float) -> float:
+    font = FontProperties(size=size)
+    return max(text_to_path.get_text_width_height_descent(line, font, False)[0] for line in text.split("\n")) / 72
 
 
-def _shortened(label: str, inches: float = _LONGEST_LABEL) -> str:
+def _shortened(label: str, size: float, inches: float) -> str:
     """One's own table may have a paragraph for a book's title."""
-    label = " ".join(label.split())[:120]
-    while _inches(label) > inches:
-        label = label[:-2] + "…"
+    label = "\n".join(label[:200].splitlines()[:2])
+    while _inches(label, size) > inches:
+        label = label[: -2 - len(label) // 20] + "…"
     return label

@@ -4,7 +4,7 @@ A test needs two groups with no prescription in common. So one that meets both s
 one selection lies wholly within the other, it is compared with the remainder of that other.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
@@ -18,8 +18,8 @@ from fangji.plumbing.messages import Message
 from fangji.tasks.audit.shares import FEWEST
 from fangji.tools.select.collection import Rows
 from fangji.tools.select.matching import Selected
-from fangji.tools.select.selection import Selection, split_words, terms
-from fangji.tools.study.frequencies import Contrast
+from fangji.tools.select.selection import Selection, split_words
+from fangji.tools.study.frequencies import Contrast, words_of
 from fangji.tools.study.periods import weigh
 from fangji.tools.study.sample import Measured, Sample
 from fangji.tools.study.variation import Variation, vary_in_dose
@@ -43,6 +43,7 @@ class Comparison:
     overlap: Overlap
     first: Sample
     second: Sample
+    untested: Set[str]  # the herbs that either selection names
     contrasts: list[Contrast]  # every herb that was tested, the surest first
     grams: dict[str, tuple[Measured, Measured]]
     doses: list[Variation]
@@ -75,8 +76,8 @@ class Comparison:
         return notices
 
 
-def compare(first: Selected, against: Selection, second: Selected, top: int) -> Comparison:
-    """`top` is how many leading herbs have their doses compared."""
+def compare(first: Selected, against: Selection, second: Selected, top: int, untested: Set[str]) -> Comparison:
+    """`top` is how many leading herbs have their doses compared. The frequencies of the `untested` herbs are not."""
     collection = first.collection
     in_second = np.isin(collection.identity[first.rows], collection.identity[second.rows])
     in_first = np.isin(collection.identity[second.rows], collection.identity[first.rows])
@@ -90,10 +91,10 @@ def compare(first: Selected, against: Selection, second: Selected, top: int) -> 
     both = Sample(collection, np.union1d(*rows))
     weights = weigh(both, both.herbs[:top])
     grams = {herb: (found.grams.within(one), found.grams.within(other)) for herb, found in weights.items()}
-    herbs = [herb for herb, count in both.counts.items() if count >= RAREST_TESTED]
+    herbs = [herb for herb, count in both.counts.items() if count >= RAREST_TESTED and herb not in untested]
     contrasts = _contrasts(one, other, herbs) if min(len(one), len(other)) >= FEWEST else []
     return Comparison(
-        against, second, first.rows[in_second], overlap, one, other, contrasts, grams, vary_in_dose(grams)
+        against, second, first.rows[in_second], overlap, one, other, untested, contrasts, grams, vary_in_dose(grams)
     )
 
 
@@ -102,7 +103,7 @@ def with_synonyms_of(first: Selection, second: Selection, rulebook: Rulebook) ->
     if second.synonym or second.not_synonym:
         return second
     simplify = load_rules(rulebook).simplify
-    own, others = ([simplify(word) for word in _symptoms(selection)] for selection in (first, second))
+    own, others = ([simplify(word) for word in words_of(selection, "symptom")] for selection in (first, second))
     synonyms = []
     for given in split_words(first.synonym):
         named, _, word = simplify(given).replace("＝", "=").rpartition("=")
@@ -110,11 +111,6 @@ def with_synonyms_of(first: Selection, second: Selection, rulebook: Rulebook) ->
             synonyms.append(f"{symptom}={word}")
     dropped = first.not_synonym if set(own) & set(others) else ()
     return second.model_copy(update={"synonym": tuple(synonyms), "not_synonym": dropped})
-
-
-def _symptoms(selection: Selection) -> list[str]:
-    found = (term for condition in selection.conditions() for term, _ in terms(condition))
-    return [term.word for term in found if term.field == "symptom"]
 
 
 def _contrasts(first: Sample, second: Sample, herbs: Sequence[str]) -> list[Contrast]:

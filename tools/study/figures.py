@@ -23,7 +23,6 @@ from fangji.tools.study.tables import PROPERTY_TITLES
 
 BARS = 20
 _SPOKES = {"nature": NATURES, "flavours": FLAVOURS, "meridians": MERIDIANS}
-_OF_PRESCRIPTIONS, _OF_MENTIONS = Message("95% CI; number: prescriptions"), Message("95% CI; number: mentions")
 
 Plan = tuple[str, str, Callable[[], Figure]]  # a figure's name, its caption, and how to draw it
 
@@ -62,11 +61,9 @@ class _Planner:
         yield from self._dynasties()
         yield from self._doses()
 
-    def _bars(
-        self, labels: list[str], series: dict[str, list[Bar]], measure: str, key: str = _OF_PRESCRIPTIONS
-    ) -> Callable[[], Figure]:
+    def _bars(self, labels: list[str], series: dict[str, list[Bar]], measure: str) -> Callable[[], Figure]:
         said = {self._say(name): bars for name, bars in series.items()}
-        return partial(charts.bars, labels, said, self._say(measure), self._say(key))
+        return partial(charts.bars, labels, said, self._say(measure), self._say(Message("95% CI; numbers are counts")))
 
     def _books(self) -> Iterator[Plan]:
         books = [book for book in self._study.books if book.title][:BARS]
@@ -118,7 +115,7 @@ class _Planner:
             for name, selection, sample in (("A", self._study.selection, first), ("B", comparison.against, second))
         ]
         words = charts.ForestWords(
-            measure=self._say(Message("Frequency in A less that in B (percentage points), with 95% CI")),
+            measure=self._say(Message("Difference in frequency, A − B (percentage points), with 95% CI")),
             counts=self._say(Message("In A / in B")),
             sure=f"q ≤ {FALSE_DISCOVERIES}",
             unsure=f"q > {FALSE_DISCOVERIES}",
@@ -152,7 +149,7 @@ class _Planner:
         else:
             measure = Message("Share of {count} herb mentions (%)", count=total)
             labels = [*map(self._words.term, known)]
-            yield column, caption, self._bars(labels, {"": [*known.values()]}, measure, _OF_MENTIONS)
+            yield column, caption, self._bars(labels, {"": [*known.values()]}, measure)
 
     def _combinations(self) -> Iterator[Plan]:
         if graph := networks.pair_graph(self._study):
@@ -173,11 +170,10 @@ class _Planner:
             return
         herbs = self._sample.herbs[: min(BARS, self._study.options.top)]
         varying = {found.herb for found in self._study.period_frequencies if found.q <= FALSE_DISCOVERIES}
-        names = (self._words.term(period.dynasty).replace(" and ", " &\n").replace(" ", "\n", 1) for period in periods)
         draw = partial(
             charts.heat_map,
             [("* " if herb in varying else "") + self._words.herb(herb) for herb in herbs],
-            [f"{name}\n({len(period.sample):,})" for name, period in zip(names, periods, strict=True)],
+            [f"{self._words.term(period.dynasty)}\n({len(period.sample):,})" for period in periods],
             [[_bar(period.sample.count(herb)) for period in periods] for herb in herbs],
             self._say(FREQUENCY),
             self._say(
@@ -205,7 +201,11 @@ class _Planner:
                 [np.percentile(dose.grams.values, (25, 75)).tolist() for dose, _ in dosed],
                 [*map(self._say, words)],
             )
-            caption = Message("Doses of the leading herbs that {count} decoctions or more weigh.", count=FEWEST)
+            caption = Message(
+                "Doses of the leading herbs, from {count} decoctions or more each. Where many doses are the same, an "
+                "interval may be a single point.",
+                count=FEWEST,
+            )
             yield "doses", caption, draw
 
 

@@ -31,21 +31,36 @@ def glossed(term: str, language: str, between: str = " ") -> str:
     return f"{term}{between}{gloss}" if gloss else term or Message("not known")
 
 
+def locator_in(language: str, locator: str) -> str:
+    """A record's place in its book is stored with English words, as 普濟方，卷三，page 3-68a，line 1215."""
+    parts = locator.split("，")
+    for at, part in enumerate(parts):
+        match part.split(" "):
+            case ["page", page]:
+                parts[at] = translate(language, Message("page {page}", page=page))
+            case ["line", line]:
+                parts[at] = translate(language, Message("line {line}", line=line))
+    return "，".join(parts)
+
+
 class Glossary:
     def __init__(self, names: Rules, language: str) -> None:
         self._names, self.language = names, language
 
     def term(self, term: str, between: str = " ") -> str:
         """A dynasty or a property."""
-        return glossed(term, self.language, between) if term else translate(self.language, Message("not known"))
+        said = glossed(term, self.language, between)
+        return translate(self.language, said) if isinstance(said, Message) else said
 
-    def herb(self, herb: str, between: str = " ") -> str:
-        """甘草 Gancao."""
+    def pinyin(self, herb: str) -> str:
+        """Gancao, or Cang'erzi. Chinese needs none."""
         known = self._names.herbs.get(herb)
-        if self.language != "en" or not known or not known.pinyin:
-            return herb
-        joined = re.sub(" (?=[aeo])", "'", known.pinyin).replace(" ", "")  # Cang'erzi
-        return f"{herb}{between}{joined.capitalize()}"
+        if self.language != "en" or not known:
+            return ""
+        return re.sub(" (?=[aeo])", "'", known.pinyin).replace(" ", "").capitalize()
+
+    def herb(self, herb: str) -> str:
+        return f"{herb} {self.pinyin(herb)}".strip()
 
     def herbs(self, herbs: Iterable[str]) -> str:
         return self.listed(map(self.herb, herbs))

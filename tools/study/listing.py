@@ -10,7 +10,7 @@ from fangji.tools.select.collection import Rows
 from fangji.tools.select.matching import Selected
 from fangji.tools.select.selection import FIELDS
 from fangji.tools.study.analysis import Study
-from fangji.tools.study.glosses import Glossary
+from fangji.tools.study.glosses import Glossary, locator_in
 from fangji.tools.study.sample import herb_columns
 
 WITHHELD = Message("(private source)")
@@ -41,6 +41,7 @@ def list_prescriptions(study: Study, selected: Selected, rows: Rows, words: Glos
     columns["dynasty"] = [words.term(first) if first else "" for first, _ in dates]
     columns["later"] = [words.term(str(own)) if own and own != first else "" for first, own in dates]
     columns["herbs"] = ["、".join(collection.herbs[at] for at in herb_columns(collection, row)) for row in rows]
+    columns["locator"] = [locator_in(words.language, str(place or "")) for place in columns["locator"]]
     wordings = _wordings(selected)
     columns["wording"] = ["、".join(wordings[row]) for row in rows.tolist()]
     if collection.version:

@@ -13,7 +13,7 @@ from fangji.tools.study.analysis import Study
 from fangji.tools.study.associations import MAX_SIZE
 from fangji.tools.study.combinations import KEPT_SHARE, LEAST_JACCARD
 from fangji.tools.study.comparison import RAREST_TESTED, Comparison
-from fangji.tools.study.frequencies import FALSE_DISCOVERIES
+from fangji.tools.study.frequencies import FALSE_DISCOVERIES, named_herbs
 from fangji.tools.study.glosses import Glossary
 from fangji.tools.study.origins import count_unread, find_rejects
 from fangji.tools.study.variation import SIMULATED_TABLES
@@ -23,7 +23,7 @@ WORDINGS_NAMED = 8
 
 def write_methods(study: Study, language: str) -> str:
     words = Glossary(study.names, language)
-    paragraphs = _data(study, words), _selection(study, words), _analyses(study)
+    paragraphs = _data(study, words), _selection(study, words), _analyses(study, words)
     between = "" if language == "zh" else " "
     written = (between.join(translate(language, sentence) for sentence in sentences) for sentences in paragraphs)
     return "\n\n".join(filter(None, written))
@@ -115,7 +115,7 @@ def _wordings(selected: Selected, words: Glossary, known: frozenset[str] = froze
 
 def _second_selection(study: Study, comparison: Comparison, words: Glossary) -> Iterator[Message]:
     yield Message(
-        "They (A) were compared with {count} prescriptions (B) that were selected in the same way by: {conditions}.",
+        "These prescriptions (A) were compared with {count} (B) that were selected in the same way by “{conditions}”.",
         count=f"{len(comparison.selected.rows):,}",
         conditions=words.conditions(comparison.against) or Message("All records"),
     )
@@ -129,7 +129,7 @@ def _second_selection(study: Study, comparison: Comparison, words: Glossary) -> 
         )
 
 
-def _analyses(study: Study) -> Iterator[Message]:
+def _analyses(study: Study, words: Glossary) -> Iterator[Message]:
     if len(study.sample) < FEWEST:
         return
     yield Message(
@@ -145,7 +145,7 @@ def _analyses(study: Study) -> Iterator[Message]:
     yield from _combinations(study)
     if study.doses:
         yield Message("Doses were converted to grams by the weights of their period.")
-    if tests := list(_tests(study)):
+    if tests := list(_tests(study, words)):
         yield from tests
         yield Message(
             "Differences of frequencies have Newcombe's intervals, and ratios Katz's. In each table, P was corrected "
@@ -191,7 +191,7 @@ def _combinations(study: Study) -> Iterator[Message]:
         )
 
 
-def _tests(study: Study) -> Iterator[Message]:
+def _tests(study: Study, words: Glossary) -> Iterator[Message]:
     comparison = study.comparison
     if len(study.rest) >= FEWEST:
         yield Message(
@@ -204,6 +204,12 @@ def _tests(study: Study) -> Iterator[Message]:
             "two-sided test.",
             count=f"{len(comparison.contrasts):,}",
             rarest=RAREST_TESTED,
+        )
+    untested = comparison.untested if comparison else named_herbs(study.selection, study.names)
+    if untested and (len(study.rest) >= FEWEST or (comparison and comparison.contrasts)):
+        yield Message(
+            "An herb was not tested between groups that were selected by it ({herbs}).",
+            herbs=words.herbs(sorted(untested)),
         )
     if study.period_frequencies:
         yield Message(

@@ -1,5 +1,7 @@
 """The figures of herbs that go together: a network of pairs, and the tree of clusters."""
 
+from collections.abc import Mapping
+
 import networkx as nx
 import numpy as np
 from matplotlib.collections import LineCollection
@@ -15,14 +17,15 @@ from fangji.tools.study.glosses import Glossary
 
 EDGES_AN_HERB = 3
 COLOURS = (GREEN, RED, "#2a62b0", "#c98a12", "#a0609f", "#3b9fb5", "#7a8a2a", "#c9628f", "#8a5a3a", "#555b8f")
-_KEY_HEIGHT = 0.9  # inches
+_KEY_HEIGHT = 1.0  # inches
+_HALO = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.5}
 
 
 def network(study: Study, graph: nx.Graph, words: Glossary) -> Figure:
     places, counts, colour_of = _layout(graph), study.sample.counts, _colours(study)
     figure = Figure((WIDTH, WIDTH + _KEY_HEIGHT))
     under = _KEY_HEIGHT / figure.get_figheight()
-    axes = figure.add_axes((0, under, 1, 1 - under), xlim=(-1.15, 1.15), ylim=(-1.15, 1.15))
+    axes = figure.add_axes((0, under, 1, 1 - under), xlim=(-1.15, 1.15), ylim=(-1.2, 1.12))
     axes.set_axis_off()
     together: list[int] = [count for *_, count in graph.edges(data="count")]
     alone, scale = [counts[herb] for herb in graph], min(1, 30 / len(graph))
@@ -41,15 +44,27 @@ def network(study: Study, graph: nx.Graph, words: Glossary) -> Figure:
     axes.scatter(x, y, sizes, colours, alpha=0.22, linewidths=0)
     axes.scatter(x, y, sizes, "none", edgecolors=colours, linewidths=1.4)
     for herb, (left, top) in places.items():
-        label = words.herb(herb, "\n")
-        size = 6.5 if "\n" in label else 10 if len(herb) < 3 else 8.5
-        axes.text(left, top, label, ha="center", va="center", size=size * scale**0.3)
+        size = (10 if len(herb) < 3 else 8.5) * scale**0.3
+        axes.text(left, top, herb, ha="center", va="center_baseline", size=size)
+        if pinyin := words.pinyin(herb):
+            below = 0, -(area(counts[herb]) ** 0.5) / 2 - 1.5
+            axes.annotate(
+                pinyin, (left, top), below, textcoords="offset points", ha="center", va="top", size=7.5, bbox=_HALO
+            )
+    _add_keys(figure, study, words, {n: area(n) for n in alone}, {n: width(n) for n in together})
+    return figure
 
+
+def _add_keys(
+    figure: Figure, study: Study, words: Glossary, areas: Mapping[int, float], widths: Mapping[int, float]
+) -> None:
+    """Under a network. `areas` and `widths` are those of its circles and lines, by their counts."""
+    under = _KEY_HEIGHT / figure.get_figheight()
     circles = [
-        Line2D([], [], ls="", marker="o", markersize=area(n) ** 0.5, color=MUTED, fillstyle="none", label=f"{n:,}")
-        for n in sorted({min(alone), max(alone)})
+        Line2D([], [], ls="", marker="o", markersize=areas[n] ** 0.5, color=MUTED, fillstyle="none", label=f"{n:,}")
+        for n in sorted({min(areas), max(areas)})
     ]
-    strokes = [Line2D([], [], lw=width(n), color=GREY, label=f"{n:,}") for n in sorted({min(together), max(together)})]
+    strokes = [Line2D([], [], lw=widths[n], color=GREY, label=f"{n:,}") for n in sorted({min(widths), max(widths)})]
     keys = (
         (Message("Prescriptions with the herb"), circles, 0.19, {"ncols": 2, "handlelength": 4.5, "labelspacing": 2.4}),
         (Message("With both herbs"), strokes, 0.5, {"ncols": 1}),
@@ -66,7 +81,6 @@ def network(study: Study, graph: nx.Graph, words: Glossary) -> Figure:
                 bbox_to_anchor=(left, under),
                 **layout,
             )
-    return figure
 
 
 def dendrogram(study: Study, words: Glossary) -> Figure:

@@ -9,11 +9,12 @@ from fangji.tools.study.glosses import Glossary
 from fangji.tools.study.origins import find_rejects, split_by
 
 SHARE = Message("Share (%)")
+_INCLUDED, _EXCLUDED = Message("Included"), Message("Excluded")
 
 
 def steps(selected: Selected, title: str) -> StudyTable:
     rows: list[list[Cell]] = [[step.label, counted(step.included), counted(step.excluded)] for step in selected.steps]
-    return StudyTable(title, [Message("Step"), Message("Included"), Message("Excluded")], rows)
+    return StudyTable(title, [Message("Step"), _INCLUDED, _EXCLUDED], rows)
 
 
 def rejects(study: Study) -> StudyTable:
@@ -34,7 +35,7 @@ def synonyms(study: Study) -> StudyTable:
         Message("Synonyms"),
         [Message("Symptom"), Message("Wording found"), Message("Record count"), Message("Counted")],
         [
-            [found.symptom, found.words, counted(found.rows), Message("Yes") if found.counted else Message("No")]
+            [found.symptom, found.words, counted(found.rows), _INCLUDED if found.counted else _EXCLUDED]
             for found in study.selected.wordings
         ],
         Message("A record may have several. A denied finding never counts."),

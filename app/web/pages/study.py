@@ -125,7 +125,7 @@ def download(visit: Visiting, query: Asked) -> Response:
 def export(visit: Visiting, query: Asked) -> Response:
     chosen = choose_rows(visit.workspace, _version(visit, query), query.selection())
     with TemporaryDirectory() as scratch:
-        write_rows_workbook(chosen, Path(scratch))
+        write_rows_workbook(chosen, Path(scratch), visit.language)
         return _attachment(Path(scratch, WORKBOOK))
 
 
