@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
+from functools import cache
 from itertools import chain, islice, repeat, zip_longest
+from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,13 +24,13 @@ MAX_CELL = 32_767  # Excel's limit, in UTF-16 units
 MAX_SPANNED_CELLS = 500_000  # under merges and links, in a workbook that is copied: openpyxl makes each of them
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,8})(?:\.[0-9]*[1-9])?")  # that a spreadsheet shows as it is written
-_ROWS_MEASURED, _WIDEST = 200, 70  # for a column's width
-_WRAPPED, _WRAPPED_AT_TOP = Alignment(wrap_text=True), Alignment(wrap_text=True, vertical="top")
+_ROWS_MEASURED, _WIDEST, _MARGIN = 200, 60, 3  # for a column's width
+_LINE, _TALLEST = 16, 409  # a row's height, in points
 _HEADER_FONT, _HEADER_RULES = Font("Calibri", 11, bold=True), Border(top=Side("medium"), bottom=Side("thin"))
 
 
 class Formatted(NamedTuple):
-    """A number with Excel's format for it, such as 0.0."""
+    """A number with Excel's format for it, such as 0.0. It needs a sheet with `widths` or `fit`."""
 
     value: float
     format: str
@@ -39,56 +41,85 @@ def write_workbook(
 ) -> None:
     """A row at a time, with every text kept as text.
 
-    With the columns' `widths`, text wraps under a fixed header. `fit` finds each sheet's widths from its first rows.
+    With the columns' `widths`, text wraps under a fixed header. `fit` lays each sheet out by its own first rows.
     """
     book = openpyxl.Workbook(write_only=True)
     for title, given in sheets.items():
         rows = iter(given)
         first = list(islice(rows, _ROWS_MEASURED))
+        columns = _fitting_columns(first) if fit else [_Column(width) for width in widths]
         with closing(book.create_sheet(title)) as page:
-            _write_sheet(path, page, chain(first, rows), _fitting_widths(first) if fit else widths, fit)
+            _write_sheet(path, page, chain(first, rows), columns)
     with replacing(path) as partial:
         book.save(partial)
 
 
-def _write_sheet(path: Path, page: Any, rows: Iterable[Sequence[object]], widths: Sequence[int], fit: bool) -> None:
-    for column, width in enumerate(widths, 1):
-        page.column_dimensions[get_column_letter(column)].width = width
-    if widths:
+class _Column(NamedTuple):
+    width: int  # in Excel's unit, a digit's width; a Chinese character takes two
+    horizontal: str | None = None
+    indent: int = 0
+
+
+def _fitting_columns(rows: Sequence[Sequence[object]]) -> list[_Column]:
+    """A header or a dash stands right above numbers, and text keeps its distance from the numbers before it."""
+    by_column = list(zip_longest(*rows))
+    widest = _WIDEST if len(by_column) > 2 else 2 * _WIDEST
+    columns: list[_Column] = []
+    for cells in by_column:
+        texts = (f"{cell.value:,.3f}" if isinstance(cell, Formatted) else str(cell or "") for cell in cells)
+        width = min(widest, _MARGIN + max(cell_len(text[:widest]) for text in texts))
+        if any(isinstance(cell, Formatted) or type(cell) in (int, float) for cell in cells):
+            columns.append(_Column(width, "right"))
+        else:
+            columns.append(_Column(width, "left", indent=int(bool(columns) and columns[-1].horizontal == "right")))
+    return columns
+
+
+def _write_sheet(path: Path, page: Any, rows: Iterable[Sequence[object]], columns: Sequence[_Column]) -> None:
+    for place, column in enumerate(columns, 1):
+        page.column_dimensions[get_column_letter(place)].width = column.width
+    if columns:
         page.freeze_panes = "A2"
 
-    def written(value: object, number: int, width: int | None) -> object:
-        if isinstance(value, Formatted):
-            cell = WriteOnlyCell(page, value.value)
-            cell.number_format = value.format
-            return cell
-        if not isinstance(value, str):
-            return value
-        cell = WriteOnlyCell(page, _fitted(value, path, page.title, number))
-        cell.data_type = "s"
-        if width and number == 1:
+    @cache  # openpyxl takes longer to look a style up than to write a cell
+    def style(column: _Column, number_format: str, is_header: bool) -> object:
+        cell = WriteOnlyCell(page)
+        cell.alignment = Alignment(column.horizontal, "top", wrap_text=True, indent=column.indent)
+        cell.number_format = number_format
+        if is_header:
             cell.font, cell.border = _HEADER_FONT, _HEADER_RULES
-        if width and not fit:
-            cell.alignment = _WRAPPED_AT_TOP
-        elif width and cell_len(value) > width:  # a style is slow to set, and such sheets may be long
-            cell.alignment = _WRAPPED
+        return cell._style
+
+    def written(value: object, number: int, column: _Column | None) -> object:
+        if isinstance(value, str):
+            cell, number_format = WriteOnlyCell(page, _fitted(value, path, page.title, number)), "General"
+            cell.data_type = "s"
+        elif isinstance(value, Formatted):
+            cell, number_format = WriteOnlyCell(page, value.value), value.format
+        elif column and isinstance(value, int | float):
+            cell, number_format = WriteOnlyCell(page, value), "General"
+        else:
+            return value
+        if column:
+            cell._style = style(column, number_format, number == 1)
         return cell
 
     for number, cells in enumerate(rows, 1):
         _require_room(path, number, len(cells))
-        sized = zip(cells, chain(widths, repeat(None)), strict=False)
-        page.append([written(value, number, width) for value, width in sized])
+        if (lines := _lines_needed(cells, columns)) > 1:  # not every spreadsheet grows a row as it opens the file
+            page.row_dimensions[number].height = min(_TALLEST, _LINE * lines)
+        placed = zip(cells, chain(columns, repeat(None)), strict=False)
+        page.append([written(value, number, column) for value, column in placed])
+        page.row_dimensions.pop(number, None)
 
 
-def _fitting_widths(rows: Sequence[Sequence[object]]) -> list[int]:
-    """In Excel's unit, a digit's width. A Chinese character takes two."""
-
-    def width(value: object) -> int:
-        if isinstance(value, Formatted):
-            return len(f"{value.value:,.3f}")
-        return cell_len("" if value is None else str(value)[:_WIDEST])
-
-    return [min(_WIDEST, 2 + max(map(width, column))) for column in zip_longest(*rows)]
+def _lines_needed(cells: Sequence[object], columns: Sequence[_Column]) -> int:
+    needed = 1
+    for cell, column in zip(cells, columns, strict=False):
+        room = max(1, column.width - _MARGIN)
+        if isinstance(cell, str) and (2 * len(cell) > room or "\n" in cell):
+            needed = max(needed, sum(ceil(cell_len(line) / room) or 1 for line in cell.split("\n")))
+    return needed
 
 
 def copy_workbook(sheets: Sequence[Sheet], extended: Sheet, added: Mapping[int, Sequence[str]], target: Path) -> None:

@@ -139,6 +139,7 @@ def test_a_fitted_sheet_has_its_own_widths_and_each_number_its_format(tmp_path):
     }
     workbooks.write_workbook(tmp_path / "fit.xlsx", sheets, fit=True)
     short, long = openpyxl.load_workbook(tmp_path / "fit.xlsx")
-    assert (short.column_dimensions["A"].width, long.column_dimensions["A"].width) == (16, 70)
+    assert (short.column_dimensions["A"].width, long.column_dimensions["A"].width) == (17, 120)
+    assert long.row_dimensions[2].height > 100 and short["B1"].alignment.horizontal == "right"
     assert (short["B2"].value, short["B2"].number_format, short["A3"].data_type) == (45, "0.0", "s")
     assert short["A1"].font.bold and short.freeze_panes == "A2" and long["A2"].alignment.wrap_text

@@ -90,7 +90,12 @@ def doses(comparison: Comparison, words: Glossary) -> StudyTable:
         for grams in comparison.grams[found.herb]:
             cells += counted(grams.rows), estimated(median(grams.values), grams.rows.copy, TENTHS)
         rows.append([*cells, *effect_and_significance(found)])
-    sides = Message("In A"), Message("Median in A (g)"), Message("In B"), Message("Median in B (g)")
+    sides = (
+        Message("Decoctions in A"),
+        Message("Median in A (g)"),
+        Message("Decoctions in B"),
+        Message("Median in B (g)"),
+    )
     return StudyTable(
         Message("Doses compared"),
         [HERB, *sides, "η", "P", "q"],

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -108,6 +109,22 @@ def test_a_workbook_has_the_prescriptions_of_the_study(corpus, tmp_path, monkeyp
     assert header[:3] == ("id", "source", "terms") and all(row[2] for row in rows)
     assert [cell.data_type for cell in book["prescriptions"]["E"] if cell.value == "=1+1"] == ["s"]
     assert book["ingredients"].max_row + book["ingredients 2"].max_row - 2 == sum(sample.counts.values())
+
+
+def test_a_workbook_can_be_chinese_throughout(corpus, command, tmp_path):
+    command("export", str(tmp_path / "out"), "--format", "workbook", "--language", "zh", "--without", "麻黄")
+    book = openpyxl.load_workbook(tmp_path / "out/prescriptions.xlsx")
+    assert book.sheetnames == ["处方", "药物明细", "数据来源", "说明"]
+    for sheet in book.worksheets[:3]:
+        for title, *cells in zip(*sheet.values, strict=True):
+            assert not re.search("[a-z]{2}", title)
+            if not re.search("编号|来源|条款|数据集", title):  # the user's own words
+                assert not re.search("[a-z]{3}", "".join(str(cell or "") for cell in cells)), title
+    assert "不含麻黄" in book["说明"]["A1"].value
+    shares = next(column for column in book["药物明细"].columns if column[0].value == "占全方重量")
+    assert {cell.number_format for cell in shares[1:] if cell.value} == {"0.0%"}
+    with pytest.raises(UserError, match="always in English"):
+        export_corpus(corpus, tmp_path / "card", language="zh")
 
 
 def test_other_files_are_never_replaced(corpus, tmp_path):
