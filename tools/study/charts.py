@@ -140,8 +140,8 @@ def heat_map(
         colour = "white" if percent > 0.6 * percents.max() else INK
         text = f"{percent:.0f}\n({cells[row][column].hits:,})"
         axes.text(column, row, text, ha="center", va="center", size=7, linespacing=1, color=colour)
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    axes.set_xticks(range(len(columns)), columns, size=_SMALL, **slant)
+    angle, anchor = (45, "right") if slanted else (0, "center")
+    axes.set_xticks(range(len(columns)), columns, size=_SMALL, rotation=angle, ha=anchor, rotation_mode="anchor")
     axes.grid(False)
     key = figure.add_axes((1 - 0.65 / WIDTH, place.y0, 0.1 / WIDTH, min(2.2 / height, place.height)))
     scale = figure.colorbar(mesh, key, label=measure)
