@@ -23,8 +23,8 @@ from fangji.warehouse.versions import Version, current_version
 from fangji.warehouse.workspace import Workspace
 
 WHOLE_MODELS = ("flagship", "neighbours")
-READER_PARTS = ("findings", "period", "negation", "loose_pairs", "outline")
-LATER_PARTS = ("meaning", "rerank")  # these leave the readers as they are
+READER_PARTS = ("findings", "period", "habits", "negation", "loose_pairs", "outline")
+LATER_PARTS = ("meaning", "own_family", "rerank")  # these leave the readers as they are
 VARIANTS = (*WHOLE_MODELS, *READER_PARTS, *LATER_PARTS)
 LONG_TEXT = 45  # characters
 

@@ -90,6 +90,10 @@ class Model(ABC):
         """This model's input for a text. One that can use them adds the text's findings, and its setting."""
         return text
 
+    def served_setting(self) -> Setting:
+        """That of a text which a practitioner has typed."""
+        return Setting(modern=True)
+
     def on(self, device: Device) -> Self:
         """A loaded model starts on the CPU, and one that gains by it moves."""
         return self

@@ -12,7 +12,7 @@ from fangji.plumbing.formats import read_stored
 if TYPE_CHECKING:
     from torch import Tensor
 
-FORMAT = 2
+FORMAT = 3
 RECORD = "model.json"
 WEIGHTS = "weights.safetensors"
 

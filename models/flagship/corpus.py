@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from fangji.models.base import Example, Tokens
 from fangji.models.cutoff import Cutoff, best_cutoff
 from fangji.models.flagship.options import FlagshipOptions
-from fangji.models.flagship.terms import MODERN, terms
+from fangji.models.flagship.terms import setting_of, terms
 from fangji.models.matrices import Floats, Indices, count_matrix
 from fangji.models.ngrams import TfIdf
 from fangji.models.vocabulary import Vocabulary
@@ -23,6 +23,7 @@ class Rows:
     labels: csr_array  # rows × herbs
     reference_herbs: int  # those outside the vocabulary included
     modern: NDArray[np.bool_]
+    visit: NDArray[np.bool_]
 
     def __len__(self) -> int:
         return int(self.texts.shape[0])
@@ -56,5 +57,5 @@ class Vectorizer:
     def rows(self, examples: Sequence[Example]) -> Rows:
         labels = count_matrix((example.herbs for example in examples), self.herbs)
         reference_herbs = sum(len(example.herbs) for example in examples)
-        modern = np.array([tuple(example.tokens[-1:]) == (MODERN,) for example in examples], bool)
-        return Rows(self.texts([example.tokens for example in examples]), labels, reference_herbs, modern)
+        modern, visit = np.array([setting_of(example.tokens) for example in examples], bool).reshape(-1, 2).T
+        return Rows(self.texts([example.tokens for example in examples]), labels, reference_herbs, modern, visit)

@@ -45,7 +45,7 @@ class Hidden(NamedTuple):
     """What training rows may not retrieve: those of their own group whose text is at least so close to theirs."""
 
     groups: Tensor  # B
-    from_cosine: Tensor  # B
+    from_cosine: float
 
 
 class Meanings(NamedTuple):
@@ -114,7 +114,7 @@ class Library:
         closeness = torch.from_numpy(self._cosines(queries))
         if hidden is not None:
             is_kin = hidden.groups[:, None] == self.groups
-            closeness.masked_fill_(is_kin & (closeness >= hidden.from_cosine[:, None]), -torch.inf)
+            closeness.masked_fill_(is_kin & (closeness >= hidden.from_cosine), -torch.inf)
         closeness.addmm_(meanings, self.meanings.T, alpha=MEANING_WEIGHT)
         closeness, rows = closeness.topk(min(self.options.neighbours, len(self.groups)))
         allowed = closeness.isfinite()

@@ -1,18 +1,14 @@
-"""The flagship: readers propose herbs, similar prescriptions give evidence, and a re-ranker weighs both.
-
-The re-ranker must learn from mistakes like those made on new texts. So each training row is read by the reader that
-never saw its fold, and never retrieves its own group.
-"""
+"""The flagship: readers propose herbs, similar prescriptions give evidence, and a re-ranker weighs both."""
 
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 from scipy.sparse import csr_array
 from torch import nn
@@ -21,18 +17,21 @@ from fangji.models.base import MAX_HERBS, Example, FitContext, FitSummary, Model
 from fangji.models.cutoff import above_cutoff, rankings
 from fangji.models.flagship.calibration import PlattScaling
 from fangji.models.flagship.corpus import Rows, Vectorizer
-from fangji.models.flagship.library import Hidden, Library, Meanings, RerankerInput
+from fangji.models.flagship.habits import MOST_VISITS, Habits
+from fangji.models.flagship.library import Library, Meanings, RerankerInput
 from fangji.models.flagship.options import FlagshipOptions
 from fangji.models.flagship.reader import Reader, train_reader
+from fangji.models.flagship.rehearsal import Rehearsal, rehearse
 from fangji.models.flagship.reranker import Reranker, train_reranker
 from fangji.models.flagship.sizing import cutoff_scores
-from fangji.models.flagship.terms import MODERN, NOTE, VISIT
+from fangji.models.flagship.terms import MODERN, NOTE, VISIT, setting_of
 from fangji.models.matrices import Floats, Indices, best_columns, blocks, pack, unpack
 from fangji.models.ngrams import TfIdf
 from fangji.models.storage import WEIGHTS, SavedModel, load_record, save_record
 from fangji.models.vocabulary import Vocabulary
 from fangji.plumbing.errors import UserError
 
+CLINIC = Setting(modern=True, visit=True)
 LEAST_MODERN_DEV = 50  # rows
 READERS_SHARE = 0.6  # of a time budget
 
@@ -44,6 +43,7 @@ class SavedFlagship(SavedModel):
     calibration: PlattScaling
     cutoff: float
     modern_cutoff: float | None = None
+    habits: Habits | None = None  # none before format 3
     is_annotated: bool = False  # format 1 learned from the text alone
 
 
@@ -55,13 +55,19 @@ class Flagship(Model):
         super().__init__(options)
         self._is_annotated = True
         self._modern_cutoff: float | None = None
+        self._habits: Habits | None = None
         self._latest: dict[tuple[str, ...], Floats] = {}  # callers ask for sets, then for rankings, of the same texts
 
     def annotated(self, text: str, findings: Callable[[], Iterable[str]], setting: Setting) -> Tokens:
         if not self._is_annotated:
             return text
         notes = [NOTE + finding for finding in findings()] if self.options.findings else []
-        return (*text, *notes, *[VISIT] * setting.visit, *[MODERN] * (setting.modern and self.options.period))
+        is_visit, is_modern = setting.visit and self.options.habits, setting.modern and self.options.period
+        return (*text, *notes, *[VISIT] * is_visit, *[MODERN] * is_modern)
+
+    def served_setting(self) -> Setting:
+        """Where it has learned a clinic's visits, it answers as that clinic would."""
+        return Setting(modern=True, visit=bool(self._habits and self._habits.visits))
 
     def fit(self, train: Sequence[Example], dev: Sequence[Example], context: FitContext) -> FitSummary:
         if not any(len(example.tokens) and example.herbs for example in train):
@@ -78,35 +84,40 @@ class Flagship(Model):
         self._library = Library(
             self._encoder.tfidf, rows.texts, rows.labels, torch.from_numpy(groups), space, space.of(read), self.options
         )
-        self._reranker = None
+        self._reranker, rehearsal = None, None
         if self.options.rerank:
-            order, evidence = self._held_out_evidence(folds, rows.modern, context)
-            rows = replace(rows, texts=rows.texts[order], labels=rows.labels[order])
+            rehearsal = rehearse(self._library, self._readers, rows, folds, context)
+            rehearsed = replace(rows, texts=rows.texts[rehearsal.rows], labels=rows.labels[rehearsal.rows])
             dev_evidence = RerankerInput.joined(
                 [self._evidence(dev_rows.texts[block]) for block in blocks(len(dev_rows))]
             )
             if context.budget_seconds is not None:
                 context = replace(context, budget_seconds=max(0, context.budget_seconds - (time.monotonic() - began)))
-            self._reranker, summary = train_reranker(evidence, rows, dev_evidence, dev_rows, self.options, context)
+            self._reranker, summary = train_reranker(
+                rehearsal.evidence, rehearsed, dev_evidence, dev_rows, self.options, context
+            )
             summaries.append(summary)
 
         scores = np.concatenate([self._scores(dev_rows.texts[block]) for block in blocks(len(dev_rows))])
         columns, best = best_columns(scores, MAX_HERBS)
         self._calibration = PlattScaling.fit(best, np.take_along_axis(dev_rows.labels.toarray(), columns, axis=1))
         self._cutoff = dev_rows.best_cutoff(*cutoff_scores(self._calibration.apply(scores))).score
-        if dev_rows.modern.sum() >= LEAST_MODERN_DEV:
-            today = self._encoder.rows(
-                [example for example, modern in zip(dev or train, dev_rows.modern, strict=True) if modern]
-            )
-            self._modern_cutoff = today.best_cutoff(
-                *cutoff_scores(self._calibration.apply(scores[dev_rows.modern]))
-            ).score
+        is_modern = dev_rows.modern & ~dev_rows.visit
+        if is_modern.sum() >= LEAST_MODERN_DEV:
+            today = self._encoder.rows(list(compress(dev or train, is_modern)))
+            self._modern_cutoff = today.best_cutoff(*cutoff_scores(self._calibration.apply(scores[is_modern]))).score
+        self._habits = self._fit_habits(rows, folds, rehearsal) if self.options.habits else None
         return _one_summary(summaries)
 
     def predict(self, inputs: Sequence[Tokens]) -> list[list[str]]:
-        ranked = (rankings(self._encoder.herbs.entries, *cutoff_scores(row))[0] for row in self._probabilities(inputs))
-        cutoffs = ((tuple(tokens[-1:]) == (MODERN,) and self._modern_cutoff) or self._cutoff for tokens in inputs)
-        return list(map(above_cutoff, ranked, cutoffs))
+        return list(map(self._chosen, map(setting_of, inputs), self._probabilities(inputs)))
+
+    def _chosen(self, setting: Setting, probabilities: Floats) -> list[str]:
+        ranking = rankings(self._encoder.herbs.entries, *cutoff_scores(probabilities))[0]
+        if self._habits and setting == CLINIC:
+            count = max(len(above_cutoff(ranking, self._cutoff)), self._habits.least_herbs)
+            return [herb for herb, _ in ranking[:count]]
+        return above_cutoff(ranking, (setting.modern and self._modern_cutoff) or self._cutoff)
 
     def rank(self, inputs: Sequence[Tokens], k: int) -> list[Ranking]:
         return [rankings(self._encoder.herbs.entries, *best_columns(row, k))[0] for row in self._probabilities(inputs)]
@@ -115,11 +126,12 @@ class Flagship(Model):
         """1 × herbs for each input."""
         # One text at a time: a batch's size changes the rounding, and with it the choice among equal neighbours.
         latest, texts = self._latest, list(map(tuple, inputs))
-        self._latest = found = {
-            text: latest[text] if text in latest else self._calibration.apply(self._scores(self._encoder.texts([text])))
-            for text in set(texts)
-        }
+        self._latest = found = {text: latest[text] if text in latest else self._calibrated(text) for text in set(texts)}
         return [found[text] for text in texts]
+
+    def _calibrated(self, tokens: Tokens) -> Floats:
+        probabilities = self._calibration.apply(self._scores(self._encoder.texts([tokens])))
+        return self._habits.apply(probabilities) if self._habits and setting_of(tokens) == CLINIC else probabilities
 
     def _read(self, texts: csr_array) -> Floats:
         total = self._readers[0].probabilities(texts)
@@ -152,28 +164,23 @@ class Flagship(Model):
             summaries.append(summary)
         return summaries
 
-    def _held_out_evidence(
-        self, folds: Indices, modern: NDArray[np.bool_], context: FitContext
-    ) -> tuple[Indices, RerankerInput]:
-        """The training rows, fold by fold, and for each the evidence that it would get as a new text."""
-        parts, done = [], 0
-        draws = np.random.default_rng(abs(context.seed)).permutation(len(folds))
-        folds = np.where(modern | (draws < self.options.reranker_rows), folds, len(self._readers))
-        sampled = int((folds < len(self._readers)).sum())
-        for fold, reader in enumerate(self._readers):
-            read = reader.probabilities(self._library.texts)
-            library = replace(self._library, meanings=self._library.space.of(read))
-            held_out = np.flatnonzero(folds == fold)
-            for block in blocks(len(held_out)):
-                rows = held_out[block]
-                parts.append(
-                    library.evidence(
-                        library.texts[rows], read[rows], Hidden(library.groups[rows], torch.zeros(len(rows)))
-                    )
-                )
-                done += len(rows)
-                context.on_progress("retrieving", done, sampled)
-        return np.argsort(folds, kind="stable")[:sampled], RerankerInput.joined(parts)
+    def _fit_habits(self, rows: Rows, folds: Indices, rehearsal: Rehearsal | None) -> Habits:
+        """On what the readers and the re-ranker make of the clinic's visits when these are new to them."""
+        order = rehearsal.rows if rehearsal else np.arange(len(rows))
+        places = np.flatnonzero((rows.modern & rows.visit)[order])
+        places = places[:: len(places) // MOST_VISITS + 1]
+        visits = order[places]
+        scores = np.zeros((len(visits), rows.labels.shape[1]), np.float32)
+        for fold in np.unique(folds[visits]):
+            scores[folds[visits] == fold] = self._readers[fold].probabilities(rows.texts[visits[folds[visits] == fold]])
+        if rehearsal and self._reranker and len(visits):
+            evidence = rehearsal.evidence.take(places, torch.device("cpu"))
+            np.put_along_axis(scores, evidence.candidates.numpy(), self._reranker.probabilities(evidence), axis=1)
+        lengths, is_alike = np.diff(rows.labels.indptr), rows.modern | rows.visit
+        usual_length = float((lengths[is_alike] if is_alike.any() else lengths).mean())
+        return Habits.fit(
+            self._calibration.apply(scores), rows.labels[visits].toarray(), max(usual_length, 1), self._cutoff
+        )
 
     def _networks(self) -> nn.Module:
         return nn.ModuleList([*self._readers, *([self._reranker] if self._reranker else [])])
@@ -187,6 +194,7 @@ class Flagship(Model):
             calibration=self._calibration,
             cutoff=self._cutoff,
             modern_cutoff=self._modern_cutoff,
+            habits=self._habits,
             is_annotated=True,
         )
         save_record(folder, stored)
@@ -201,7 +209,7 @@ class Flagship(Model):
         stored = load_record(folder, SavedFlagship)
         arrays = load_file(folder / WEIGHTS)
         tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
-        options, herbs = stored.options, Vocabulary(stored.herbs)
+        options, herbs = stored.options.model_copy(update={"habits": bool(stored.habits)}), Vocabulary(stored.herbs)
         model = cls(options)
         model._encoder = Vectorizer(TfIdf(Vocabulary(stored.terms), arrays["idf"]), herbs, options)
         space = Meanings(tensors["centre"], tensors["axes"])
@@ -218,6 +226,7 @@ class Flagship(Model):
         networks.load_state_dict({name: tensors[name] for name in networks.state_dict()}, assign=True)
         model._calibration, model._cutoff = stored.calibration, stored.cutoff
         model._modern_cutoff, model._is_annotated = stored.modern_cutoff, stored.is_annotated
+        model._habits = stored.habits
         return model
 
 

@@ -13,6 +13,8 @@ class FlagshipOptions(ModelOptions):
     findings: bool = True  # standard findings are terms too
     period: bool = True  # texts in today's wording have terms, weight and a cut-off of their own
     rerank: bool = True
+    own_family: bool = True  # the re-ranker also meets texts whose formula it can retrieve in other words
+    habits: bool = True  # a visit is marked as one, and a clinic's visits get its length and its favourite herbs
 
     readers: int = Field(4, ge=2)  # each leaves one fold of the groups out
     reader_width: PositiveInt = 256

@@ -5,7 +5,7 @@ import numpy as np
 from fangji.models.base import MAX_HERBS
 from fangji.models.matrices import Floats, Indices, best_columns
 
-STRICTNESS = 2.0  # the most that cost no dev F1
+STRICTNESS = 2.0  # chosen on dev; stored models rely on it
 
 
 def cutoff_scores(probabilities: Floats) -> tuple[Indices, Floats]:

@@ -12,7 +12,7 @@ from fangji.normalization_rules.rulebook import RuleSource
 from fangji.normalization_rules.symptoms.findings import Findings, load_findings
 from fangji.tasks.evaluate.outputs import Outputs
 from fangji.tasks.evaluate.references import References
-from fangji.tasks.train.run import load_model, model_inputs
+from fangji.tasks.train.run import load_model, model_input
 from fangji.warehouse.parquet import among
 from fangji.warehouse.runs import StoredModel
 from fangji.warehouse.schemas import SPLITS
@@ -56,7 +56,8 @@ def formula_outputs(
     model, findings, outputs = load_model(stored), load_findings(rules), []
     adviser = scoring_adviser(version, rules)
     for split in splits:
-        rankings = model.rank(model_inputs(model, version, split, findings), RANKED)
+        inputs = [model_input(model, text, findings, model.served_setting()) for text in references[split].symptoms]
+        rankings = model.rank(inputs, RANKED)
         cases = map(adviser.safety.cases.read, references[split].symptoms)
         answers = [
             adviser.advise(case, dict(ranked)).guarded.herbs for case, ranked in zip(cases, rankings, strict=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from fangji.models.base import MAX_HERBS, Example, FitContext
+from fangji.models.base import MAX_HERBS, Example, FitContext, Setting
 from fangji.models.flagship.calibration import PlattScaling
 from fangji.models.flagship.corpus import Vectorizer
 from fangji.models.flagship.library import Library, Meanings
@@ -129,10 +129,10 @@ def test_no_training_row_meets_its_own_group(tmp_path, monkeypatch):
     twins = [Example(f"{chr(0x4E00 + at)}病", (f"herb{at}",), str(at)) for at in range(6) for _ in range(2)]
     seen, gather = [], Library.evidence
 
-    def watched(self, queries, read, own_groups=None):
-        found = gather(self, queries, read, own_groups)
-        if own_groups is not None:
-            own = found.candidates == own_groups[:, None]
+    def watched(self, queries, read, hidden=None):
+        found = gather(self, queries, read, hidden)
+        if hidden is not None:
+            own = found.candidates == hidden.groups[:, None]
             seen.extend(zip((found.holds & found.allowed[..., None]).any(1)[own], found.read[own], strict=True))
         return found
 
@@ -141,6 +141,48 @@ def test_no_training_row_meets_its_own_group(tmp_path, monkeypatch):
     assert len(seen) == len(twins)
     assert not any(vouched for vouched, _ in seen)
     assert all(read < 0.1 for _, read in seen)  # nor has its reader seen the group
+
+
+def marked(text, **setting):
+    return Flagship(SMALL).annotated(text, list, Setting(**setting))
+
+
+def test_a_modern_formula_also_meets_its_family_in_other_words_but_never_its_own_text(tmp_path, monkeypatch):
+    family = [
+        Example(marked("恶寒发热，头身疼痛", modern=True), ("羌活",), "0"),
+        Example("恶寒发热，头身疼痛。", ("独活",), "0"),
+        Example("太阳伤寒", ("藁本",), "0"),
+    ]
+    met, gather = {}, Library.evidence
+
+    def watched(self, queries, read, hidden=None):
+        found = gather(self, queries, read, hidden)
+        if hidden is not None and hidden.groups[0] == 0:
+            met[hidden.from_cosine] = int(found.allowed[0].sum())
+        return found
+
+    monkeypatch.setattr(Library, "evidence", watched)
+    fitted(tmp_path, family + TRAIN, DEV, SMALL.model_copy(update={"neighbours": 99}))
+    assert sorted(met.values()) == [len(TRAIN), len(TRAIN) + 1]
+
+
+def test_it_learns_a_clinics_length_and_favourites_and_keeps_them_to_its_visits(tmp_path):
+    draw, favourites = random.Random(0), [f"药{number}" for number in range(12)]
+    visits = [
+        Example(marked(row.tokens, modern=True, visit=True), (*row.herbs, *draw.sample(favourites, 7)), f"p{at}")
+        for at, row in enumerate(TRAIN[:40])
+    ]
+    fitted(tmp_path, TRAIN + visits).save(tmp_path)
+    model = Flagship.load(tmp_path)
+    assert model.served_setting() == Setting(modern=True, visit=True)
+    known, strange = model.predict([marked(text, modern=True, visit=True) for text in (TEXTS[0], "CT示结节")])
+    assert set(DEV[0].herbs) <= set(known) and len(known) >= 10 and len(set(strange) & set(favourites)) >= 7
+    assert len(model.predict([TEXTS[0]])[0]) < 7
+
+
+def test_a_visit_that_tells_it_nothing_still_gets_a_whole_prescription(model):
+    assert model.served_setting() == Setting(modern=True)
+    assert len(model.predict([marked("CT示结节", modern=True, visit=True)])[0]) >= 4  # 1.3 times the corpus's three
 
 
 def test_a_new_text_meets_every_row():

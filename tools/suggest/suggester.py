@@ -14,7 +14,6 @@ from fangji.clinic.guards import Drug, load_safety
 from fangji.clinic.patterns import Pattern
 from fangji.clinic.suggestion import EXTERNAL_CAUTION, STARTER_NOTICE, TABLE_NOTICE, ReadFinding, Suggestion
 from fangji.clinic.urgency.screening import EMERGENCY_REFUSAL, screen
-from fangji.models.base import Setting
 from fangji.models.matrices import blocks
 from fangji.normalization_rules.rulebook import open_rulebook, rule_files
 from fangji.normalization_rules.symptoms.spans import Status
@@ -168,9 +167,7 @@ class Suggester:
         if self._learned is None:
             return [[] for _ in texts]
         model = self._learned.model
-        return propose(
-            model, [model_input(model, text, self._findings, Setting(modern=True, visit=True)) for text in texts]
-        )
+        return propose(model, [model_input(model, text, self._findings, model.served_setting()) for text in texts])
 
     def _scores(self, proposals: Sequence[Proposal]) -> dict[str, float]:
         if self._learned is None or self._learned.starter:  # the starter's few rows know less than the table does
