@@ -21,7 +21,7 @@ Rows = NDArray[np.intp]
 Given = ParamSpec("Given")
 Made = TypeVar("Made")
 
-MENTION_COLUMNS = ["name", "herb", "role", "grams", "share"]
+MENTION_COLUMNS = ["name", "herb", "role", "grams", "share", "convention"]
 READINGS = pa.schema([("row", pa.int32()), ("words", pa.string()), ("finding", pa.string()), ("denied", pa.bool_())])
 
 

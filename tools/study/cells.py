@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 from typing import NamedTuple
 
 from fangji.plumbing.messages import Message
@@ -20,15 +21,18 @@ class Style(NamedTuple):
     decimals: int
     scale: int = 1
     may_be_nought: bool = True  # a P of 0 is only too small for a float
+    most: float = inf
 
     def text(self, value: float) -> str:
-        return f"{self.rounded(value):,.{self.decimals}f}"
+        return f"{self.rounded(value):,.{self.decimals}f}".replace("-", "−")
 
     def rounded(self, value: float) -> float:
         return round(value * self.scale, self.decimals) + 0  # and -0.0 becomes 0.0
 
-    def floor(self, value: float) -> str:
-        """Such as <0.1, for a value that would look like nought and is not."""
+    def beyond(self, value: float) -> str:
+        """Such as <0.1, for a value that would look like nought and is not, or whose digits would mean nothing."""
+        if value > self.most:
+            return f">{self.most:,}"
         step = 10.0**-self.decimals
         looks_like_nought = value > 0 and not self.rounded(value)
         too_small = looks_like_nought if self.may_be_nought else value < step
@@ -36,6 +40,7 @@ class Style(NamedTuple):
 
 
 WHOLE, TENTHS, HUNDREDTHS = Style(0), Style(1), Style(2)
+LIFT = Style(2, most=1_000)  # a set of ten herbs reaches millions
 PERCENT, PROBABILITY = Style(1, scale=100), Style(3, may_be_nought=False)
 
 
@@ -48,14 +53,14 @@ class Number:
     remark: str = ""  # where it is not plain how those rows give the number
 
     def __str__(self) -> str:
-        return self.style.floor(self.value) or self.style.text(self.value)
+        return self.style.beyond(self.value) or self.style.text(self.value)
 
     @property
     def interval(self) -> str:
         if not self.bounds:
             return ""
         low, high = map(self.style.text, self.bounds)
-        return Message("{low} to {high}", low=low, high=high) if low.startswith("-") else f"{low}–{high}"
+        return Message("{low} to {high}", low=low, high=high) if low.startswith("−") else f"{low}–{high}"
 
 
 Cell = str | Number

@@ -69,10 +69,11 @@ def bars(labels: Sequence[str], series: Mapping[str, Sequence[Bar]], measure: st
         value, low, high = 100 * np.transpose([bar.share for bar in own])
         axes.barh(places, value, thickness, color=_FILLS[number], label=name)
         axes.hlines(places, low, high, color=INK, linewidth=0.9, label=interval if number == len(series) - 1 else "")
-        for place, end, bar in zip(places, high, own, strict=True):
-            axes.text(end + longest / 80, place, f"{bar.hits:,}", va="center_baseline", size=_SMALL, color=MUTED)
-    axes.set_xlim(0, 1.14 * longest)
-    axes.set_xticks([tick for tick in axes.get_xticks() if tick <= min(100, 1.14 * longest)])
+        for place, top, bar in zip(places, high, own, strict=True):
+            axes.text(top + longest / 80, place, f"n = {bar.hits:,}", va="center_baseline", size=_SMALL, color=MUTED)
+    room_for_counts = 0.7 / (WIDTH * axes.get_position().width)
+    axes.set_xlim(0, end := longest / (1 - room_for_counts))
+    axes.set_xticks([tick for tick in axes.get_xticks() if tick <= min(100, end)])
     key_above(axes, 3)
     return figure
 

@@ -49,6 +49,10 @@ class Comparison:
     doses: list[Variation]
 
     @property
+    def is_possible(self) -> bool:
+        return min(len(self.first), len(self.second)) >= FEWEST
+
+    @property
     def overlap_in_words(self) -> Message:
         count = f"{len(self.shared):,}"
         if not len(self.shared):
@@ -64,7 +68,7 @@ class Comparison:
         notices = list(self.selected.notices)
         if len(self.shared):
             notices.append(self.overlap_in_words)
-        if min(len(self.first), len(self.second)) < FEWEST:
+        if not self.is_possible:
             notices.append(
                 Message(
                     "A has {first} prescriptions of its own, and B {second}: a comparison needs {fewest} in each.",

@@ -63,21 +63,21 @@ class _Planner:
 
     def _bars(self, labels: list[str], series: dict[str, list[Bar]], measure: str) -> Callable[[], Figure]:
         said = {self._say(name): bars for name, bars in series.items()}
-        return partial(charts.bars, labels, said, self._say(measure), self._say(Message("95% CI; numbers are counts")))
+        return partial(charts.bars, labels, said, self._say(measure), self._say(Message("95% CI")))
 
     def _books(self) -> Iterator[Plan]:
         books = [book for book in self._study.books if book.title][:BARS]
         if len(books) > 1:
             bars = [_bar(Count(len(book.rows), len(self._sample))) for book in books]
             measure = Message("Share of {count} prescriptions (%)", count=self._total)
-            caption = Message("The books with the most prescriptions. A number is a count of prescriptions.")
+            caption = Message("The books with the most prescriptions. n counts prescriptions.")
             yield "books", caption, self._bars([self._words.book(book.title) for book in books], {"": bars}, measure)
 
     def _herbs(self) -> Iterator[Plan]:
         herbs = self._sample.herbs[:BARS]
         bars = [_bar(self._sample.count(herb)) for herb in herbs]
         measure = Message("Frequency in {count} prescriptions (%)", count=self._total)
-        caption = Message("The commonest herbs. A number is a count of prescriptions.")
+        caption = Message("The commonest herbs. n counts prescriptions.")
         yield "herbs", caption, self._bars([*map(self._words.herb, herbs)], {"": bars}, measure)
 
     def _contrasts(self) -> Iterator[Plan]:
@@ -90,9 +90,7 @@ class _Planner:
             series: dict[str, list[Bar]] = {
                 name: [_bar(group.count(herb)) for herb in herbs] for name, group in groups.items()
             }
-            caption = Message(
-                "The herbs that most surely set the selection apart. A number is a count of prescriptions."
-            )
+            caption = Message("The herbs that most surely set the selection apart. n counts prescriptions.")
             yield "contrasts", caption, self._bars([*map(self._words.herb, herbs)], series, FREQUENCY)
 
     def _comparison(self, comparison: Comparison) -> Iterator[Plan]:

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fangji.plumbing.messages import Message
-from fangji.tools.select.collection import Rows
 from fangji.tools.select.matching import Selected
 from fangji.tools.select.selection import FIELDS
 from fangji.tools.study.analysis import Study
 from fangji.tools.study.glosses import Glossary, locator_in
-from fangji.tools.study.sample import herb_columns
+from fangji.tools.study.sample import Sample
 
 WITHHELD = Message("(private source)")
 _TITLES = {
@@ -32,15 +31,15 @@ _TITLES = {
 _PRIVATE = ("indication", "disease", "pattern", "wording", "locator")
 
 
-def list_prescriptions(study: Study, selected: Selected, rows: Rows, words: Glossary) -> Iterator[Sequence[object]]:
-    """The header, and a line for each of these rows. A column that is empty throughout is left out."""
-    collection = selected.collection
+def list_prescriptions(study: Study, selected: Selected, sample: Sample, words: Glossary) -> Iterator[Sequence[object]]:
+    """The header, and a line for each of these prescriptions. A column that is empty throughout is left out."""
+    collection, rows = sample.collection, sample.rows
     stored = [name for name in _TITLES if name in collection.rows.column_names]
     columns: dict[str, list[object]] = collection.rows.select(stored).take(rows).to_pydict()
     dates = list(zip(collection.family_dynasty.take(rows).to_pylist(), columns["dynasty"], strict=True))
     columns["dynasty"] = [words.term(first) if first else "" for first, _ in dates]
     columns["later"] = [words.term(str(own)) if own and own != first else "" for first, own in dates]
-    columns["herbs"] = ["、".join(collection.herbs[at] for at in herb_columns(collection, row)) for row in rows]
+    columns["herbs"] = ["、".join(herbs) for herbs in sample.compositions.values()]
     columns["locator"] = [locator_in(words.language, str(place or "")) for place in columns["locator"]]
     wordings = _wordings(selected)
     columns["wording"] = ["、".join(wordings[row]) for row in rows.tolist()]

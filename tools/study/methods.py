@@ -16,6 +16,7 @@ from fangji.tools.study.comparison import RAREST_TESTED, Comparison
 from fangji.tools.study.frequencies import FALSE_DISCOVERIES, named_herbs
 from fangji.tools.study.glosses import Glossary
 from fangji.tools.study.origins import count_unread, find_rejects
+from fangji.tools.study.periods import find_conventions
 from fangji.tools.study.variation import SIMULATED_TABLES
 
 WORDINGS_NAMED = 8
@@ -79,6 +80,9 @@ def _selection(study: Study, words: Glossary) -> Iterator[Message]:
             "witness. A clinic's visits each counted by themselves.",
             count=f"{study.selected.matches.sum():,}",
         )
+    else:
+        yield Message("Each record counted as one prescription, also where several were the same.")
+    yield Message("An herb counted once in a prescription, however it was processed; vehicles and foods did not count.")
     yield Message(
         "This left {count} prescriptions with {herbs} herbs.", count=f"{len(sample):,}", herbs=f"{len(sample.herbs):,}"
     )
@@ -87,7 +91,7 @@ def _selection(study: Study, words: Glossary) -> Iterator[Message]:
             "Of the ingredients that they name, {share} were not recognized, and were not counted.",
             share=quoted_share(_unresolved_share(study), resting_on=len(sample)),
         )
-    if comparison := study.comparison:
+    if (comparison := study.comparison) and comparison.is_possible:
         yield from _second_selection(study, comparison, words)
 
 
@@ -144,7 +148,9 @@ def _analyses(study: Study, words: Glossary) -> Iterator[Message]:
     yield Message("Their intervals treat each prescription as one cluster.")
     yield from _combinations(study)
     if study.doses:
-        yield Message("Doses were converted to grams by the weights of their period.")
+        yield Message("A range of doses was taken at its middle.")
+    if study.doses and find_conventions(study.sample).keys() - {"metric"}:
+        yield Message("Old units were converted to grams by the weights of their period (table “Weights used”).")
     if tests := list(_tests(study, words)):
         yield from tests
         yield Message(

@@ -25,7 +25,7 @@ def network(study: Study, graph: nx.Graph, words: Glossary) -> Figure:
     places, counts, colour_of = _layout(graph), study.sample.counts, _colours(study)
     figure = Figure((WIDTH, WIDTH + _KEY_HEIGHT))
     under = _KEY_HEIGHT / figure.get_figheight()
-    axes = figure.add_axes((0, under, 1, 1 - under), xlim=(-1.15, 1.15), ylim=(-1.2, 1.12))
+    axes = figure.add_axes((0, under, 1, 1 - under), xlim=(-1.15, 1.15), ylim=(-1.2, 1.16))
     axes.set_axis_off()
     together: list[int] = [count for *_, count in graph.edges(data="count")]
     alone, scale = [counts[herb] for herb in graph], min(1, 30 / len(graph))

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from fangji.plumbing.messages import Message
 from fangji.tools.select.collection import Collection, Rows
-from fangji.tools.study.sample import Sample, herb_columns
+from fangji.tools.study.sample import Sample
 
 COMMONEST = 5  # herbs of a book
 
@@ -37,9 +37,8 @@ def find_books(sample: Sample) -> Iterator[Book]:
     dynasties = np.asarray(collection.rows["dynasty"].take(sample.rows).fill_null(""))
     for title, rows in split_by(collection, sample.rows, "origin").items():
         dates = Counter(dynasties[np.searchsorted(sample.rows, rows)])
-        counts = np.bincount(np.concatenate([herb_columns(collection, row) for row in rows]))
-        leading = np.argsort(-counts, kind="stable")[:COMMONEST]
-        commonest = [(collection.herbs[column], int(counts[column])) for column in leading if counts[column] > 1]
+        herbs = Counter(herb for row in rows.tolist() for herb in sample.compositions[row])
+        commonest = [(herb, count) for herb, count in herbs.most_common(COMMONEST) if count > 1]
         yield Book(title, dates.most_common(1)[0][0] if title else "", rows, commonest)
 
 

@@ -38,7 +38,7 @@ SECTIONS = (
         ("books", "dynasties"),
         ("books", "sources", "periods", "periodtests", "dynasties"),
     ),
-    Section(Message("Doses and shares"), ("doses",), ("doses", "dosetests", "weights")),
+    Section(Message("Doses and shares"), ("doses",), ("doses", "dosetests", "weights", "measures")),
 )
 
 

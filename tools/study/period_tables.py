@@ -1,6 +1,6 @@
 """The tables of the dynasties, and of the doses."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -28,6 +28,7 @@ from fangji.tools.study.cells import (
 from fangji.tools.study.estimates import difference, median
 from fangji.tools.study.glosses import Glossary
 from fangji.tools.study.origins import split_by
+from fangji.tools.study.periods import Dose, find_conventions
 from fangji.tools.study.sample import Measured
 from fangji.tools.study.selection_tables import SHARE
 from fangji.tools.study.variation import Variation
@@ -100,31 +101,38 @@ def frequency_tests(study: Study, words: Glossary) -> StudyTable:
 
 
 def grams(study: Study, words: Glossary) -> StudyTable:
+    labels, rows = _spreads(study, words, lambda dose: dose.grams, TENTHS)
     return StudyTable(
         Message("Doses in decoctions"),
-        [HERB, _PERIOD, Message("Decoctions"), Message("Median (g)"), Message("Q1 (g)"), Message("Q3 (g)")],
-        [
-            [words.herb(dose.herb), _period(dose.dynasty, words), *_spread(dose.grams, TENTHS)]
-            for dose in study.doses
-            if len(dose.grams.rows)
-        ],
+        [*labels, Message("Decoctions"), Message("Median (g)"), Message("Q1 (g)"), Message("Q3 (g)")],
+        rows,
         Message(
-            "A dose has the date of the record that gives it, and is converted by the weights of that time. Pills and "
-            "powders are made in batches, and give no dose."
+            "Pills and powders are made in batches, and give no dose. A dose has the date of the record that gives it, "
+            "and a period is listed if it has {count} or more.",
+            count=FEWEST,
         ),
     )
 
 
 def weight_shares(study: Study, words: Glossary) -> StudyTable:
+    labels, rows = _spreads(study, words, lambda dose: dose.share, PERCENT)
     return StudyTable(
         Message("Shares of the weight"),
-        [HERB, _PERIOD, COUNT, Message("Median (%)"), Message("Q1 (%)"), Message("Q3 (%)")],
-        [
-            [words.herb(dose.herb), _period(dose.dynasty, words), *_spread(dose.share, PERCENT)]
-            for dose in study.doses
-            if len(dose.share.rows)
-        ],
-        Message("Each herb's part of its prescription's weight, in every form whose weights are known."),
+        [*labels, COUNT, Message("Median (%)"), Message("Q1 (%)"), Message("Q3 (%)")],
+        rows,
+        Message(
+            "Each herb's part of its prescription's weight, in every form whose weights are known. A period is listed "
+            "if it has {count} or more.",
+            count=FEWEST,
+        ),
+    )
+
+
+def measures(study: Study) -> StudyTable:
+    conventions = find_conventions(study.sample)
+    rows: list[list[Cell]] = [[Message(name), counted(own)] for name, own in conventions.items()]
+    return StudyTable(
+        Message("Weights used"), [Message("Weights used"), COUNT], rows, Message("A prescription may use several.")
     )
 
 
@@ -159,8 +167,19 @@ def _tested(found: Variation, words: Glossary) -> list[Cell]:
     ]
 
 
-def _period(dynasty: str | None, words: Glossary) -> str:
-    return Message("all periods") if dynasty is None else words.term(dynasty)
+def _spreads(
+    study: Study, words: Glossary, measure: Callable[[Dose], Measured], style: Style
+) -> tuple[list[str], list[list[Cell]]]:
+    """The header of the labels, and the rows. A period has a row only where it has enough for a median."""
+    shown = [dose for dose in study.doses if len(measure(dose).rows) >= (1 if dose.dynasty is None else FEWEST)]
+    by_period = any(dose.dynasty is not None for dose in shown)
+    rows: list[list[Cell]] = []
+    for dose in shown:
+        labels = [words.herb(dose.herb)]
+        if by_period:
+            labels.append(Message("all periods") if dose.dynasty is None else words.term(dose.dynasty))
+        rows.append([*labels, *_spread(measure(dose), style)])
+    return [HERB, _PERIOD] if by_period else [HERB], rows
 
 
 def _spread(measured: Measured, style: Style) -> list[Cell]:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from fangji.tasks.clean.content import is_decoction
 from fangji.tasks.clean.fields import Prescription
+from fangji.tools.select.collection import Rows
 from fangji.tools.study.sample import Measured, Sample
 from fangji.warehouse.parquet import among
 
@@ -47,10 +48,8 @@ def weigh(sample: Sample, herbs: Sequence[str]) -> dict[str, Weights]:
     if not herbs:
         return {}
     collection = sample.collection
-    mentions = collection.herb_mentions
-    mentions = mentions.filter(pa.array(collection.mask(sample.rows)[np.asarray(mentions["row"])]))
     # An herb may be listed twice, raw and roasted.
-    summed = mentions.filter(among("herb", herbs)).group_by(["herb", "row"])
+    summed = sample.mentions.filter(among("herb", herbs)).group_by(["herb", "row"])
     totals = summed.aggregate([("grams", "sum"), ("share", "sum")])
     forms = collection.rows.select(["name", "origin", "preparation", "usage", "patient"]).take(sample.rows)
     daily = collection.mask(sample.rows[[_is_daily(Prescription(**row)) for row in forms.to_pylist()]])
@@ -71,6 +70,17 @@ def find_doses(weights: Mapping[str, Weights], periods: Sequence[Period]) -> lis
         for period in periods if len(periods) > 1 else []:
             doses.append(Dose(own.grams.within(period.sample), own.share.within(period.sample), herb, period.dynasty))
     return [dose for dose in doses if len(dose.grams.rows) or len(dose.share.rows)]
+
+
+def find_conventions(sample: Sample) -> dict[str, Rows]:
+    """The rows that each row of measures.csv gave grams to, the most used first."""
+    weighed = (
+        sample.mentions.filter(pc.field("convention").is_valid())
+        .group_by("convention")
+        .aggregate([("row", "distinct")])
+    )
+    rows = {one["convention"]: np.sort(np.array(one["row_distinct"], np.intp)) for one in weighed.to_pylist()}
+    return dict(sorted(rows.items(), key=lambda item: (-len(item[1]), item[0])))
 
 
 def dated(periods: Sequence[Period]) -> list[Sample]:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from fangji.tasks.audit.shares import Count
@@ -23,6 +25,20 @@ class Sample:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @cached_property
+    def mentions(self) -> pa.Table:
+        """Of herbs, in the order in which they are written."""
+        mentions = self.collection.herb_mentions
+        return mentions.filter(pa.array(self.collection.mask(self.rows)[np.asarray(mentions["row"])]))
+
+    @cached_property
+    def compositions(self) -> dict[int, list[str]]:
+        """Each row's herbs, once each."""
+        found: dict[int, dict[str, None]] = {row: {} for row in self.rows.tolist()}
+        for row, herb in zip(self.mentions["row"].to_pylist(), self.mentions["herb"].to_pylist(), strict=True):
+            found[row][herb] = None
+        return {row: list(herbs) for row, herbs in found.items()}
 
     def count(self, herb: str) -> Count:
         """How many of how many prescriptions hold it."""
@@ -56,10 +72,3 @@ class Measured:
     def within(self, sample: Sample) -> "Measured":
         kept = sample.collection.mask(sample.rows)[self.rows]
         return Measured(self.rows[kept], self.values[kept])
-
-
-def herb_columns(collection: Collection, row: int) -> NDArray[np.int32]:
-    """One row's herbs, as places in `collection.herbs`. Far quicker than a slice of the matrix."""
-    matrix = collection.matrix
-    columns: NDArray[np.int32] = matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
-    return columns

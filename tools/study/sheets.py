@@ -5,10 +5,13 @@ from pathlib import Path
 
 from fangji.plumbing.messages import Message, translate
 from fangji.plumbing.workbooks import Formatted, write_workbook
+from fangji.tools.select.matching import Selected
+from fangji.tools.study.analysis import Study
 from fangji.tools.study.cells import Number, StudyTable, Style
 from fangji.tools.study.glosses import Glossary
 from fangji.tools.study.listing import list_prescriptions
 from fangji.tools.study.page import SECTIONS, Presentation
+from fangji.tools.study.sample import Sample
 
 Lines = Iterable[Sequence[object]]
 
@@ -17,16 +20,8 @@ def write_sheets(shown: Presentation, path: Path) -> None:
     study, words = shown.study, Glossary(shown.study.names, shown.language)
     tables = [shown.tables[key] for section in SECTIONS for key in section.tables if key in shown.tables]
     sheets: dict[str, Lines] = {table.title: _lines(table) for table in tables}
-    if len(study.sample):
-        sheets[Message("Selected prescriptions")] = list_prescriptions(study, study.selected, study.sample.rows, words)
-    if (comparison := study.comparison) and comparison.contrasts:
-        if len(comparison.first) < len(study.sample):
-            sheets[Message("Prescriptions of A")] = list_prescriptions(
-                study, study.selected, comparison.first.rows, words
-            )
-        sheets[Message("Prescriptions of B")] = list_prescriptions(
-            study, comparison.selected, comparison.second.rows, words
-        )
+    for title, selected, sample in _listed(study):
+        sheets[title] = list_prescriptions(study, selected, sample, words)
     sheets[Message("Notes and captions")] = _notes(shown, tables)
     sheets[Message("Methods")] = [[Message("Methods")], *([paragraph] for paragraph in shown.methods.split("\n\n"))]
 
@@ -37,6 +32,16 @@ def write_sheets(shown: Presentation, path: Path) -> None:
         translate(shown.language, title): ([*map(said, cells)] for cells in lines) for title, lines in sheets.items()
     }
     write_workbook(path, translated, fit=True)
+
+
+def _listed(study: Study) -> Iterator[tuple[str, Selected, Sample]]:
+    """The groups whose prescriptions get a sheet."""
+    if len(study.sample):
+        yield Message("Selected prescriptions"), study.selected, study.sample
+    if (comparison := study.comparison) and comparison.is_possible:
+        if len(comparison.first) < len(study.sample):
+            yield Message("Prescriptions of A"), study.selected, comparison.first
+        yield Message("Prescriptions of B"), comparison.selected, comparison.second
 
 
 def _lines(table: StudyTable) -> Iterator[list[object]]:
@@ -58,8 +63,8 @@ def _lines(table: StudyTable) -> Iterator[list[object]]:
 
 def _formatted(number: Number) -> Formatted:
     """As the page shows it. One that is shown as <0.001 keeps three digits of its own."""
-    if floor := number.style.floor(number.value):
-        return Formatted(float(f"{number.value * number.style.scale:.3g}"), f'"{floor}"')
+    if bound := number.style.beyond(number.value):
+        return Formatted(float(f"{number.value * number.style.scale:.3g}"), f'"{bound}"')
     return _rounded(number.value, number.style)
 
 

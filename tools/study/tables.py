@@ -11,7 +11,7 @@ from fangji.tools.study.cells import (
     COUNT,
     FREQUENCY,
     HERB,
-    HUNDREDTHS,
+    LIFT,
     TOO_FEW,
     Behind,
     Cell,
@@ -60,6 +60,7 @@ def tabulate(study: Study, language: str) -> dict[str, StudyTable]:
             "doses": period_tables.grams(study, words),
             "dosetests": period_tables.dose_tests(study, words),
             "weights": period_tables.weight_shares(study, words),
+            "measures": period_tables.measures(study),
         }
     if comparison := study.comparison:
         tables |= {
@@ -136,7 +137,7 @@ def _rules(study: Study, words: Glossary) -> StudyTable:
 
 
 def _lift(lift: float, resting_on: int, behind: Behind) -> Cell:
-    return Number(lift, behind, HUNDREDTHS) if resting_on >= FEWEST else TOO_FEW
+    return Number(lift, behind, LIFT) if resting_on >= FEWEST else TOO_FEW
 
 
 def _likenesses(formulas: NamedFormulas, herbs: Sequence[str], words: Glossary) -> str:
