@@ -1,7 +1,5 @@
 """What every request passes on its way in, and every answer on its way out."""
 
-import logging
-import traceback
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 
@@ -15,11 +13,14 @@ from fangji.plumbing.errors import mendable
 from fangji.plumbing.messages import Message
 from fangji.warehouse.changes import StaleChangeError
 from fangji.web.access import Access
+from fangji.web.failures import sentence_for
+from fangji.web.uploads import UPLOAD_PATH, upload_terms
 from fangji.web.visit import Visit
 
 MAX_BODY = 64 * 1024
 # A form takes up to twelve bytes for each character of a patient's text.
 _LARGER_BODIES = dict.fromkeys(("/suggest", "/check"), 192 * 1024)
+_FORM_AROUND_A_FILE = 4096
 SESSION_COOKIE = "fangji_session"
 OPEN_PATHS = ("/login", "/logout", "/visitor", "/health")
 
@@ -46,6 +47,8 @@ def limit_bodies(app: ASGIApp) -> ASGIApp:
 
 
 def _body_limit(scope: Scope) -> int:
+    if (scope.get("method"), scope.get("path")) == ("POST", UPLOAD_PATH):
+        return int(upload_terms(scope["app"].state.tools.workspace).megabytes * 2**20) + _FORM_AROUND_A_FILE
     return _LARGER_BODIES.get(scope.get("path", ""), MAX_BODY)
 
 
@@ -97,15 +100,12 @@ async def _answer(request: Request, handle: Handler) -> Response:
     except StaleChangeError as error:
         return Visit(request).problem(HTTPStatus.CONFLICT, str(error))
     except Exception as error:
-        if message := mendable(error):
-            return Visit(request).problem(HTTPStatus.BAD_REQUEST, message)
-        # An exception's own message may quote what the user typed, so only its kind and place are logged.
-        logging.getLogger("fangji.web").error(
-            "%s at\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
-        )
-        message = Message("Something went wrong in fangji. Try again; if it stays, report the server's log.")
-        return Visit(request).problem(HTTPStatus.INTERNAL_SERVER_ERROR, message)
+        status = HTTPStatus.BAD_REQUEST if mendable(error) else HTTPStatus.INTERNAL_SERVER_ERROR
+        return Visit(request).problem(status, sentence_for(error))
     if response.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
         message = Message("The request is over {size} KB: send less.", size=_body_limit(request.scope) // 1024)
+        if request.scope["path"] == UPLOAD_PATH:
+            size = upload_terms(request.app.state.tools.workspace).megabytes
+            message = Message("The file is over {size} MB: split it.", size=f"{size:g}")
         return Visit(request).problem(response.status_code, message)
     return response

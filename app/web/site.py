@@ -32,6 +32,7 @@ from fangji.web.pages import (
     study,
     suggest,
     triage,
+    upload,
     visitor,
 )
 from fangji.web.tools import Tools
@@ -65,6 +66,7 @@ def create_site(workspace: Workspace, access: Access) -> FastAPI:
         record,
         corpus,
         study,
+        upload,
         rate,
         hypertension,
         knowledge,

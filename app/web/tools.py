@@ -29,6 +29,7 @@ from fangji.warehouse.versions import current_version, has_current
 from fangji.warehouse.workspace import Workspace
 from fangji.web.learning import Learner
 from fangji.web.shelf import Shelf
+from fangji.web.uploads import Uploads
 
 SMALL = 5000  # records. Such a corpus opens so quickly that a request may as well wait for it
 WATCH_SECONDS = 1
@@ -72,6 +73,7 @@ class Tools:
         self.workspace, self.learner = workspace, Learner(workspace)
         self._corpora, self._suggesters = Shelf[Corpus](), Shelf[Suggester]()
         self._advisors, self._routers = Shelf[Advisor](), Shelf[Router]()
+        self.uploads = Uploads()
         self._small = True
 
     def corpus(self) -> Corpus:
@@ -103,6 +105,7 @@ class Tools:
 
         def watch() -> None:
             while not ended.wait(WATCH_SECONDS):
+                self.uploads.discard_idle()
                 with suppress(UserError, OSError):
                     self._refresh()
 

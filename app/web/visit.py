@@ -5,7 +5,7 @@ from http import HTTPStatus
 from typing import Annotated
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from fastapi import Depends, Request, Response
+from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 
 from fangji.plumbing.errors import UserError
@@ -15,6 +15,7 @@ from fangji.warehouse.changes import Change
 from fangji.warehouse.workspace import Workspace
 from fangji.web.templating import environment, for_workspace, link
 from fangji.web.tools import Tools
+from fangji.web.uploads import OWNER_COOKIE, Upload
 
 LANGUAGE_COOKIE, NAME_COOKIE = "fangji_language", "fangji_name"
 MAX_NAME = 40
@@ -43,6 +44,18 @@ class Visit:
         if name := tidy_name(given) or self.name:
             return name
         raise UserError(Message("Enter your name first."))
+
+    def upload(self, key: str) -> Upload:
+        if found := self.tools.uploads.find(key, self.request.cookies.get(OWNER_COOKIE, "")):
+            return found
+        gone = Message("The server no longer holds this table, or another browser sent it: upload it again.")
+        raise HTTPException(HTTPStatus.NOT_FOUND, gone)
+
+    def remember(self, response: Response, cookie: str, value: str, seconds: int | None) -> Response:
+        # The browser's own Origin tells of HTTPS even where a proxy does not.
+        is_https = self.request.url.scheme == "https" or self.request.headers.get("origin", "").startswith("https://")
+        response.set_cookie(cookie, value, seconds, secure=is_https, httponly=True)
+        return response
 
     def page(self, template: str, status: int = HTTPStatus.OK, /, **context: object) -> Response:
         url = self.request.url

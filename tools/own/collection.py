@@ -24,5 +24,5 @@ def collection_of(table: OwnTable) -> Collection:
         rows.append_column("fate", pa.repeat("", len(rows))),
         pa.Table.from_pylist(mentions, _MENTIONS),
         np.array(usable),
-        account=table.reading.account(),
+        account=[table.reading.describe()],
     )

@@ -16,12 +16,14 @@ from fangji.plumbing.messages import Message, translate
 from fangji.tools.browse.search import list_rows
 from fangji.tools.export.rows import choose_rows
 from fangji.tools.export.workbook import WORKBOOK, write_rows_workbook
+from fangji.tools.own.upload import ReadUpload
 from fangji.tools.select.collection import Collection, open_collection
 from fangji.tools.select.selection import Selection
 from fangji.tools.study.options import StudyOptions
 from fangji.tools.study.provenance import Provenance, provenance_of
 from fangji.warehouse.versions import Version, has_current, open_version
 from fangji.web import selection_form as form
+from fangji.web.uploads import upload_terms
 from fangji.web.visit import Visit, Visiting
 
 if TYPE_CHECKING:
@@ -40,6 +42,7 @@ class StudyQuery(form.Query):
     support: str = Field("", max_length=40)  # these two as typed, so that a refused one can be shown again
     confidence: str = Field("", max_length=40)
     version: str = ""  # that a page was made from, so that its numbers outlast a rebuild
+    upload: str = Field("", max_length=40)  # the key of an uploaded table, which is studied in place of the corpus
     cell: str = Field("steps.0.1", pattern=r"^[a-z]+\.[0-9]{1,7}\.[0-9]{1,3}$")
 
     def options(self) -> StudyOptions:
@@ -59,12 +62,28 @@ class Studied:
 
     collection: Collection
     provenance: Provenance
+    rulebook: Rulebook
     named_by: dict[str, str]  # the fields of a query that name it, which every later request of a page sends again
 
 
 def _studied(visit: Visit, query: StudyQuery) -> Studied:
-    version = _version(visit, query)
-    return Studied(open_collection(version), provenance_of(visit.workspace, version), {"version": version.id})
+    if query.upload:
+        read = read_upload(visit, query.upload)
+        return Studied(read.collection, Provenance(), read.rulebook, {"upload": query.upload})
+    version, rulebook = _version(visit, query), open_rulebook(visit.workspace.rules)
+    return Studied(open_collection(version), provenance_of(visit.workspace, version), rulebook, {"version": version.id})
+
+
+def read_upload(visit: Visit, key: str) -> ReadUpload:
+    if read := visit.upload(key).read:
+        return read
+    raise UserError(Message("This table has not been read yet: open it under “Your own table”."))
+
+
+def prepare(visit: Visit, key: str) -> None:
+    """Run the study of a whole upload, so that its page opens at once."""
+    query = StudyQuery.model_validate({"upload": key})
+    _study(visit, _studied(visit, query), query)
 
 
 @routes.get("")
@@ -118,7 +137,7 @@ def download(visit: Visiting, query: Asked) -> Response:
     with TemporaryDirectory() as scratch:
         shown = _study(visit, _studied(visit, query), query)
         write_study(shown.study, folder := Path(scratch, "study"), visit.language)
-        return _attachment(Path(shutil.make_archive(str(folder), "zip", folder)))
+        return attachment(Path(shutil.make_archive(str(folder), "zip", folder)))
 
 
 @routes.post("/export")
@@ -126,7 +145,7 @@ def export(visit: Visiting, query: Asked) -> Response:
     chosen = choose_rows(visit.workspace, _version(visit, query), query.selection())
     with TemporaryDirectory() as scratch:
         write_rows_workbook(chosen, Path(scratch), visit.language)
-        return _attachment(Path(scratch, WORKBOOK))
+        return attachment(Path(scratch, WORKBOOK))
 
 
 @routes.get("/study.css")
@@ -138,8 +157,8 @@ def style() -> Response:
 
 def _page(visit: Visit, query: StudyQuery, run: bool) -> Response:
     """A refused value comes back in its form, with all else that was chosen."""
-    if not has_current(visit.workspace):
-        return visit.page("unbuilt.html")
+    if not (query.upload or has_current(visit.workspace)):
+        return visit.page("unbuilt.html", upload_terms=upload_terms(visit.workspace))
     studied = _studied(visit, query)
     context = _context(visit, studied, query)
     try:
@@ -151,7 +170,11 @@ def _page(visit: Visit, query: StudyQuery, run: bool) -> Response:
 
 def _context(visit: Visit, studied: Studied, query: StudyQuery) -> dict[str, object]:
     context = form.selection_form(query, studied.collection, visit.language)
-    return context | {"named_by": studied.named_by, "defaults": StudyOptions()}
+    return context | {
+        "named_by": studied.named_by,
+        "defaults": StudyOptions(),
+        "upload_terms": upload_terms(visit.workspace),
+    }
 
 
 def _version(visit: Visit, query: StudyQuery) -> Version:
@@ -160,8 +183,7 @@ def _version(visit: Visit, query: StudyQuery) -> Version:
 
 def _study(visit: Visit, studied: Studied, query: StudyQuery) -> "Presentation":
     presented = studied.collection.remembering(_presented, STUDIES_KEPT)
-    rulebook = open_rulebook(visit.workspace.rules)
-    return presented(query.selection(), query.options(), rulebook, studied.provenance, visit.language)
+    return presented(query.selection(), query.options(), studied.rulebook, studied.provenance, visit.language)
 
 
 def _presented(
@@ -179,6 +201,6 @@ def _presented(
     return present(analyse(collection, selection, options, rulebook, provenance), language)
 
 
-def _attachment(path: Path) -> Response:
+def attachment(path: Path) -> Response:
     headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
     return Response(path.read_bytes(), headers=headers, media_type="application/octet-stream")

@@ -8,7 +8,8 @@ from fastapi import APIRouter, Form, Response
 
 from fangji.plumbing.messages import LANGUAGES
 from fangji.web.guards import SESSION_COOKIE
-from fangji.web.visit import LANGUAGE_COOKIE, NAME_COOKIE, Fields, Visit, Visiting, see, tidy_name
+from fangji.web.uploads import OWNER_COOKIE
+from fangji.web.visit import LANGUAGE_COOKIE, NAME_COOKIE, Fields, Visiting, see, tidy_name
 
 YEAR = 365 * 24 * 3600
 
@@ -29,14 +30,16 @@ def log_in(visit: Visiting, token: Annotated[str, Form()] = "", back: Annotated[
     if not access.is_token(token):
         return visit.page("login.html", HTTPStatus.UNAUTHORIZED, wrong=True, here=back)
     access.close_session(visit.request.cookies.get(SESSION_COOKIE, ""))
-    return _remember(visit, see(back), SESSION_COOKIE, access.open_session(), None)
+    return visit.remember(see(back), SESSION_COOKIE, access.open_session(), None)
 
 
 @routes.post("/logout")
 def log_out(visit: Visiting) -> Response:
     visit.request.app.state.access.close_session(visit.request.cookies.get(SESSION_COOKIE, ""))
+    for upload in visit.tools.uploads.of(visit.request.cookies.get(OWNER_COOKIE, "")):
+        visit.tools.uploads.discard(upload)
     response = see("/")
-    for cookie in (SESSION_COOKIE, NAME_COOKIE):
+    for cookie in (SESSION_COOKIE, NAME_COOKIE, OWNER_COOKIE):
         response.delete_cookie(cookie)
     response.headers["Clear-Site-Data"] = '"storage"'  # what was typed, in every tab
     return response
@@ -46,14 +49,7 @@ def log_out(visit: Visiting) -> Response:
 def remember(visit: Visiting, fields: Fields) -> Response:
     response = see(fields.get("back", "/"))
     if fields.get("language") in LANGUAGES:
-        _remember(visit, response, LANGUAGE_COOKIE, fields["language"], YEAR)
+        visit.remember(response, LANGUAGE_COOKIE, fields["language"], YEAR)
     if "visitor" in fields:
-        _remember(visit, response, NAME_COOKIE, quote(tidy_name(fields["visitor"]), safe=""), YEAR)
-    return response
-
-
-def _remember(visit: Visit, response: Response, cookie: str, value: str, seconds: int | None) -> Response:
-    # The browser's own Origin tells of HTTPS even where a proxy does not.
-    is_https = visit.request.url.scheme == "https" or visit.request.headers.get("origin", "").startswith("https://")
-    response.set_cookie(cookie, value, seconds, secure=is_https, httponly=True)
+        visit.remember(response, NAME_COOKIE, quote(tidy_name(fields["visitor"]), safe=""), YEAR)
     return response

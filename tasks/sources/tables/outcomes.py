@@ -58,7 +58,7 @@ def read_tables(
             else:
                 outcomes += outcomes_in(reading, found)
             if reading.columns:
-                described[reading.describe()] = None
+                described[reading.describe().removeprefix("Columns: ")] = None
         lines = list(described)[:DESCRIBED]
         if not needs_care:
             return TableOutcomes(outcomes, "\n".join(lines))

@@ -78,8 +78,9 @@ class TableReading:
             return [Message("Columns: {used}.", used=used), *self.notes]
         return [Message("Columns: {used}. Not used: {unused}.", used=used, unused=self.table.name(unused)), *self.notes]
 
-    def describe(self) -> str:
-        return " ".join(self.account()).removeprefix("Columns: ")
+    def describe(self) -> Message:
+        """The account as one paragraph."""
+        return reduce(lambda first, rest: Message("{first} {rest}", first=first, rest=rest), self.account())
 
 
 def read_prescriptions(file: Path, source: SourceOptions, rules: RuleSource = None) -> TableReading:

@@ -76,7 +76,10 @@ def test_normalize_reads_the_same_shapes_with_their_doses(tmp_path, name, amount
 
 def test_it_says_what_each_column_became():
     described = read_own(FILES / "wide_numbered.xlsx").describe()
-    assert described == "编号 → id; 主治 → indication; 药物1, 药物2, 药物3 → composition; 剂量1, 剂量2, 剂量3 → dose."
+    assert (
+        described
+        == "Columns: 编号 → id; 主治 → indication; 药物1, 药物2, 药物3 → composition; 剂量1, 剂量2, 剂量3 → dose."
+    )
 
 
 def test_a_source_needs_no_header_and_wrongly_named_columns_are_refused_with_the_cause(pairs):
