@@ -10,14 +10,12 @@ family's standard. Every other form is compared with that standard and never wit
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import geometric_mean, median
 
-from fangji.normalization_rules.registry import FAMILIES
-from fangji.normalization_rules.rule_tables import split_list
-from fangji.normalization_rules.rulebook import Rulebook
+from fangji.tasks.corpus.family_rules import FamilyRules
 from fangji.tasks.corpus.likeness import DISTINCTIVE_HERBS, Likeness
 from fangji.tasks.corpus.pairs import Pair, Weights
 
@@ -54,15 +52,7 @@ class _Form:
         return {herb: median(values) for herb, values in found.items()}
 
 
-def interchangeable(rulebook: Rulebook) -> dict[str, str]:
-    """One name for herbs that the books write for each other, as 桂枝 and 肉桂: each may take the other out."""
-    listed = {row["word"]: split_list(row["herbs"]) for row in rulebook.rows(FAMILIES)}
-    mutual = {word: [herb for herb in herbs if word in listed.get(herb, ())] for word, herbs in listed.items()}
-    # The widest name stands for the others: 芍药 for 白芍 and 赤芍.
-    return {word: max([word, *herbs], key=lambda herb: (len(mutual[herb]), herb)) for word, herbs in mutual.items()}
-
-
-def find_families(distinct: Sequence[Sequence[Pair]], likeness: Likeness, same_as: Mapping[str, str]) -> list[Family]:
+def find_families(distinct: Sequence[Sequence[Pair]], likeness: Likeness, rules: FamilyRules) -> list[Family]:
     """The family of each item of `distinct`, which is a row and its duplicates. `likeness` compares those rows.
 
     A visit is a use of a prescription and no witness to its text, so it is a family by itself.
@@ -70,17 +60,17 @@ def find_families(distinct: Sequence[Sequence[Pair]], likeness: Likeness, same_a
     forms: dict[tuple[str, frozenset[str]], _Form] = {}
     own = []
     for copies in distinct:
-        first, herbs = copies[0], frozenset(same_as.get(herb, herb) for herb in copies[0].herbs)
+        first, herbs = copies[0], rules.folded(copies[0].herbs)
         stands_alone = first.patient or (not first.name and len(herbs) < DISTINCTIVE_HERBS)
         form = forms.setdefault((first.id if stands_alone else first.name, herbs), _Form(first.name, herbs))
         form.pairs += copies
         own.append(form)
-    _link_variants(own, likeness)
+    _link_variants(own, likeness, rules)
 
     founders: defaultdict[frozenset[str], list[_Form]] = defaultdict(list)
     for form in sorted(forms.values(), key=_precedence):
         is_distinctive = len(form.herbs) >= DISTINCTIVE_HERBS and not form.pairs[0].patient
-        form.family = _family_to_join(form, founders[form.herbs] if is_distinctive else [])
+        form.family = _family_to_join(form, founders[form.herbs] if is_distinctive else [], rules)
         if form.family is None:
             form.family, form.is_standard = Family(form.herbs), True
             founders[form.herbs] += [form] * is_distinctive
@@ -95,7 +85,7 @@ def _precedence(form: _Form) -> tuple[bool, int, str]:
     return not form.name, -len(form.pairs), min(pair.anchor + pair.id for pair in form.pairs)
 
 
-def _link_variants(forms: Sequence[_Form], likeness: Likeness) -> None:
+def _link_variants(forms: Sequence[_Form], likeness: Likeness, rules: FamilyRules) -> None:
     """Tell each form which others it could be a variant of. `forms` has the form of each row."""
     left, right = likeness.likely_pairs(LOOSE_VARIANT_JACCARD)
     jaccard = likeness.jaccard(left, right)
@@ -106,22 +96,27 @@ def _link_variants(forms: Sequence[_Form], likeness: Likeness) -> None:
         if forms[one] is forms[other] or forms[one].pairs[0].patient or forms[other].pairs[0].patient:
             continue
         for form, standard in ((forms[one], forms[other]), (forms[other], forms[one])):
-            if _is_variant(form, standard, share, named, worded):
+            if _is_variant(form, standard, share, named, worded, rules):
                 form.close[standard] = named, share
 
 
-def _is_variant(form: _Form, standard: _Form, jaccard: float, same_name: bool, same_text: bool) -> bool:
+def _is_variant(
+    form: _Form, standard: _Form, jaccard: float, same_name: bool, same_text: bool, rules: FamilyRules
+) -> bool:
     if len(form.herbs & standard.herbs) < DISTINCTIVE_HERBS:
         return jaccard == 1 and same_text
     is_attested = len(standard.pairs) >= WELL_ATTESTED
     if same_name:
-        return jaccard >= VARIANT_JACCARD or same_text or is_attested
+        if jaccard >= VARIANT_JACCARD:
+            return True
+        # Many prescriptions are called 麻黄汤, and one that has 乌梅 for 桂枝 is another of them.
+        return same_text or (is_attested and not rules.exchanges_strangers(form.herbs, standard.herbs))
     # Another name for other herbs is another prescription, unless one book has copied another and renamed it.
     is_own_name = bool(form.name) and (is_attested or len(form.pairs) >= WELL_ATTESTED)
     return jaccard >= VARIANT_JACCARD and form.herbs != standard.herbs and not is_own_name
 
 
-def _family_to_join(form: _Form, founders: Sequence[_Form]) -> Family | None:
+def _family_to_join(form: _Form, founders: Sequence[_Form], rules: FamilyRules) -> Family | None:
     """`founders` have its very herbs. A namesake's family comes first, then theirs, then one with its text."""
     # 地黄丸 with all eight herbs of 八味丸 is no variant of the 地黄丸 with six.
     has_known_herbs = any(len(founder.pairs) >= WELL_ATTESTED for founder in founders)
@@ -131,6 +126,8 @@ def _family_to_join(form: _Form, founders: Sequence[_Form]) -> Family | None:
     if closest and closest.name == form.name and len(form.pairs) < WELL_ATTESTED:
         return closest.family
     for founder in founders:
+        if rules.tells_of_a_change(form.name) and not rules.tells_of_a_change(founder.name):
+            continue
         if not form.name or not reweighed(founder.proportions, form.proportions):
             return founder.family
     return closest.family if closest else None
@@ -146,7 +143,7 @@ def reweighed(before: Weights, after: Weights) -> dict[str, float]:
     return {herb: change for herb, change in changes.items() if round(max(change, 1 / change), 2) >= REWEIGHED}
 
 
-def compare_rows(distinct: Sequence[Sequence[Pair]], same_as: Mapping[str, str]) -> Likeness:
+def compare_rows(distinct: Sequence[Sequence[Pair]], rules: FamilyRules) -> Likeness:
     firsts = [copies[0] for copies in distinct]
-    herbs = [[same_as.get(herb, herb) for herb in pair.herbs] for pair in firsts]
+    herbs = [sorted(rules.folded(pair.herbs)) for pair in firsts]
     return Likeness([pair.name for pair in firsts], [pair.symptoms for pair in firsts], herbs)

@@ -9,7 +9,8 @@ import numpy as np
 from fangji.normalization_rules.rulebook import Rulebook
 from fangji.plumbing.digest import digest
 from fangji.tasks.corpus.copies import textbook_copies
-from fangji.tasks.corpus.families import Family, compare_rows, find_families, interchangeable
+from fangji.tasks.corpus.families import Family, compare_rows, find_families
+from fangji.tasks.corpus.family_rules import FamilyRules
 from fangji.tasks.corpus.likeness import DISTINCTIVE_HERBS
 from fangji.tasks.corpus.options import SplitOptions
 from fangji.tasks.corpus.pairs import Pair, merge_duplicates
@@ -33,15 +34,15 @@ def split_pairs(
     private: Collection[str] = (),
 ) -> Splits:
     """`sets` are the rows that are only scored, by the name of their split. They stay whole."""
-    reasons, same_as = _copies_of_sets(corpus, sets), interchangeable(rulebook)
+    reasons, rules = _copies_of_sets(corpus, sets), FamilyRules(rulebook)
     splits = Splits(withheld=[(corpus[index], reason) for index, reason in sorted(reasons.items())])
     if distinct := merge_duplicates([pair for index, pair in enumerate(corpus) if index not in reasons], private):
-        _draw_corpus(distinct, same_as, options, splits)
+        _draw_corpus(distinct, rules, options, splits)
     for rows in splits.rows.values():
         rows.sort(key=lambda row: row[0].id)
     for name, items in sets.items():
         alone = [[item] for item in items]
-        families = find_families(alone, compare_rows(alone, same_as), same_as) if items else []
+        families = find_families(alone, compare_rows(alone, rules), rules) if items else []
         splits.rows[name] = list(zip(items, _group_ids(alone, families), strict=True))
         splits.families += families
     return splits
@@ -59,16 +60,14 @@ def _copies_of_sets(corpus: Sequence[Pair], sets: Mapping[str, Sequence[Pair]]) 
     return reasons
 
 
-def _draw_corpus(
-    distinct: Sequence[Sequence[Pair]], same_as: Mapping[str, str], options: SplitOptions, splits: Splits
-) -> None:
+def _draw_corpus(distinct: Sequence[Sequence[Pair]], rules: FamilyRules, options: SplitOptions, splits: Splits) -> None:
     """Draw whole groups, and then take out of train what is too like a scored row.
 
     A model that names an herb which the labels lack is marked wrong, so dev and test take only complete pairs. An
     incomplete pair that is drawn for them cannot go to train either, where it would give its family away.
     """
-    pairs, likeness = [copies[0] for copies in distinct], compare_rows(distinct, same_as)
-    families = find_families(distinct, likeness, same_as)
+    pairs, likeness = [copies[0] for copies in distinct], compare_rows(distinct, rules)
+    families = find_families(distinct, likeness, rules)
     groups = _group_ids(distinct, families)
     if options.split == "random":
         homes = [_draw(pair.patient or pair.anchor, options) for pair in pairs]

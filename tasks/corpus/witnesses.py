@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from fangji.normalization_rules.records.rules import load_record_rules
 from fangji.normalization_rules.rulebook import Rulebook, open_rulebook
-from fangji.tasks.corpus.families import Family, compare_rows, find_families, interchangeable
+from fangji.tasks.corpus.families import Family, compare_rows, find_families
+from fangji.tasks.corpus.family_rules import FamilyRules
 from fangji.tasks.corpus.pairs import Pair
 from fangji.warehouse.schemas import FAMILIES
 from fangji.warehouse.versions import Version
@@ -47,6 +48,6 @@ def read_witnesses(version: Version) -> pa.Table:
         distinct[key] = [Pair(key, "", row["name"] or "", row["symptoms"], herbs, patient=patients[key] or "")]
     for row in version.table("duplicates").to_pylist():
         distinct[row["kept_id"]].append(Pair(row["id"], "", "", "", ()))
-    rows, same_as = list(distinct.values()), interchangeable(rulebook)
-    families = find_families(rows, compare_rows(rows, same_as), same_as) if rows else []
+    rows, rules = list(distinct.values()), FamilyRules(rulebook)
+    families = find_families(rows, compare_rows(rows, rules), rules) if rows else []
     return witness_table(families, prescriptions, rulebook)

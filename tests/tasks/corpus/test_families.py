@@ -5,7 +5,8 @@ import pytest
 
 from fangji.normalization_rules.rulebook import open_rulebook
 from fangji.plumbing.digest import digest
-from fangji.tasks.corpus.families import compare_rows, find_families, interchangeable, reweighed
+from fangji.tasks.corpus.families import compare_rows, find_families, reweighed
+from fangji.tasks.corpus.family_rules import FamilyRules
 from fangji.tasks.corpus.pairs import Pair
 from fangji.tasks.corpus.witnesses import witness_table
 
@@ -35,8 +36,8 @@ FAMOUS = {
 
 
 def families(rows):
-    distinct, same_as = [[one] for one in rows], interchangeable(RULES)
-    return find_families(distinct, compare_rows(distinct, same_as), same_as)
+    distinct, rules = [[one] for one in rows], FamilyRules(RULES)
+    return find_families(distinct, compare_rows(distinct, rules), rules)
 
 
 @pytest.mark.parametrize(
@@ -49,6 +50,8 @@ def families(rows):
         (row("四物汤", "桔梗 紫菀 甘草 麦冬"), None),
         (row("四物汤", FOUR, patient="someone"), None),
         (row("黄芩四物汤", FOUR + " 黄芩"), None),
+        (row("四物汤", "当归 川芎 白芍 乌梅", "久痢不止"), None),
+        (row("四物加桂汤", FOUR), None),
         (row("佛手散", "当归 川芎"), None),
         (row("地黄丸", SIX + " 附子 肉桂"), "八味丸"),
         (row("阳旦汤", "肉桂 白芍 甘草 生姜", weights=(9, 9, 6, 9)), "桂枝汤"),
