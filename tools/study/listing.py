@@ -39,7 +39,7 @@ def list_prescriptions(study: Study, selected: Selected, sample: Sample, words: 
     dates = list(zip(collection.family_dynasty.take(rows).to_pylist(), columns["dynasty"], strict=True))
     columns["dynasty"] = [words.term(first) if first else "" for first, _ in dates]
     columns["later"] = [words.term(str(own)) if own and own != first else "" for first, own in dates]
-    columns["herbs"] = ["、".join(herbs) for herbs in sample.compositions.values()]
+    columns["herbs"] = [*_compositions(sample)]
     columns["locator"] = [locator_in(words.language, str(place or "")) for place in columns["locator"]]
     wordings = _wordings(selected)
     columns["wording"] = ["、".join(wordings[row]) for row in rows.tolist()]
@@ -54,6 +54,13 @@ def list_prescriptions(study: Study, selected: Selected, sample: Sample, words: 
     filled = [name for name in _TITLES if any(columns.get(name, ()))]
     yield [_TITLES[name] for name in filled]
     yield from zip(*(columns[name] for name in filled), strict=True)
+
+
+def _compositions(sample: Sample) -> Iterator[str]:
+    """Each prescription's herbs, once each."""
+    listed = sample.mentions.group_by("row", use_threads=False).aggregate([("herb", "list")])  # threads lose the order
+    herbs = dict(zip(listed["row"].to_pylist(), listed["herb_list"].to_pylist(), strict=True))
+    return ("、".join(dict.fromkeys(herbs.get(row, ()))) for row in sample.rows.tolist())
 
 
 def _wordings(selected: Selected) -> defaultdict[int, dict[str, None]]:

@@ -37,8 +37,9 @@ def find_books(sample: Sample) -> Iterator[Book]:
     dynasties = np.asarray(collection.rows["dynasty"].take(sample.rows).fill_null(""))
     for title, rows in split_by(collection, sample.rows, "origin").items():
         dates = Counter(dynasties[np.searchsorted(sample.rows, rows)])
-        herbs = Counter(herb for row in rows.tolist() for herb in sample.compositions[row])
-        commonest = [(herb, count) for herb, count in herbs.most_common(COMMONEST) if count > 1]
+        counts = np.bincount(collection.matrix[rows].indices)
+        leading = np.argsort(-counts, kind="stable")[:COMMONEST]
+        commonest = [(collection.herbs[column], int(counts[column])) for column in leading if counts[column] > 1]
         yield Book(title, dates.most_common(1)[0][0] if title else "", rows, commonest)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -26,19 +25,11 @@ class Sample:
     def __len__(self) -> int:
         return len(self.rows)
 
-    @cached_property
+    @property
     def mentions(self) -> pa.Table:
         """Of herbs, in the order in which they are written."""
         mentions = self.collection.herb_mentions
         return mentions.filter(pa.array(self.collection.mask(self.rows)[np.asarray(mentions["row"])]))
-
-    @cached_property
-    def compositions(self) -> dict[int, list[str]]:
-        """Each row's herbs, once each."""
-        found: dict[int, dict[str, None]] = {row: {} for row in self.rows.tolist()}
-        for row, herb in zip(self.mentions["row"].to_pylist(), self.mentions["herb"].to_pylist(), strict=True):
-            found[row][herb] = None
-        return {row: list(herbs) for row, herbs in found.items()}
 
     def count(self, herb: str) -> Count:
         """How many of how many prescriptions hold it."""
