@@ -139,7 +139,8 @@ def heat_map(
     mesh = axes.pcolormesh(range(len(columns)), range(len(labels)), percents, cmap="BuGn", vmin=0, edgecolors="white")
     for (row, column), percent in np.ndenumerate(percents):
         colour = "white" if percent > 0.6 * percents.max() else INK
-        text = f"{percent:.0f}\n({cells[row][column].hits:,})"
+        rounded = "<1" if 0 < percent <= 0.5 else f"{percent:.0f}"
+        text = f"{rounded}\n({cells[row][column].hits:,})"
         axes.text(column, row, text, ha="center", va="center", size=7, linespacing=1, color=colour)
     angle, anchor = (45, "right") if slanted else (0, "center")
     axes.set_xticks(range(len(columns)), columns, size=_SMALL, rotation=angle, ha=anchor, rotation_mode="anchor")

@@ -10,6 +10,8 @@ from matplotlib.figure import Figure
 from fangji.normalization_rules.records.properties import FLAVOURS, MERIDIANS, NATURES
 from fangji.plumbing.messages import Message, translate
 from fangji.tasks.audit.shares import FEWEST, Count
+from fangji.tools.select.matching import Selected
+from fangji.tools.select.selection import Selection
 from fangji.tools.study import charts, networks
 from fangji.tools.study.analysis import Study
 from fangji.tools.study.cells import FREQUENCY
@@ -19,6 +21,7 @@ from fangji.tools.study.drawing import render
 from fangji.tools.study.estimates import difference, median, share
 from fangji.tools.study.frequencies import FALSE_DISCOVERIES, count_property
 from fangji.tools.study.glosses import Glossary
+from fangji.tools.study.sample import Sample
 from fangji.tools.study.tables import PROPERTY_TITLES
 
 BARS = 20
@@ -103,15 +106,10 @@ class _Planner:
         shown = sorted(differences, key=lambda tested: -differences[tested].value)
         if not shown:
             return
-        groups = [
-            Message(
-                "{name} (n = {count}): {conditions}",
-                name=name,
-                conditions=self._words.conditions(selection) or Message("All records"),
-                count=f"{len(sample):,}",
-            )
-            for name, selection, sample in (("A", self._study.selection, first), ("B", comparison.against, second))
-        ]
+        groups = (
+            self._group("A", self._study.selection, first, self._study.selected),
+            self._group("B", comparison.against, second, comparison.selected),
+        )
         words = charts.ForestWords(
             measure=self._say(Message("Difference in frequency, A − B (percentage points), with 95% CI")),
             counts=self._say(Message("In A / in B")),
@@ -131,6 +129,16 @@ class _Planner:
             words,
         )
         yield "comparison", caption, draw
+
+    def _group(self, name: str, selection: Selection, compared: Sample, selected: Selected) -> Message:
+        conditions = self._words.conditions(selection) or Message("All records")
+        if shared := len(selected.rows) - len(compared):
+            conditions = Message(
+                "{conditions}, less {count} that meet both", conditions=conditions, count=f"{shared:,}"
+            )
+        return Message(
+            "{name} (n = {count}): {conditions}", name=name, conditions=conditions, count=f"{len(compared):,}"
+        )
 
     def _property(self, column: str) -> Iterator[Plan]:
         counts = count_property(self._sample, self._study.properties, column)

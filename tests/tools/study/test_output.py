@@ -97,10 +97,10 @@ def test_an_english_comparison_has_its_sheets_and_its_figure(table, tmp_path):
     assert "No prescription met both selections." in book["Methods"]["A3"].value
 
 
-def test_a_page_waits_for_no_png(table):
-    assert not any(
-        figure.png for figure in present(study_table(table, options=StudyOptions(top=2)), "en").figures.values()
-    )
+def test_a_page_waits_for_no_png_and_typed_words_stay_out_of_its_figures(table):
+    found = study_table(table, Selection(symptom=f"失眠|-->{SCRIPT}"), StudyOptions(top=2, against="symptom:头痛"))
+    figures = present(found, "en").figures
+    assert "script" not in figures["comparison"].svg and not any(figure.png for figure in figures.values())
 
 
 def test_too_few_prescriptions_give_counts_and_no_other_figure(corpus):
