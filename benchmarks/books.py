@@ -1,15 +1,12 @@
-"""How well a workspace's books were read: by book, against their own counts, and for leaks."""
+"""How well a workspace's books were read: by book, and against their own counts."""
 
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import typer
 
 from fangji.plumbing.terminal import print_table
-from fangji.tasks.corpus.likeness import ALIKE_HERBS_JACCARD, Likeness
-from fangji.tasks.corpus.sets import herb_sets
 from fangji.warehouse.versions import Version, current_version
 from fangji.warehouse.workspace import Workspace
 
@@ -55,25 +52,11 @@ def against_counts(rows: pd.DataFrame) -> None:
     print(f"{(rows.mentions[counts.index] == counts).mean():.1%} of {len(counts):,} kept records meet their count.")
 
 
-def leaks(version: Version) -> None:
-    test, train = (version.table(split, ["name", "symptoms", "herbs"]).to_pydict() for split in ("test", "train"))
-    names, texts, herbs = (test[column] + train[column] for column in test)
-    finder, sets, count, leaked = Likeness(names, texts, herbs), herb_sets(herbs), len(test["name"]), 0
-    learned = sets.matrix[count:].T.tocsr()
-    for start in range(0, count, 200):
-        shared = (sets.matrix[start : min(start + 200, count)] @ learned).tocoo()
-        left, right = shared.row + start, shared.col + count
-        close = shared.data >= ALIKE_HERBS_JACCARD * (sets.sizes[left] + sets.sizes[right] - shared.data)
-        leaked += len(np.unique(left[close][finder.near_duplicates(left[close], right[close])]))
-    print(f"{leaked} of {count:,} test rows ({leaked / count:.2%}) have a near-duplicate in train.")
-
-
 def main(workspace: Path) -> None:
     version = current_version(Workspace(workspace))
     if len(rows := book_rows(version)):
         by_book(version, rows)
         against_counts(rows)
-    leaks(version)
     origins = version.table("prescriptions", ["origin", "dynasty"]).to_pandas().query("origin != ''")
     print(f"{(origins.dynasty != '').mean():.1%} of the {len(origins):,} rows with an origin have a dynasty.")
 

@@ -9,6 +9,7 @@ import pytest
 from fangji import Selection, export_corpus, study_corpus
 from fangji.tasks.train.options import TrainOptions
 from fangji.tasks.train.run import train_model
+from fangji.tools.browse.lineage import lineage
 from fangji.warehouse import schemas
 from fangji.warehouse.store import FORMAT
 from fangji.warehouse.verifying import find_damage
@@ -30,6 +31,12 @@ def test_its_tables_are_whole_and_have_todays_columns(stored):
         table = version.table(split)
         assert table.schema == schemas.SPLIT
         assert table["complete"].null_count == (table.num_rows if version.manifest.format < 3 else 0)
+
+
+def test_each_pair_has_a_history(stored):
+    version = current_version(stored)
+    for key in version.table("train")["id"].to_pylist()[:5]:
+        assert key in [witness.record.id for witness in lineage(version, key).witnesses]
 
 
 def test_it_trains(stored):

@@ -21,6 +21,7 @@ from fangji.tools.annotate import diff, reach
 from fangji.tools.annotate.phrases import PhraseQueue
 from fangji.tools.annotate.queue import Queue
 from fangji.tools.annotate.todo import describe_name
+from fangji.tools.browse import lineage
 from fangji.tools.loaded import load_version
 from fangji.tools.select.collection import open_collection
 from fangji.tools.suggest.suggester import Suggester
@@ -60,7 +61,7 @@ class Corpus:
 
     def _warm_up(self) -> None:
         loaded = load_version(self.version)
-        for make in (*reach.INDEXES, diff.rows_by_name):
+        for make in (*reach.INDEXES, diff.rows_by_name, *lineage.INDEXES):
             loaded.derived(make)
         with suppress(UserError):
             for queue in (Queue(self._workspace, self.version), PhraseQueue(self._workspace, self.version)):

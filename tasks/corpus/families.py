@@ -89,7 +89,8 @@ def _link_variants(forms: Sequence[_Form], likeness: Likeness, rules: FamilyRule
     """Tell each form which others it could be a variant of. `forms` has the form of each row."""
     left, right = likeness.likely_pairs(LOOSE_VARIANT_JACCARD)
     jaccard = likeness.jaccard(left, right)
-    left, right, jaccard = (part[jaccard >= LOOSE_VARIANT_JACCARD] for part in (left, right, jaccard))
+    is_close = jaccard >= LOOSE_VARIANT_JACCARD
+    left, right, jaccard = left[is_close], right[is_close], jaccard[is_close]
     same_name, same_text = likeness.same_name(left, right), likeness.same_text(left, right)
     links = (part[same_name | same_text].tolist() for part in (left, right, jaccard, same_name, same_text))
     for one, other, share, named, worded in zip(*links, strict=True):

@@ -25,7 +25,9 @@ def witness_table(families: Iterable[Family], prescriptions: pa.Table, rulebook:
     date_of = cache(load_record_rules(rulebook).books.date)
     dates: dict[str, tuple[str, int | None, bool]] = {}
     for key, book, dynasty, year in zip(*prescriptions.select(DATING_COLUMNS).to_pydict().values(), strict=True):
-        dates[key] = (*(date_of(book) if any(date_of(book)) else (dynasty, year)), bool(book))
+        if any(date_of(book)):
+            dynasty, year = date_of(book)
+        dates[key] = dynasty, year, bool(book)
 
     def age(pair: Pair) -> tuple[float, bool, bool, str]:
         _, year, is_in_book = dates[pair.id]

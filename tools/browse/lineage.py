@@ -62,6 +62,9 @@ def _first_herbs(loaded: LoadedVersion) -> pa.Table:
     return herbs.join(herbs.group_by("prescription_id").aggregate([("herb", "count")]), "prescription_id")
 
 
+INDEXES = (_family_sizes, _first_herbs)  # worth making before the first page is asked for
+
+
 def _kin(loaded: LoadedVersion, earliest: str) -> list[str]:
     """Families that share half of their herbs with this one itself, the best attested first."""
     herbs, sizes = loaded.derived(_first_herbs), loaded.derived(_family_sizes)

@@ -45,6 +45,7 @@ def rewrite_version(version: Version, subject: Subject, ids: Collection[str]) ->
         tables[name] = table
     if not tables["records"].num_rows:
         return Rewritten(None, {})
+    _rename_families(tables)
     _drop_quotations(tables, version.manifest, subject.sources)
     home = version.folder.parents[1]
     with TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=home) as scratch:
@@ -82,6 +83,13 @@ def _promote_duplicates(tables: Tables, manifest: Manifest, ids: Collection[str]
     relabelled = pa.Table.from_pylist([row | {"reason": NEAR_TEST} for row in rejects], tables["rejects"].schema)
     tables["rejects"] = pa.concat_tables([tables["rejects"].filter(~among("id", own)), relabelled])
     return heirs
+
+
+def _rename_families(tables: Tables) -> None:
+    """A family is named by its earliest witness, which may be gone. Its rows are stored earliest first."""
+    if (families := tables.get("families")) is not None and "family_id" in families.column_names:
+        firsts = families["id"].take(pc.index_in(families["family_id"], families["family_id"]))
+        tables["families"] = families.set_column(1, "family_id", firsts)
 
 
 def _drop_quotations(tables: Tables, manifest: Manifest, sources: Collection[str]) -> None:
