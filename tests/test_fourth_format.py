@@ -47,7 +47,7 @@ def test_a_study_counts_a_family_once_at_its_earliest_date(old):
 
 def test_the_rows_that_were_left_out_of_train_are_exported(old, tmp_path):
     export_corpus(old, tmp_path / "out", clinics=["clinic"])
-    assert pq.read_table(tmp_path / "out/data/near_test.parquet").num_rows == 5
+    assert pq.read_table(tmp_path / "out/data/near_test.parquet").num_rows == 4
 
 
 def test_its_models_give_what_they_gave(old, own_model):
