@@ -1,5 +1,6 @@
 """A figure as SVG or PNG. Its letters come from a bundled font, so that it needs no font to be drawn or read."""
 
+import gc
 import io
 import re
 import threading
@@ -31,6 +32,9 @@ def render(name: str, draw: Callable[[], Figure], png: bool) -> tuple[str, bytes
         if png:
             # Flat colours pack well as runs, which is far quicker than the default.
             figure.savefig(picture, format="png", dpi=DPI, pil_kwargs={"compress_type": zlib.Z_RLE})
+            # A figure is full of cycles, which would keep its 15 MB of pixels until the next collection.
+            del figure
+            gc.collect(1)
     svg = text.getvalue()
     # A page holds several figures, so their ids must differ; and the workbench allows no style element.
     svg = re.sub(r"<style.*?</style>|<!--.*?-->", "", svg[svg.index("<svg") :], flags=re.DOTALL)
