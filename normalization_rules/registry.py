@@ -220,7 +220,7 @@ TABLE_WORDS = TableSpec(
     "table_words", LAYOUTS, "A word by which a table's cells and columns are known", ("word", "kind"),
     qualifiers=("kind",), required=("kind",),
     choices={"kind": (
-        "empty", "present", "absent", "cross", "total", "visit", "unit", "part", "formula-end",
+        "empty", "ditto", "present", "absent", "cross", "total", "visit", "unit", "part", "formula-end",
         "heads-prescription", "heads-id", "heads-row-number", "heads-patient", "heads-visit", "heads-herb",
         "heads-dose", "heads-quantity", "heads-unit", "heads-processing", "heads-other",
     )},

@@ -18,7 +18,8 @@ from fangji.normalization_rules.symptoms.findings import load_findings
 
 OPENING = 400  # characters of a cell, which are enough to tell what it is
 LONGEST_WORD = 16  # characters of a mark, a unit, a dose or a formula's name
-NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:[eE][+-]?\d{1,2})?")
+NUMBER = re.compile(r"\d+(?:[.,．]\d+)?(?:[eE][+-]?\d{1,2})?")
+_ZERO = re.compile(r"[0０]+(?:[.,．][0０]*)?(?:[eE][+-]?\d+|[g克])?")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH_NAME = f"(?P<month>{'|'.join(_MONTHS)})"
 _DATES = [
@@ -111,7 +112,7 @@ class Cells:
 
     def is_absent(self, text: str) -> bool:
         """Whether a cell says that there is no herb or dose here."""
-        return not text.strip("0.,") or self.is_word("absent", text)
+        return not text or self.is_word("absent", text) or bool(_ZERO.fullmatch(text))
 
     def is_unit(self, text: str) -> bool:
         return len(text) <= LONGEST_WORD and self.names.fold(text) in self._units

@@ -12,7 +12,7 @@ from fangji.tasks.sources.tables.table import Column, FileRow, FileTable, Unclea
 MOSTLY = 0.6
 _SCIENTIFIC = re.compile(r"\d+(\.\d+)?[eE][+-]?\d{1,2}")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d\d?(?!\d))")
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_THOUSANDS = re.compile(r"(?<=\d)[,\s](?=\d{3}(?!\d))")
 _FRACTION = re.compile(r"([1-9])/([2-9])")
 _DAY_NUMBER = re.compile(r"4[0-9]{4}(?:\.0)?")  # how a spreadsheet stores a date of 2009 to 2036
 

@@ -5,12 +5,13 @@ name. With no such header, it is a column whose cells behave so. An herb that co
 coarse, as a case's number is for two visits.
 """
 
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, groupby, pairwise
 
-from fangji.normalization_rules.records.cells import Kind, date_in
+from fangji.normalization_rules.records.cells import Cells, Kind, date_in
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
 from fangji.tasks.sources.tables.doses import MOSTLY
@@ -54,11 +55,11 @@ class _Keys:
             for column in layout.columns
             if column.label not in shape.roles and layout.chosen.get(column.label) != "unused" and any(column.texts)
         ]
-        self._values = {column: _filled_down(column) for column in self._candidates}
+        self._values = {column: _filled_down(column, layout.cells) for column in self._candidates}
 
     def gather(self, by: Column | None) -> Grouping:
         if by:
-            self._values.setdefault(by, _filled_down(by))
+            self._values.setdefault(by, _filled_down(by, self._layout.cells))
             keys = [by, *(column for column in self._steady() if column is not by and self._is_visit(column))]
         else:
             keys = self._headed_keys() or self._unheaded_keys()
@@ -219,11 +220,16 @@ class _Keys:
         )
 
 
-def _filled_down(column: Column) -> list[str]:
-    """A value that is typed once stands for the rows under it. Of a time, only the day counts."""
-    days = {text: str(date) for text in set(column.texts) if ":" in text and (date := date_in(text))}
+def _filled_down(column: Column, cells: Cells) -> list[str]:
+    """A value that is typed once stands for the rows under it."""
+    plain = {text: "" if cells.is_word("ditto", text) else _plain(text) for text in set(column.texts)}
     values, latest = [], ""
     for text in column.texts:
-        latest = days.get(text, text) or latest
+        latest = plain[text] or latest
         values.append(latest)
     return values
+
+
+def _plain(text: str) -> str:
+    """What all ways to write one value share. Of a time, only the day counts."""
+    return unicodedata.normalize("NFKC", str(date_in(text) or text)).casefold().removesuffix(".0")

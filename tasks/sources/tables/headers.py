@@ -100,8 +100,10 @@ class _HeaderSearch:
         below = [cells for cells in spread(self._grid[index + 1 :], 40) if any(cells)]
         under = [(row[place], cells[place] if place < len(cells) else "") for cells in below for place in places]
         filled = [(head, text) for head, text in under if text]
-        if len(places) < 2 or not filled:
+        if len(places) < 2:
             return False
+        if not filled:
+            return any(self._cells.is_word("heads-id", text) or self._is_label(text) for text in row)
         if all(head == text for head, text in filled):
             return any(not text and after for cells in below for text, after in pairwise(cells[places[0] :]))
         return sum(self._holds_herbs(text) for _, text in filled) <= len(filled) / 10

@@ -23,9 +23,12 @@ def holds_herbs(column: Column, least: float = HERBAL) -> bool:
     return column.share(Kind.HERB, Kind.HERBS) >= least and not column.herb
 
 
-def is_single(column: Column) -> bool:
-    """Whether each cell names one drug."""
-    return column.share(Kind.HERBS) <= 0.05 and column.share(Kind.FORMULA) < 0.5
+def is_single(column: Column, exceptions: float = 0.05) -> bool:
+    """Whether each cell names one drug, but for this share of them."""
+    if column.share(Kind.FORMULA) >= 0.5:
+        return False
+    lists = [text for text in column.sample if (cell := column.cell(text)).kind is Kind.HERBS and len(cell.herbs) > 1]
+    return len(lists) <= exceptions * len(column.sample)
 
 
 def stem(column: Column) -> str:

@@ -26,7 +26,7 @@ class Slot(NamedTuple):
 
 
 def read_lists(layout: Layout, columns: list[Column]) -> Shape:
-    if len(columns) == 1 and not is_single(columns[0]):
+    if len(columns) == 1 and not _has_one_herb_a_row(layout, columns[0]):
         return _read_one_list(layout, columns[0])
     slots, doses = _slots(layout, columns), DoseReader(layout.table, layout.cells)
     below = _doses_below(layout, columns)
@@ -48,6 +48,13 @@ def read_lists(layout: Layout, columns: list[Column]) -> Shape:
     notes = [Message("The doses stand in the row under their herbs.")] if below else []
     single = columns[0] if len(columns) == 1 else None
     return Shape(roles, parts, [*notes, *doses.notes()], single, continued=continued)
+
+
+def _has_one_herb_a_row(layout: Layout, herbs: Column) -> bool:
+    """Where the rows share their ids, it does so though some of them name two: 龙骨、牡蛎."""
+    ids = [column for column in layout.columns if column.heads in ("prescription", "id") and any(column.texts)]
+    are_shared = any(3 * len(set(column.texts)) <= len(column.texts) for column in ids)
+    return is_single(herbs, 0.3) if are_shared else is_single(herbs)
 
 
 def _unit_of(dose: Column | None, cells: Cells) -> str:

@@ -1,5 +1,6 @@
 """Tables with a column for each herb, over marks or doses."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -87,7 +88,7 @@ def _drop_unlabelled_totals(layout: Layout, columns: Sequence[Column]) -> bool:
         counts.append(sum(not layout.cells.is_absent(text) for text in column.texts[:-1]))
         last.append(total)
     row, first = layout.rows[-1], layout.columns[0]
-    has_an_id = first not in columns and any(map(str.isdecimal, first.texts[-1]))
+    has_an_id = first not in columns and bool(re.fullmatch(r"[\w-]*\d[\w.-]*", first.texts[-1]))
     if last not in (sums, counts) or min(max(counts), max(last)) < 2 or has_an_id:
         return False
     row.fault, row.raw = TOTAL_ROW, as_json(row.cells)
@@ -95,7 +96,7 @@ def _drop_unlabelled_totals(layout: Layout, columns: Sequence[Column]) -> bool:
 
 
 def _number(text: str) -> float:
-    return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else 0
+    return float(re.sub("[,．]", ".", text)) if NUMBER.fullmatch(text) else 0
 
 
 def _absent_values(layout: Layout, values: Counter[str]) -> set[str]:
