@@ -9,10 +9,12 @@ from fangji.normalization_rules.records.cells import Kind
 from fangji.plumbing.tables import doubled_column
 from fangji.tasks.sources.options import FieldName
 from fangji.tasks.sources.tables.doses import MOSTLY
+from fangji.tasks.sources.tables.herb_columns import stem
 from fangji.tasks.sources.tables.shape import Layout
 from fangji.tasks.sources.tables.table import GLANCE, USUAL, Column, FileRow, spread
 
 LEADING_LABEL = re.compile(r"^\s*【([^【】]{1,8})】\s*")
+_NUMBERED: tuple[FieldName, ...] = ("indication", "pattern", "disease")
 _CITATION = re.compile(r".{0,12}《[^《》]+》.{0,24}")
 _CODE = re.compile(r"(?:[A-Za-z]{0,4}|.?[方例案])[-_]?\d{1,6}(?:\.0)?")  # too short for a phone or an identity card
 
@@ -38,7 +40,9 @@ def found_fields(layout: Layout, taken: Collection[str], given: Collection[str])
     ]
     for column in columns:
         field = _field_of_cells(column)
-        if field and field not in (*given, *found.values(), "composition", "patient"):
+        if (numbered := USUAL.field_of(stem(column))) in _NUMBERED and numbered not in given:  # 症状1, 症状2
+            found[column.label] = numbered
+        elif field and field not in (*given, *found.values(), "composition", "patient"):
             found[column.label] = field
     prose = [column for column in columns if column.label not in found and column.share(Kind.TEXT) >= MOSTLY]
     if prose and not {"indication", "effect"} & {*given, *found.values()}:
@@ -104,7 +108,7 @@ def _distinct_share(column: Column) -> float:
     return len(set(filled)) / len(filled)
 
 
-def unique_ids(groups: Sequence[Sequence[FileRow]], label: str, visit_label: str) -> list[str]:
+def unique_ids(groups: Sequence[Sequence[FileRow]], label: str, visit_label: str, is_typed_once: bool) -> list[str]:
     """The table's own, or else the first row's number. Prescriptions that share one get their visit, or a count."""
 
     def first(group: Sequence[FileRow], column: str) -> str:
@@ -112,7 +116,10 @@ def unique_ids(groups: Sequence[Sequence[FileRow]], label: str, visit_label: str
 
     if not label:
         return [str(group[0].number) for group in groups]
-    own = [first(group, label) or f"row {group[0].number}" for group in groups]
+    own: list[str] = []
+    for group in groups:
+        above = own[-1] if own and is_typed_once else ""
+        own.append(first(group, label) or above or f"row {group[0].number}")
     counts = Counter(own)
     visits = [first(group, visit_label) if counts[text] > 1 else "" for text, group in zip(own, groups, strict=True)]
     seen: Counter[str] = Counter()

@@ -14,7 +14,7 @@ from fangji.tasks.sources.labels import Labels
 from fangji.tasks.sources.options import SourceOptions
 from fangji.tasks.sources.tables.headers import headed
 from fangji.tasks.sources.tables.json_rows import Values, joined, json_row, json_values, parquet_values
-from fangji.tasks.sources.tables.table import FileTable
+from fangji.tasks.sources.tables.table import FileTable, require_compact
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
@@ -84,4 +84,6 @@ def _json_table(file: Path, key: str, values: Values, source: SourceOptions, cel
         return replace(headed(file, grid, source, cells), sheet=key)
     labels = Labels(source.labels)
     rows = [json_row(number, value, labels, cells) for number, value in values]
-    return FileTable(file, {label: label for row in rows for label in row.cells}, rows, sheet=key)
+    heads = {label: label for row in rows for label in row.cells}
+    require_compact(file, {row.number: len(row.cells) for row in rows}, len(heads))
+    return FileTable(file, heads, rows, sheet=key)

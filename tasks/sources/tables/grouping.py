@@ -9,11 +9,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate, groupby, pairwise
 
 from fangji.normalization_rules.records.cells import Cells, Kind, date_in
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
+from fangji.tasks.sources.tables.blocks import block_starts
 from fangji.tasks.sources.tables.doses import MOSTLY
 from fangji.tasks.sources.tables.shape import Layout, Shape
 from fangji.tasks.sources.tables.table import Column, FileRow, NoPrescriptionsError, UnclearTableError, listed
@@ -48,7 +50,7 @@ def gather(layout: Layout, shape: Shape, by: Column | None, each_row: bool) -> G
 
 class _Keys:
     def __init__(self, layout: Layout, shape: Shape) -> None:
-        self._layout, self._count = layout, len(layout.rows)
+        self._layout, self._count, self._headings = layout, len(layout.rows), frozenset(shape.headings)
         self._herbs = shape.single.texts if shape.single else [""] * self._count
         self._candidates = [
             column
@@ -60,7 +62,7 @@ class _Keys:
     def gather(self, by: Column | None) -> Grouping:
         if by:
             self._values.setdefault(by, _filled_down(by, self._layout.cells))
-            keys = [by, *(column for column in self._steady() if column is not by and self._is_visit(column))]
+            keys = self._with_visits([by]) if any(self._herbs) else [by]
         else:
             keys = self._headed_keys() or self._unheaded_keys()
         groups = self._groups(keys, by) if keys else self._blocks()
@@ -79,14 +81,24 @@ class _Keys:
     def _runs(self, column: Column) -> int:
         return sum(1 for _ in groupby(self._values[column]))
 
+    @cached_property
     def _steady(self) -> list[Column]:
         return [column for column in self._candidates if self._runs(column) <= STEADY * self._count]
 
     def _is_visit(self, column: Column) -> bool:
-        if "visit" in (self._field(column), column.heads):
+        if self._field(column) == "visit" or (column.heads == "visit" and column.share(Kind.NUMBER) >= MOSTLY):
             return True
         words = sum(self._layout.cells.is_word("visit", text) for text in column.sample)
         return column.heads != "other" and (column.share(Kind.DATE) >= MOSTLY or words > MOSTLY * len(column.sample))
+
+    def _is_shuffled(self, keys: Sequence[Column]) -> bool:
+        """Whether the rows are sorted by something other than the prescription, such as the herb."""
+        by_herb = any(self._herbs) and sum(1 for _ in groupby(self._herbs)) <= STEADY * self._count
+        return by_herb or not any(key in self._steady for key in keys)
+
+    def _with_visits(self, keys: list[Column]) -> list[Column]:
+        columns = self._candidates if self._is_shuffled(keys) else self._steady
+        return [*keys, *(column for column in columns if column not in keys and self._is_visit(column))]
 
     def _tells_apart(self, column: Column) -> bool:
         """Rows share its values, even if they are sorted by something else. A line's number or an herb's code fails."""
@@ -99,9 +111,9 @@ class _Keys:
         return is_shared and (column.heads == "prescription" or not counts_lines)
 
     def _headed_keys(self) -> list[Column]:
-        layout, steady = self._layout, self._steady()
+        layout, steady = self._layout, self._steady
         if chosen := [*layout.named("id"), *layout.named("key")]:
-            return [*chosen, *(column for column in steady if column not in chosen and self._field(column) == "visit")]
+            return self._with_visits(chosen)
         numbers = [column for column in self._candidates if column.heads in _NUMBERS and self._tells_apart(column)]
         if surest := [column for column in numbers if column.heads == "prescription"]:
             # The herbs of one prescription may be dispensed on different days, so a mere date does not part them.
@@ -114,13 +126,13 @@ class _Keys:
         keys += [column for column in names if not keys or column in steady]
         if not numbers:
             keys += [column for column in steady if self._field(column) in _CASE_FIELDS and column not in keys]
-        return [*keys, *(column for column in steady if column not in keys and self._is_visit(column))] if keys else []
+        return self._with_visits(keys) if keys else []
 
     def _unheaded_keys(self) -> list[Column]:
         """The finest column whose values do not come back, as an id's do not and a sex's do."""
         if self._count > 30 and len(set(self._herbs)) > 0.95 * self._count:  # a list of herbs, perhaps by their class
             return []
-        steady = [column for column in self._steady() if column.heads != "other" and self._runs(column) > 1]
+        steady = [column for column in self._steady if column.heads != "other" and self._runs(column) > 1]
         visits = [column for column in steady if self._is_visit(column)]
         unique = [column for column in steady if len(set(self._values[column])) >= MOSTLY * self._runs(column)]
         finest = sorted((column for column in unique if column not in visits), key=self._runs, reverse=True)[:1]
@@ -140,7 +152,7 @@ class _Keys:
                 )
             )
         runs = [list(places) for _, places in groupby(range(self._count), values.__getitem__)]
-        is_shuffled = len(runs) > STEADY * self._count
+        is_shuffled = self._is_shuffled(keys)
         is_number = bool(by) or keys[0].heads in _NUMBERS
         groups: list[Group] = []
         latest: dict[Hashable, Group] = {}
@@ -158,12 +170,7 @@ class _Keys:
         return not {self._herbs[place] for place in group}.isdisjoint(filter(None, map(self._herbs.__getitem__, other)))
 
     def _blocks(self) -> list[Group]:
-        """Prescriptions with nothing but an empty row between them, or whose lines are numbered from 1."""
-        starts = [b.number > a.number + 1 for a, b in pairwise(self._layout.rows)]
-        for column in self._candidates:
-            if column.heads in _NUMBERS and column.texts.count("1") > 1:
-                starts = [text == "1" for text in column.texts[1:]]
-        numbers = [0, *accumulate(starts)]
+        numbers = [0, *accumulate(block_starts(self._layout, self._headings))]
         if not 0 < numbers[-1] < STEADY * self._count - 1:
             return []
         return [list(places) for _, places in groupby(range(self._count), numbers.__getitem__)]
@@ -173,21 +180,24 @@ class _Keys:
         return counts.total() - len(counts)
 
     def _refined(self, groups: list[Group], keys: Sequence[Column]) -> tuple[list[Group], list[Column]]:
-        """Split where an herb comes twice, by the first other column that parts the two."""
-        columns = [column for column in self._steady() if column not in keys]
-        refined: list[Group] = []
-        further: list[Column] = []
-        for group in groups:
-            parts = [group]
-            if self._repeats(group) > MOST_REPEATS * len(group):
-                for column in columns:
-                    split = [list(places) for _, places in groupby(group, self._values[column].__getitem__)]
-                    if min(map(len, split)) > 1 and 4 * sum(map(self._repeats, split)) < self._repeats(group):
-                        parts = split
-                        further.append(column)
-                        break
-            refined += parts
-        return refined, list(dict.fromkeys(further))
+        """Split where herbs come twice, by the first other column that parts them.
+
+        If that mends a few prescriptions, only those are split. If it mends the table, the column is a key for all.
+        """
+        doubled = [group for group in groups if self._repeats(group) > MOST_REPEATS * len(group)]
+        repeats = sum(map(self._repeats, doubled))
+        for column in self._steady if doubled else ():
+            parts = [part for group in doubled for part in self._split(group, column)]
+            is_fine = 4 * sum(len(part) == 1 for part in parts) < len(parts)
+            if column not in keys and is_fine and 4 * sum(map(self._repeats, parts)) < repeats:
+                if repeats > MOST_REPEATS * self._count:
+                    return [part for group in groups for part in self._split(group, column)], [column]
+                starts = {group[0] for group in doubled}
+                return sorted([*(group for group in groups if group[0] not in starts), *parts]), [column]
+        return groups, []
+
+    def _split(self, group: Group, column: Column) -> list[Group]:
+        return [list(places) for _, places in groupby(group, self._values[column].__getitem__)]
 
     def _about_repeats(self, groups: Sequence[Group], is_chosen: bool) -> Message:
         table, starts = self._layout.table, [self._layout.rows[group[0]].number for group in groups]

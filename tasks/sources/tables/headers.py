@@ -1,5 +1,6 @@
 """Which row of a grid is its header, if any is. It stands above the first herbs, unless it is a matrix's."""
 
+import re
 from collections.abc import Sequence
 from itertools import islice, pairwise, zip_longest
 from pathlib import Path
@@ -9,16 +10,18 @@ from fangji.plumbing.tables import HEADER_WITHIN_ROWS, Grid, header_key
 from fangji.tasks.sources.labels import Labels
 from fangji.tasks.sources.options import SourceOptions
 from fangji.tasks.sources.tables.json_rows import unpacked
-from fangji.tasks.sources.tables.table import HEADER_ROW, USUAL, FileRow, FileTable, as_json, spread
+from fangji.tasks.sources.tables.table import HEADER_ROW, USUAL, FileRow, FileTable, as_json, require_compact
 
 _HERBS = (Kind.HERB, Kind.HERBS)
-_COLUMNS_TESTED = 30
+_COLUMNS_TESTED, _ROWS_TESTED = 30, 60
+_NO_HEAD = re.compile(r"Unnamed: \d+|\.\.\.\d+")  # as pandas and R write an empty one
 
 
 def headed(file: Path, grid: Grid, source: SourceOptions, cells: Cells) -> FileTable:
     """With no header, or where the source gives its columns by number, their labels are 1, 2, 3."""
-    start = _HeaderSearch(grid, source, cells).find()
     width = max(map(len, grid), default=0)
+    require_compact(file, {number: len(row) for number, row in enumerate(grid, 1) if row}, width)
+    start = _HeaderSearch(grid, source, cells).find()
     if start is None or source.is_headerless:
         heads = {str(column): "" for column in range(1, width + 1)}
         rows = _rows(heads, grid, 0)
@@ -31,6 +34,8 @@ def headed(file: Path, grid: Grid, source: SourceOptions, cells: Cells) -> FileT
     for column, head in enumerate(_with_upper_level(grid, start, width, cells), 1):
         heads[head if head and head not in heads else f"{head} (column {column})".strip()] = head
     repeated = list(filter(None, grid[start]))
+    if len(repeated) == 1 and cells.read(repeated[0]).kind is Kind.FORMULA:
+        repeated = []  # the first of many headings, and a later one may be the same
     rows = [row for row in _rows(heads, grid, start + 1) if list(filter(None, row.cells.values())) != repeated]
     return FileTable(file, heads, rows, header_row=start + 1, header_width=len(grid[start]), grid=grid)
 
@@ -45,7 +50,7 @@ def _rows(heads: dict[str, str], grid: Grid, start: int) -> list[FileRow]:
 
 def _with_upper_level(grid: Grid, start: int, width: int, cells: Cells) -> list[str]:
     """A header of two levels may leave a cell empty under 编号 or 主治."""
-    heads = grid[start] + [""] * (width - len(grid[start]))
+    heads = ["" if _NO_HEAD.fullmatch(head) else head for head in grid[start]] + [""] * (width - len(grid[start]))
     above = grid[start - 1] if start else []
     if sum(map(bool, above)) > 1:
         for place, upper in enumerate(above):
@@ -97,7 +102,7 @@ class _HeaderSearch:
             return False
         named = (place for place, text in enumerate(row) if not self._is_label(text) and self._cells.herb_in(text))
         places = list(islice(named, _COLUMNS_TESTED))
-        below = [cells for cells in spread(self._grid[index + 1 :], 40) if any(cells)]
+        below = [cells for cells in self._grid[index + 1 : index + 1 + _ROWS_TESTED] if any(cells)]
         under = [(row[place], cells[place] if place < len(cells) else "") for cells in below for place in places]
         filled = [(head, text) for head, text in under if text]
         if len(places) < 2:
@@ -138,6 +143,8 @@ class _HeaderSearch:
         filled = list(filter(None, row))
         numbers = [text for text in filled if self._cells.read(text).kind in (Kind.NUMBER, Kind.DATE, Kind.DOSE)]
         is_numbered = len(numbers) > 1 and all(map(str.isdecimal, numbers)) and numbers == sorted(set(numbers), key=int)
+        if herb_place == 0 and not row[0]:  # the corner over a table's row names
+            return len(filled) > 1 and (is_numbered or not numbers)
         if herb_place >= len(row) or not row[herb_place]:
             return False
         return not numbers or (row[herb_place] in numbers and (is_numbered or len(filled) == 1))

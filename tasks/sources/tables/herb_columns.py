@@ -6,6 +6,7 @@ from statistics import fmean
 
 from fangji.normalization_rules.records.cells import LONGEST_WORD, Kind
 from fangji.plumbing.discretion import quoted
+from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
 from fangji.plumbing.tables import header_key
 from fangji.tasks.sources.tables.doses import MOSTLY, holds_amounts, holds_units
@@ -15,6 +16,7 @@ from fangji.tasks.sources.tables.table import GLANCE, Column, NoPrescriptionsErr
 HERBAL = 0.4  # of a column's cells. A clinic's export lists its Western drugs and fees in the same column
 HERBAL_UNDER_A_LABEL = 0.2
 SAME_HERBS = 0.6  # the share that two columns have in common, row by row, if one is a copy of the other
+MOST_COLUMNS = 1000
 FAR_MORE = 3  # times as many herbs
 _NUMBERING = re.compile(r"[\d一二三四五六七八九十.]+|(?<![a-z])[a-z]$")
 
@@ -45,6 +47,14 @@ def herb_columns(layout: Layout) -> tuple[list[Column], list[Column]]:
     ranked = sorted((c for c in fields if fields[c] == "composition"), key=lambda c: layout.labels.rank(c.head))
     usual = next((column for column in ranked if holds_herbs(column, HERBAL_UNDER_A_LABEL)), None)
     herbal = [column for column, field in fields.items() if column is usual or _is_herbal(column, field)]
+    if len(herbal) > MOST_COLUMNS:
+        raise UserError(
+            Message(
+                "Over {most:,} columns of {file} list herbs: check its line breaks, or give each prescription a row.",
+                file=layout.table.file,
+                most=MOST_COLUMNS,
+            )
+        )
     likely = [column for column in herbal if column.heads != "other"]
     if not likely and ranked and ranked[0].share(Kind.FORMULA) >= HERBAL_UNDER_A_LABEL:
         return ranked[:1], herbal
@@ -84,7 +94,7 @@ def _either(layout: Layout, columns: list[Column]) -> UnclearTableError:
             "The columns {columns} of {file} each hold herbs: name the one to read, or all that make up one "
             "prescription, with `columns.composition` (--column).",
             file=layout.table.file,
-            columns=layout.name(sorted(columns, key=layout.columns.index)),
+            columns=layout.name(sorted(columns, key=lambda column: column.place)),
         ),
         layout.table,
     )
@@ -138,7 +148,7 @@ def _continues(layout: Layout, before: Column, column: Column) -> bool:
         return True
     if not column.head or stem(column) == stem(before):
         return True
-    is_next = layout.columns.index(column) == layout.columns.index(before) + 1
+    is_next = column.place == before.place + 1
     return is_next and is_single(before) and is_single(column) and not layout.labels.field_of(before.head)
 
 
@@ -149,7 +159,7 @@ def _herbs_a_row(family: Sequence[Column]) -> float:
 def _with_unheaded(layout: Layout, column: Column) -> list[Column]:
     """One header may be merged over several columns."""
     found = [column]
-    for other in layout.columns[layout.columns.index(column) + 1 :]:
+    for other in layout.columns[column.place + 1 :]:
         if other.head or other.label in layout.chosen or not holds_herbs(other):
             break
         found.append(other)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from fangji.normalization_rules.records.cells import Cells, Kind
 from fangji.plumbing.messages import Message
+from fangji.tasks.sources.tables.blocks import headings, wrapped_rows
 from fangji.tasks.sources.tables.doses import DoseReader, dose_column, holds_amounts, holds_units, weighed
 from fangji.tasks.sources.tables.herb_columns import is_single
 from fangji.tasks.sources.tables.shape import Layout, Shape
@@ -30,12 +31,14 @@ def read_lists(layout: Layout, columns: list[Column]) -> Shape:
         return _read_one_list(layout, columns[0])
     slots, doses = _slots(layout, columns), DoseReader(layout.table, layout.cells)
     below = _doses_below(layout, columns)
-    continued = frozenset(row.number for row in below.values())
+    dose_rows = frozenset(row.number for row in below.values())
+    single = columns[0] if len(columns) == 1 else None
+    names = headings(layout, single, slots[0].dose) if single else {}
     units = {slot: _unit_of(slot.dose, layout.cells) for slot in slots}
 
     def entry(row: FileRow, slot: Slot) -> str:
         herb, _, unit, processing = (row.cells.get(column.label, "") if column else "" for column in slot)
-        if layout.cells.is_absent(herb) or row.number in continued:
+        if layout.cells.is_absent(herb) or row.number in dose_rows or row.number in names:
             return ""
         if row.number in below:
             dose = doses.read(below[row.number], slot.composition.label)
@@ -46,8 +49,10 @@ def read_lists(layout: Layout, columns: list[Column]) -> Shape:
     parts = {row.number: "\n".join(filter(None, (entry(row, slot) for slot in slots))) for row in layout.rows}
     roles = {column.label: role for slot in slots for role, column in zip(Slot._fields, slot, strict=True) if column}
     notes = [Message("The doses stand in the row under their herbs.")] if below else []
-    single = columns[0] if len(columns) == 1 else None
-    return Shape(roles, parts, [*notes, *doses.notes()], single, continued=continued)
+    wrapped = frozenset() if below else wrapped_rows(layout, columns)
+    if wrapped:
+        notes.append(Message("A prescription goes on in the next row where its own is full."))
+    return Shape(roles, parts, [*notes, *doses.notes()], single, continued=dose_rows | wrapped, headings=names)
 
 
 def _has_one_herb_a_row(layout: Layout, herbs: Column) -> bool:
@@ -73,8 +78,8 @@ def _without_numbering(text: str, column: Column) -> str:
 
 
 def _slots(layout: Layout, herbs: list[Column]) -> list[Slot]:
-    others = [column for column in layout.free if column not in herbs]
-    places = [layout.columns.index(column) for column in herbs]
+    others = sorted(set(layout.free).difference(herbs), key=lambda column: column.place)
+    places = [column.place for column in herbs]
     spans = [
         [column for column in layout.columns[start:end] if column in others]
         for start, end in pairwise([*places, len(layout.columns)])
@@ -102,7 +107,7 @@ def _slots(layout: Layout, herbs: list[Column]) -> list[Slot]:
             doses = beside if 2 * sum(map(bool, beside)) > len(herbs) else doses
     units = one_each("unit", holds_units)
     if len(herbs) == 1 and doses[0] and not layout.named("unit"):  # the quantity and the dose may each have a unit
-        later = layout.columns[layout.columns.index(doses[0]) + 1 :]
+        later = layout.columns[doses[0].place + 1 :]
         units = [next((column for column in later if column in others and holds_units(column)), units[0])]
     ways = one_each("processing", lambda column: column.heads == "processing")
     return [
@@ -126,7 +131,7 @@ def _doses_below(layout: Layout, columns: Sequence[Column]) -> dict[int, FileRow
 def _read_one_list(layout: Layout, column: Column) -> Shape:
     """A second list may have the doses, in the same order: 柴胡,黄芩 and 10,9."""
     roles, parts = {column.label: "composition"}, {row.number: row.cells.get(column.label, "") for row in layout.rows}
-    candidates = layout.named("dose") or [other for other in layout.free if other.heads == "dose"]
+    candidates = layout.named("dose") or [other for other in layout.free if other is not column and _lists_doses(other)]
     for doses in candidates:
         pairs = {
             row.number: (_entries(names), _entries(amounts))
@@ -146,6 +151,12 @@ def _read_one_list(layout: Layout, column: Column) -> Shape:
         )
         return Shape(roles | {doses.label: "dose"}, parts, [note] if uneven else [])
     return Shape(roles, parts, [])
+
+
+def _lists_doses(column: Column) -> bool:
+    """Bare numbers may be the herbs' codes, so they need a header."""
+    firsts = (entry for text in column.sample[:3] for entry in _entries(text[:40])[:1])
+    return column.heads == "dose" or (not column.heads and {column.cell(text).kind for text in firsts} == {Kind.DOSE})
 
 
 def _entries(text: str) -> list[str]:

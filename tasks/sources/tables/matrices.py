@@ -3,13 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from fangji.normalization_rules.records.cells import NUMBER, Kind
 from fangji.plumbing.discretion import quoted
 from fangji.plumbing.messages import Message
 from fangji.tasks.sources.tables.doses import MOSTLY, DoseReader, weighed
 from fangji.tasks.sources.tables.shape import Layout, Shape
-from fangji.tasks.sources.tables.table import TOTAL_ROW, Column, UnclearTableError, as_json, listed
+from fangji.tasks.sources.tables.table import TOTAL_ROW, Column, FileRow, UnclearTableError, as_json, listed
+
+_ID = re.compile(r"[\w-]{0,20}\d[\w.-]{0,20}")
 
 
 def matrix_columns(layout: Layout) -> list[Column]:
@@ -22,6 +25,15 @@ def matrix_columns(layout: Layout) -> list[Column]:
         return named
     later = layout.free[layout.free.index(known[0]) :]
     return [column for column in later if column.herb or _may_head_an_herb(layout, column)]
+
+
+def _own_dose_columns(layout: Layout, columns: Sequence[Column]) -> dict[Column, Column]:
+    """An herb may have a column of marks and then one of doses: 柴胡, 柴胡剂量."""
+    return {
+        column: after
+        for column, after in pairwise(layout.columns)
+        if column in columns and column.heads != "dose" and after.heads == "dose" and after.herb in ("", column.herb)
+    }
 
 
 def _may_head_an_herb(layout: Layout, column: Column) -> bool:
@@ -40,6 +52,9 @@ def holds_marks(layout: Layout, column: Column) -> bool:
 
 
 def read_matrix(layout: Layout, columns: Sequence[Column]) -> Shape:
+    beside = _own_dose_columns(layout, columns)
+    beside = beside if len(beside) > 1 else {}  # a lone one is the prescription's total
+    columns = [column for column in columns if column not in beside.values()]
     known = [column for column in columns if column.herb]
     last = len(layout.rows) - _drop_unlabelled_totals(layout, known)
     values = Counter(text for column in known for text in column.texts[:last])
@@ -51,17 +66,20 @@ def read_matrix(layout: Layout, columns: Sequence[Column]) -> Shape:
     def is_present(text: str) -> bool:
         return text not in absent and (text in present or not layout.cells.is_absent(text))
 
+    def entry(row: FileRow, column: Column) -> str:
+        dosing = beside.get(column, column if has_doses else None)
+        return weighed(column.herb or column.head, doses.read(row, dosing.label) if dosing else "", units[column])
+
     parts, marked = {}, {}
-    units = {column: layout.cells.unit_in(column.head) for column in columns}
+    units = {column: layout.cells.unit_in(beside.get(column, column).head) for column in columns}
     for place, row in enumerate(layout.rows[:last]):
-        used = [column for column in columns if is_present(column.texts[place])]
-        parts[row.number] = "，".join(
-            weighed(column.herb or column.head, doses.read(row, column.label) if has_doses else "", units[column])
-            for column in used
-        )
+        parts[row.number] = "，".join(entry(row, column) for column in columns if is_present(column.texts[place]))
         marked[row.number] = "，".join(column.head for column in signs if is_present(column.texts[place]))
     roles = {column.label: "indication" for column in signs} | {column.label: "composition" for column in columns}
-    if has_doses:
+    roles |= {column.label: "dose" for column in beside.values()}
+    if beside:
+        note = Message("Each herb has a column of marks, and one of doses.")
+    elif has_doses:
         note = Message("Each column is an herb, and its cells are doses.")
     else:
         marks = [text[:8] for text, _ in present.most_common() if all(text != column.head for column in known)]
@@ -79,18 +97,18 @@ def _marks_a_finding(layout: Layout, column: Column) -> bool:
 
 def _drop_unlabelled_totals(layout: Layout, columns: Sequence[Column]) -> bool:
     """Whether the last row is the sum or the count of those above it, though no word says so."""
-    if len(layout.rows) < 3:
+    first = layout.columns[0]
+    if len(layout.rows) < 3 or (first not in columns and _ID.fullmatch(first.texts[-1])):
         return False
     sums, counts, last = [], [], []
     for column in columns:
-        *above, total = [_number(text) for text in column.texts]
-        sums.append(round(sum(above), 3))
-        counts.append(sum(not layout.cells.is_absent(text) for text in column.texts[:-1]))
-        last.append(total)
-    row, first = layout.rows[-1], layout.columns[0]
-    has_an_id = first not in columns and bool(re.fullmatch(r"[\w-]*\d[\w.-]*", first.texts[-1]))
-    if last not in (sums, counts) or min(max(counts), max(last)) < 2 or has_an_id:
+        above = Counter(column.texts[:-1]).items()
+        sums.append(round(sum(_number(text) * count for text, count in above), 3))
+        counts.append(sum(count for text, count in above if not layout.cells.is_absent(text)))
+        last.append(_number(column.texts[-1]))
+    if last not in (sums, counts) or min(max(counts), max(last)) < 2:
         return False
+    row = layout.rows[-1]
     row.fault, row.raw = TOTAL_ROW, as_json(row.cells)
     return True
 

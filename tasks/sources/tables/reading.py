@@ -99,7 +99,7 @@ def _read(table: FileTable, source: SourceOptions, cells: Cells) -> TableReading
     layout = Layout(table, Labels(source.labels), chosen, cells)
     matrix = matrix_columns(layout)
     other_herbs: list[Column] = []
-    if matrix and not _has_a_list(layout):
+    if matrix and not _has_a_list(layout, len(matrix)):
         shape = read_matrix(layout, matrix)
         layout = Layout(table, layout.labels, chosen, cells)  # without a row of totals that only its sums gave away
     else:
@@ -116,10 +116,14 @@ def _read(table: FileTable, source: SourceOptions, cells: Cells) -> TableReading
     return replace(reading, notes=[*_notes_on_the_file(table), *reading.notes, *left_out])
 
 
-def _has_a_list(layout: Layout) -> bool:
-    """A matrix is often made from a list beside it, which is then the surer of the two."""
-    lists = [column for column in layout.free if holds_herbs(column) and not is_single(column)]
-    return not layout.named("composition") and any(USUAL.field_of(column.head) == "composition" for column in lists)
+def _has_a_list(layout: Layout, in_matrix: int) -> bool:
+    """A matrix is often made from a list beside it, and may then have only some of its herbs."""
+    for column in () if layout.named("composition") else layout.free:
+        if holds_herbs(column) and not is_single(column):
+            listed_herbs = {herb for text in column.sample for herb in column.cell(text).herbs}
+            if USUAL.field_of(column.head) == "composition" or len(listed_herbs) > in_matrix:
+                return True
+    return False
 
 
 def _prescriptions(layout: Layout, shape: Shape, by: str, each_row: bool) -> TableReading:
@@ -132,7 +136,8 @@ def _prescriptions(layout: Layout, shape: Shape, by: str, each_row: bool) -> Tab
     id_label = ids.label if ids else ""
     visit_label = next((label for label, field in labelled.items() if field == "visit"), "")
     prescriptions = []
-    for name, group in zip(unique_ids(grouping.groups, id_label, visit_label), grouping.groups, strict=True):
+    names = unique_ids(grouping.groups, id_label, visit_label, is_typed_once=grouping.keys is not None)
+    for name, group in zip(names, grouping.groups, strict=True):
         entry = layout.labels.entry((label, row.cells.get(label, "")) for label in labelled for row in group)
         entry |= _found_texts(group, found)
         parts = [shape.parts[row.number] for row in group]
@@ -140,6 +145,8 @@ def _prescriptions(layout: Layout, shape: Shape, by: str, each_row: bool) -> Tab
             entry["composition"] = composition
         if signs := shape.signs.get(group[0].number):
             entry["indication"] = "\n".join(filter(None, [entry.get("indication"), signs]))
+        if heading := shape.headings.get(group[0].number):
+            entry.setdefault("name", heading)
         prescriptions.append(Written(name, group, parts, entry))
     prescriptions += [Written(f"row {row.number}", [row], [""], {}) for row in layout.table.rows if row.fault]
     prescriptions.sort(key=lambda written: written.rows[0].number)
@@ -149,12 +156,10 @@ def _prescriptions(layout: Layout, shape: Shape, by: str, each_row: bool) -> Tab
 
 
 def _found_texts(group: Sequence[FileRow], found: dict[str, FieldName]) -> Entry:
-    entry: Entry = {}
+    texts: dict[FieldName, list[str]] = {}
     for label, role in found.items():
-        texts = (LEADING_LABEL.sub("", row.cells.get(label, "")) for row in group)
-        if text := "\n".join(dict.fromkeys(filter(None, texts))):
-            entry[role] = text
-    return entry
+        texts.setdefault(role, []).extend(LEADING_LABEL.sub("", row.cells.get(label, "")) for row in group)
+    return {role: "\n".join(dict.fromkeys(filter(None, own))) for role, own in texts.items() if any(own)}
 
 
 def _chosen_roles(table: FileTable, source: SourceOptions) -> tuple[dict[str, str], str]:

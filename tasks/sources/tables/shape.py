@@ -17,6 +17,7 @@ class Shape:
     single: Column | None = None  # the column of herbs, if each row has one
     signs: dict[int, str] = field(default_factory=dict)  # the findings that a matrix marks in each row
     continued: frozenset[int] = frozenset()  # rows that belong to the one above
+    headings: dict[int, str] = field(default_factory=dict)  # rows that only name the prescription under them
 
 
 class Layout:
@@ -26,15 +27,13 @@ class Layout:
         self.table, self.labels, self.cells = table, labels, cells
         self.chosen = chosen  # the roles that the user gave, by label
         self.rows: list[FileRow] = table.sound_rows
-        self.columns = [Column(table, label, self.rows, cells) for label in table.heads]
+        self.columns = [
+            Column(place, label, head, self.rows, cells) for place, (label, head) in enumerate(table.heads.items())
+        ]
+        self.free = [column for column in self.columns if column.label not in chosen]  # left to us
 
     def named(self, role: str) -> list[Column]:
         return [column for column in self.columns if self.chosen.get(column.label) == role]
-
-    @property
-    def free(self) -> list[Column]:
-        """The columns that the user has left to us."""
-        return [column for column in self.columns if column.label not in self.chosen]
 
     def name(self, columns: list[Column]) -> str:
         return self.table.name([column.label for column in columns])

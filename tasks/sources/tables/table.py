@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from random import Random
 from typing import TypeVar
 
 from fangji.normalization_rules.records.cells import Cell, Cells, Kind
@@ -17,6 +18,7 @@ from fangji.tasks.sources.labels import Labels
 
 SAMPLE, GLANCE = 100, 16  # cells of a column
 NAMES_SHOWN = 12
+MAX_MISSING_CELLS = 10_000_000
 HEADER_ROW, TOTAL_ROW = "header_row", "total_row"
 HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 USUAL = Labels({})
@@ -86,8 +88,8 @@ class NoPrescriptionsError(UnclearTableError):
 class Column:
     """A column of the rows that have no fault."""
 
-    def __init__(self, table: FileTable, label: str, rows: Sequence[FileRow], cells: Cells) -> None:
-        self.label, self.head, self._cells = label, table.heads[label], cells
+    def __init__(self, place: int, label: str, head: str, rows: Sequence[FileRow], cells: Cells) -> None:
+        self.place, self.label, self.head, self._cells = place, label, head, cells
         self.texts = [row.cells.get(label, "") for row in rows]
         self._read: dict[str, Cell] = {}
 
@@ -118,9 +120,24 @@ class Column:
         return sum(self.cell(text).kind in kinds for text in self.sample) / len(self.sample)
 
 
+def require_compact(file: Path, widths: Mapping[int, int], width: int) -> None:
+    """`widths` has each row's count of cells, by its number. One long row would make all the others as long."""
+    if sum(width - own for own in widths.values()) > MAX_MISSING_CELLS:
+        raise UserError(
+            Message(
+                "{file}, row {row}, widens the table to over {most:,} empty cells: check its line breaks, or split it.",
+                file=file,
+                row=max(widths, key=widths.__getitem__),
+                most=MAX_MISSING_CELLS,
+            )
+        )
+
+
 def spread(items: Sequence[Item], most: int) -> list[Item]:
-    """So many at most, from the first to the last."""
-    return list(items[:: len(items) // most + 1])
+    """So many at most, in their order. They are drawn, since even steps could fall in with a table's own rhythm."""
+    if len(items) <= most:
+        return list(items)
+    return [items[place] for place in sorted(Random(0).sample(range(len(items)), most))]
 
 
 def listed(shown: Sequence[object], count: int) -> str:

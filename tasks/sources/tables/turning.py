@@ -23,7 +23,7 @@ def is_on_its_side(layout: Layout, herbs: Sequence[Column]) -> bool:
 
 def _is_turned_matrix(layout: Layout, herbs: Column) -> bool:
     """Each herb has one row, and several columns mark some of them."""
-    later = layout.columns[layout.columns.index(herbs) + 1 :]
+    later = layout.columns[herbs.place + 1 :]
     headed_freely = [
         column for column in later if column.head and column.heads in ("", "id", "prescription", "patient")
     ]

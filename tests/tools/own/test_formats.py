@@ -93,6 +93,17 @@ def test_a_workbook_that_unpacks_to_too_much_is_refused(read, monkeypatch):
         read(TABLES / "filtered.xlsx")
 
 
+def test_one_very_long_row_is_refused_before_it_widens_the_others(read):
+    with pytest.raises(UserError, match="row 701, widens the table"):
+        read("柴胡,黄芩|" * 700 + "x," * 16_000)
+    with pytest.raises(UserError, match="Over 1,000 columns"):
+        read("柴胡,黄芩," * 501)
+
+
+def test_json_may_leave_out_what_is_empty(read):
+    assert read('[{"编号": 7, "药1": "柴胡", "药2": "黄芩"}, {"药1": "党参"}]', "a.json").short == "7: 柴胡 黄芩 党参"
+
+
 def test_a_date_in_a_format_of_chinese_excel_is_a_range(read, tmp_path):
     book = openpyxl.Workbook()
     for row in (["药名", "剂量"], ["柴胡", 45452]):

@@ -51,6 +51,12 @@ CELLS = {
         DOSED.format(7, 8),
     ),
     "doses in the row below": ("7,柴胡,黄芩,|,10,9,|8,党参,白术,柴胡|,15,12,6", DOSED.format(7, 8)),
+    "empty headers as pandas writes them": (
+        "编号,处方,Unnamed: 2,Unnamed: 3|7,柴胡,黄芩,|8,党参,白术,柴胡",
+        PLAIN.format(7, 8),
+    ),
+    "a title and no header": ("某教授验方||柴胡,黄芩|党参,白术,柴胡", PLAIN.format(3, 4)),
+    "two herbs a line": ("编号,药1,药2|7,柴胡,黄芩|8,党参,白术|,柴胡,", PLAIN.format(7, 8)),
     "an age after the herbs": ("柴胡,黄芩,,45|党参,白术,柴胡,60", PLAIN.format(1, 2)),
     "a column each": ("小柴胡汤,四君子汤|柴胡,党参|黄芩,白术|,柴胡", PLAIN.format(1, 2)),
     "a column each, numbered": ("处方1,处方2|柴胡,党参|黄芩,白术|,柴胡", PLAIN.format("处方1", "处方2")),
@@ -70,6 +76,8 @@ MARKS = [
     ("◆", ""),
     ("1", "NaN"),
     ("+", "-"),
+    ("１", "０"),
+    ("1.0E+00", "0.0E+00"),
 ]
 MATRICES = {
     **{f"{yes} and {no}": (MATRIX.format(yes, no), MARKED) for yes, no in MARKS},
@@ -90,6 +98,9 @@ MATRICES = {
         "柴胡(g),黄芩/g,甘草,鑫鑫草|10,6月9日,√,0|1,9g,3,5",
         "2: 柴胡10 黄芩7.5 甘草; 3: 柴胡1 黄芩9 甘草3 ?鑫鑫草5",
     ),
+    "marks and doses": ("柴胡,柴胡剂量,黄芩,黄芩_剂量|1,10,1,|1,6,0,", "2: 柴胡10 黄芩; 3: 柴胡6"),
+    "a few herbs beside their list": ("全方,柴胡,党参|柴胡 黄芩,1,0|党参 白术 柴胡,1,1", PLAIN.format(2, 3)),
+    "on its side, with an empty corner": (",P1,P2|柴胡,1,1|黄芩,1,0|党参,0,1", "P1: 柴胡 黄芩; P2: 柴胡 党参"),
     "shares": ("柴胡,黄芩,甘草|0.6,0.4,0|0,0.5,0.5", "2: 柴胡 黄芩; 3: 黄芩 甘草"),
     "on its side": (
         "药名,方1,方2,频次|柴胡,10,6,2|黄芩,9,,1|党参,,15,1|白术,,12,1",
@@ -103,6 +114,17 @@ ROWS = {
     "English": ("PrescriptionID,herb_name,dose_g,days|" + LONG.format(7, 8, ",7"), DOSED.format(7, 8)),
     "typed once": ("方名,药,量|甲汤,柴胡,10|,黄芩,9|乙汤,党参,15|,白术,12|,柴胡,6", DOSED.format(2, 4)),
     "a heading row": ("甲汤,,|,柴胡,10g|,黄芩,9g|乙汤,,|,党参,15g|,白术,12g|,柴胡,6g", DOSED.format(1, 4)),
+    "names among the herbs": ("药名,剂量|小柴胡汤,|柴胡,10|黄芩,9|方2,|党参,15|白术,12|柴胡,6", DOSED.format(2, 5)),
+    "a formula among the herbs": ("编号,药名,剂量|7,柴胡,10|7,六一散,|7,黄芩,9", "7: 柴胡10 滑石 甘草 黄芩9"),
+    "ditto": ("编号,药名,剂量|7,柴胡,10|同上,黄芩,9|8,党参,15|８,白术,12|8.0,柴胡,6", DOSED.format(7, 8)),
+    "two herbs in some rows": (
+        "编号,药|7,柴胡|7,黄芩|7,龙骨、牡蛎|8,党参|8,白术|8,柴胡",
+        "7: 柴胡 黄芩 龙骨 牡蛎; 8: 党参 白术 柴胡",
+    ),
+    "an id typed once for two visits": (
+        "编号,诊次,药|7,初诊,柴胡|,,黄芩|,二诊,党参|,,白术|,,柴胡",
+        PLAIN.format("7 初诊", "7 二诊"),
+    ),
     "blocks": ("药名,剂量|柴胡,10|黄芩,9||党参,15|白术,12|柴胡,6", DOSED.format(2, 5)),
     "numbered from 1": ("序号,药名,剂量|1,柴胡,10|2,黄芩,9|1,党参,15|2,白术,12|3,柴胡,6", DOSED.format(2, 4)),
     "sorted by herb": (
@@ -229,6 +251,10 @@ def test_other_columns_are_known_by_their_cells(read):
         "往来寒热，口苦",
         "为末",
     )
+
+
+def test_numbered_symptoms_are_joined(read):
+    assert read("症状1,症状2,组成|失眠,心悸,柴胡 黄芩").prescriptions[0].fields.indication == "失眠。心悸"
 
 
 def test_a_matrix_may_mark_symptoms_too(read):
