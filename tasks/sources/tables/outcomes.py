@@ -97,9 +97,10 @@ def _read(source: SourceOptions, found: SourceFile, number: int, rules: RuleSour
             )
         return reading
     except UserError as error:
-        if _is_in_the_settings(source, found):
-            raise
-        shown = quoted(str(found.file), f"File {number} (in the order of names) of source {source.name}")
+        shown = str(found.file)
+        if not _is_in_the_settings(source, found):
+            shown = quoted(shown, f"File {number} (in the order of names) of source {source.name}")
+        # A new error, since the reader's own carries the table's rows.
         raise UserError(str(error).replace(str(found.file), shown)) from None
 
 
