@@ -20,8 +20,9 @@ from fangji.plumbing.messages import Message
 from fangji.tasks.clean.fields import Prescription, clean_fields
 from fangji.tasks.sources.options import ColumnRole, FieldName, SourceOptions
 from fangji.tasks.sources.records import LONGEST_FIELD
-from fangji.tasks.sources.tables.reading import TableReading, Written, read_prescriptions
+from fangji.tasks.sources.tables.reading import read_prescriptions
 from fangji.tasks.sources.tables.table import HEADER_ROW, TOTAL_ROW, UnclearTableError
+from fangji.tasks.sources.tables.written import TableReading, Written
 from fangji.warehouse.schemas import RECORD_FIELDS
 
 MAX_HERBS_IN_A_PRESCRIPTION = 300

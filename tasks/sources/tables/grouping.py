@@ -23,6 +23,7 @@ from fangji.tasks.sources.tables.table import Column, FileRow, NoPrescriptionsEr
 EACH_ROW = "row"  # as the value of `by`
 STEADY = 0.75  # a key changes in at most this share of the rows
 MOST_REPEATS = 0.1  # of the rows, that may name an herb again in one prescription
+LONG_LIST = 100  # rows
 _NUMBERS = ("prescription", "id", "row-number")
 _CASE_FIELDS = ("name", "origin", "indication", "effect", "pattern", "disease")
 
@@ -63,6 +64,8 @@ class _Keys:
         if by:
             self._values.setdefault(by, _filled_down(by, self._layout.cells))
             keys = self._with_visits([by]) if any(self._herbs) else [by]
+        elif self._is_a_catalogue():
+            return self._each_row_or_ask()
         else:
             keys = self._headed_keys() or self._unheaded_keys()
         groups = self._groups(keys, by) if keys else self._blocks()
@@ -74,6 +77,11 @@ class _Keys:
             notes.append(self._about_repeats(repeating, is_chosen=bool(by)))
         rows = self._layout.rows
         return Grouping([[rows[place] for place in group] for group in groups], [*keys, *further], notes)
+
+    def _is_a_catalogue(self) -> bool:
+        """Prescriptions share herbs. A long list in which hardly any comes twice is one of herbs, perhaps by class."""
+        is_chosen = self._layout.named("id") or self._layout.named("key")
+        return not is_chosen and self._count > LONG_LIST and len(set(self._herbs)) > 0.9 * self._count
 
     def _field(self, column: Column) -> str | None:
         return self._layout.labels.field_of(column.label)
@@ -130,8 +138,6 @@ class _Keys:
 
     def _unheaded_keys(self) -> list[Column]:
         """The finest column whose values do not come back, as an id's do not and a sex's do."""
-        if self._count > 30 and len(set(self._herbs)) > 0.95 * self._count:  # a list of herbs, perhaps by their class
-            return []
         steady = [column for column in self._steady if column.heads != "other" and self._runs(column) > 1]
         visits = [column for column in steady if self._is_visit(column)]
         unique = [column for column in steady if len(set(self._values[column])) >= MOSTLY * self._runs(column)]

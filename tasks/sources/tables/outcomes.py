@@ -20,8 +20,9 @@ from fangji.tasks.sources.options import SourceOptions
 from fangji.tasks.sources.patients import deidentify
 from fangji.tasks.sources.privacy import is_private
 from fangji.tasks.sources.records import Outcome, Record, Reject
-from fangji.tasks.sources.tables.reading import TableReading, read_prescriptions
+from fangji.tasks.sources.tables.reading import read_prescriptions
 from fangji.tasks.sources.tables.table import as_json
+from fangji.tasks.sources.tables.written import TableReading
 from fangji.warehouse.workspace import Workspace
 
 _URL_HEADERS = ("url", "网址", "網址", "链接", "連結")

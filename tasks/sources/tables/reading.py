@@ -1,93 +1,43 @@
 """Prescriptions from a table of any shape, with an account of how it was read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import reduce
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from fangji.normalization_rules.records.cells import Cells, load_cells
 from fangji.normalization_rules.rulebook import RuleSource
-from fangji.plumbing.discretion import quoted
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
 from fangji.plumbing.tables import header_key, overlong_row
 from fangji.tasks.sources.labels import Entry, Labels
 from fangji.tasks.sources.options import FieldName, SourceOptions
 from fangji.tasks.sources.tables.fields import LEADING_LABEL, found_fields, id_column, labelled_fields, unique_ids
-from fangji.tasks.sources.tables.files import JSON_SUFFIXES, Part, parts_of
+from fangji.tasks.sources.tables.files import JSON_SUFFIXES, parts_of
 from fangji.tasks.sources.tables.grouping import EACH_ROW, gather
 from fangji.tasks.sources.tables.herb_columns import herb_columns, holds_herbs, is_single
 from fangji.tasks.sources.tables.lists import read_lists
 from fangji.tasks.sources.tables.matrices import matrix_columns, read_matrix
 from fangji.tasks.sources.tables.mending import mend
+from fangji.tasks.sources.tables.notes import notes_on_the_file, notes_on_the_rest
 from fangji.tasks.sources.tables.shape import Layout, Shape
+from fangji.tasks.sources.tables.sheet_choice import read_likeliest
 from fangji.tasks.sources.tables.table import (
-    TOTAL_ROW,
     USUAL,
     Column,
     FileRow,
     FileTable,
     NoPrescriptionsError,
-    UnclearTableError,
-    listed,
-    spread,
 )
 from fangji.tasks.sources.tables.turning import is_on_its_side, turned
-
-FAR_FEWER = 5  # a sheet with this many times fewer prescriptions than another is an example or a note
-
-
-@dataclass(frozen=True)
-class Written:
-    """One prescription as a table has it, or one row that has a fault."""
-
-    id: str  # unique in its table
-    rows: list[FileRow]
-    parts: list[str]  # each row's share of the composition
-    entry: Entry
-
-
-@dataclass(frozen=True)
-class TableReading:
-    table: FileTable
-    columns: dict[str, str] = field(default_factory=dict)  # the role of each that is used
-    prescriptions: list[Written] = field(default_factory=list)
-    notes: list[Message] = field(default_factory=list)  # whatever else was decided, or left out
-    id_label: str = ""  # the column of the table's own ids
-    sheets: Sequence[str] = ()  # all that the file has, if there are several
-
-    @property
-    def header(self) -> list[str]:
-        return self.table.header
-
-    def account(self) -> list[Message]:
-        """Which column became what, and then the notes."""
-        by_role: dict[str, list[str]] = {}
-        for label, role in self.columns.items():
-            by_role.setdefault(role, []).append(label)
-        roles = [
-            Message("{columns} → {role}", columns=self.table.name(labels), role=Message(role))
-            for role, labels in by_role.items()
-        ]
-        used = reduce(lambda first, rest: Message("{first}; {rest}", first=first, rest=rest), roles)
-        filled = {label for row in self.table.rows for label, text in row.cells.items() if text}
-        unused = [
-            label for label, head in self.table.heads.items() if label not in self.columns and (head or label in filled)
-        ]
-        if not unused:
-            return [Message("Columns: {used}.", used=used), *self.notes]
-        return [Message("Columns: {used}. Not used: {unused}.", used=used, unused=self.table.name(unused)), *self.notes]
-
-    def describe(self) -> Message:
-        """The account as one paragraph."""
-        return reduce(lambda first, rest: Message("{first} {rest}", first=first, rest=rest), self.account())
+from fangji.tasks.sources.tables.written import TableReading, Written
 
 
 def read_prescriptions(file: Path, source: SourceOptions, rules: RuleSource = None) -> TableReading:
     cells = load_cells(rules)
     parts = parts_of(file, source, cells)
     if len(parts) > 1:
-        return _read_likeliest(file, parts, source, cells)
+        return read_likeliest(file, parts, partial(_read, source=source, cells=cells), Labels(source.labels), cells)
     return _read(parts[0].open(), source, cells) if parts else TableReading(FileTable(file, {}, []))
 
 
@@ -112,8 +62,8 @@ def _read(table: FileTable, source: SourceOptions, cells: Cells) -> TableReading
     _refuse_overlong_rows(table, shape)
     reading = _prescriptions(layout, shape, by, source.by == EACH_ROW)
     unread = [column for column in other_herbs if column.label not in reading.columns]
-    left_out = _notes_on_the_rest(layout, unread, sum(emptied[label] for label in reading.columns))
-    return replace(reading, notes=[*_notes_on_the_file(table), *reading.notes, *left_out])
+    left_out = notes_on_the_rest(layout, unread, sum(emptied[label] for label in reading.columns))
+    return replace(reading, notes=[*notes_on_the_file(table), *reading.notes, *left_out])
 
 
 def _has_a_list(layout: Layout, in_matrix: int) -> bool:
@@ -210,91 +160,3 @@ def _refuse_overlong_rows(table: FileTable, shape: Shape) -> None:
     for row in table.sound_rows if stray else ():
         if any(row.cells[label] for label in stray):
             raise overlong_row(table.file, row.number)
-
-
-def _notes_on_the_file(table: FileTable) -> list[Message]:
-    notes = []
-    if table.encoding not in ("", "utf-8"):
-        notes.append(Message("The text is in {encoding}.", encoding=table.encoding))
-    if table.is_turned:
-        notes.append(Message("Each column is a prescription, so the table is read with its columns as rows."))
-    elif not any(table.heads.values()):
-        notes.append(Message("The columns go by number, and not by a header."))
-    elif table.header_row > 1:
-        notes.append(Message("The header is in row {row}, and what stands above it is not read.", row=table.header_row))
-    return notes
-
-
-def _notes_on_the_rest(layout: Layout, unread: list[Column], emptied: int) -> list[Message]:
-    table, notes = layout.table, []
-    if totals := [row.number for row in table.rows if row.fault == TOTAL_ROW]:
-        notes.append(Message("These rows are totals, and are left out: {rows}.", rows=listed(totals, len(totals))))
-    if hidden := [row.number for row in layout.rows if row.number in table.hidden_rows]:
-        notes.append(
-            Message(
-                "These rows are hidden in the sheet, and are read like the others: {rows}. "
-                "To leave them out, delete them.",
-                rows=listed(hidden, len(hidden)),
-            )
-        )
-    if emptied:
-        notes.append(Message("Cells such as nan, NULL or #N/A are read as empty ({count} of them).", count=emptied))
-    if unread:
-        notes.append(Message("These columns hold herbs too, and are not read: {columns}.", columns=layout.name(unread)))
-    return notes
-
-
-def _read_likeliest(file: Path, parts: Sequence[Part], source: SourceOptions, cells: Cells) -> TableReading:
-    """Of the sheets that hold prescriptions, the one whose title or headers say so. Between two alike, it asks."""
-    titles = [part.title for part in parts]
-    tried = [_Attempt(part, source, cells) for part in parts]
-    most = max(attempt.size for attempt in tried)
-    likely = [attempt for attempt in tried if FAR_FEWER * attempt.size >= most]
-    best = max(likely, key=lambda attempt: attempt.fit)
-    others = [attempt for attempt in tried if attempt is not best and attempt.size]
-    rivals = [
-        other for other in others if other.heads == best.heads != [] or (other in likely and other.fit == best.fit)
-    ]
-    if rivals:
-        alike = [attempt.title for attempt in tried if attempt is best or attempt in rivals]
-        raise UnclearTableError(
-            Message(
-                "{file} has such a table on several sheets ({sheets}): name one with `sheet` (--sheet).",
-                file=file,
-                sheets=quoted(", ".join(alike), f"{len(alike)} of them"),
-            ),
-            sheets=titles,
-        )
-    if isinstance(best.outcome, UserError):
-        raise UnclearTableError(best.outcome.args[0], getattr(best.outcome, "table", None), titles)
-    notes = [Message("The table is the sheet {sheet}.", sheet=quoted(best.title, str(tried.index(best) + 1)))]
-    if others:
-        named = quoted(", ".join(other.title for other in others), f"{len(others)} of them")
-        notes.append(Message("These sheets may hold prescriptions too, and are not read: {sheets}.", sheets=named))
-    return replace(best.outcome, notes=[*notes, *best.outcome.notes], sheets=titles)
-
-
-class _Attempt:
-    """How one sheet reads."""
-
-    def __init__(self, part: Part, source: SourceOptions, cells: Cells) -> None:
-        self.title, self.size = part.title, part.rows  # about how many prescriptions it has
-        self.heads: list[str] = []
-        self.outcome: TableReading | UserError
-        try:
-            table = part.open()
-            self.heads = [header_key(head) for head in table.heads.values() if head]
-            self.outcome = _read(table, source, cells)
-            self.size = _count_prescriptions(self.outcome, cells)
-        except UserError as error:
-            self.outcome = error
-            self.size *= not isinstance(error, NoPrescriptionsError)
-        fields = set(map(Labels(source.labels).field_of, self.heads)) - {None}
-        self.fit = USUAL.field_of(part.title) == "composition", len(fields)
-
-
-def _count_prescriptions(reading: TableReading, cells: Cells) -> int:
-    """Those of several herbs, judged from a sample; and at least 1, if there is any."""
-    sample = [cells.read(written.entry.get("composition", "")).herbs for written in spread(reading.prescriptions, 50)]
-    several = sum(len(herbs) > 1 for herbs in sample)
-    return max(several * len(reading.prescriptions) // len(sample), 1) if any(sample) else 0

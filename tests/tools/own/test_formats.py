@@ -136,6 +136,12 @@ def test_the_sheet_of_prescriptions_is_found_among_others(read, workbook):
     assert found.short == SHORT and "The table is the sheet 数据." in found.said
 
 
+def test_a_catalogue_of_herbs_is_not_taken_for_the_prescriptions(read, workbook):
+    herbs = [herb.name for herb in fangji.load_rules().herbs.values() if herb.role == "herb"][:120]
+    catalogue = "药,功效,用法\n" + "\n".join(f"{herb},第{place // 5}类,水煎" for place, herb in enumerate(herbs))
+    assert read(workbook(中药=catalogue, 数据=TEXT)).short == SHORT
+
+
 def test_between_sheets_that_are_alike_it_asks(read, workbook):
     path = workbook(一月=TEXT + "9,当归、川芎\n" * 20, 二月=TEXT)
     with pytest.raises(UserError, match=r"several sheets \(一月, 二月\).*--sheet"):
