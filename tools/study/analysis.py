@@ -21,11 +21,11 @@ from fangji.tools.study.combinations import Clustering, Core, cluster_herbs, fin
 from fangji.tools.study.comparison import Comparison, compare, with_synonyms_of
 from fangji.tools.study.frequencies import Contrast, find_contrasts, named_herbs, rest_of
 from fangji.tools.study.options import StudyOptions
-from fangji.tools.study.origins import Book, find_books
+from fangji.tools.study.origins import Book, find_books, find_rejects
 from fangji.tools.study.periods import Dose, Period, dated, find_doses, find_periods, weigh
 from fangji.tools.study.provenance import Provenance
 from fangji.tools.study.sample import Sample
-from fangji.tools.study.summary import summarize
+from fangji.tools.study.summary import comparison_json, steps_json, variations_json
 from fangji.tools.study.variation import Variation, vary_in_dose, vary_in_frequency
 
 TINY = 30  # prescriptions
@@ -65,7 +65,33 @@ class Study:
         return list(dict.fromkeys([*_notices(self), *self.selected.notices, *others]))
 
     def to_json(self) -> dict[str, object]:
-        return summarize(self)
+        total, collection = len(self.sample), self.sample.collection
+        return {
+            "version": collection.version and collection.version.id,
+            "prescriptions": total,
+            "notices": self.notices,
+            "steps": steps_json(self.selected),
+            "rejects": {reason: len(rows) for reason, rows in find_rejects(collection).items()},
+            "synonyms": [
+                {"symptom": found.symptom, "words": found.words, "count": len(found.rows), "counted": found.counted}
+                for found in self.selected.wordings
+            ],
+            "thresholds": self.options.model_dump(exclude={"against"}) | {"support": self.associations.support},
+            "herbs": [{"herb": herb, "count": count} for herb, count in self.sample.counts.items()],
+            "rules": [
+                {"if": list(rule.given)} | {name: value for name, value in vars(rule).items() if name != "given"}
+                for rule in self.associations.rules
+            ],
+            "clusters": self.clustering.clusters if self.clustering else [],
+            "cores": [{"herbs": list(core.herbs), "count": core.count, "lift": core.lift} for core in self.cores],
+            "books": [{"book": book.title, "count": len(book.rows)} for book in self.books],
+            "periods": {
+                "counts": {period.dynasty: len(period.sample) for period in self.periods},
+                "herbs": variations_json(self.period_frequencies),
+                "doses": variations_json(self.period_doses),
+            },
+            "comparison": self.comparison and comparison_json(self.comparison),
+        }
 
 
 def analyse(
