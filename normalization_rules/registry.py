@@ -37,6 +37,7 @@ PRACTICE = TableGroup(
 MATERIA = TableGroup(
     "materia", "fangji.normalization_rules.records.properties:load_properties", needs=(COMPOSITIONS,), stops_build=False
 )
+SEARCH = TableGroup("search", "fangji.tools.select.search_words:load_search_words", needs=(RECORDS,), stops_build=False)
 TRANSCRIPTIONS = TableGroup("transcriptions", "fangji.normalization_rules.records.repairs:load_repairs")
 PERSONS = TableGroup(
     "persons", "fangji.normalization_rules.records.persons:load_persons", needs=(COMPOSITIONS, SYMPTOMS)
@@ -171,6 +172,11 @@ PROPERTIES = TableSpec(
     "properties", MATERIA, "An herb's nature, flavours, meridians and class of action",
     ("herb", "nature", "flavours", "meridians", "action"),
 )
+COMPLAINTS = TableSpec(
+    "complaints", SEARCH, "Wordings that a search counts, or only offers", ("complaint", "words", "use", "unless"),
+    qualifiers=("words",), required=("words", "use"), choices={"use": ("counted", "offered")},
+)
+SPELLINGS = TableSpec("spellings", SEARCH, "Spellings that a search takes for one", ("spellings",))
 MEASURES = TableSpec(
     "measures", RECORDS, "What a unit weighed in a period",
     ("unit", "from_year", "beside", "grams", "convention", "dynasties", "from_count"),

@@ -13,7 +13,7 @@ from fangji.companions.hypertension.advisor import Advisor
 from fangji.companions.hypertension.casebook import added_cases_path
 from fangji.companions.triage.router import Router
 from fangji.normalization_rules.records.rules import RecordRules, load_record_rules
-from fangji.normalization_rules.registry import RECORDS, TABLES
+from fangji.normalization_rules.registry import SEARCH, TABLES
 from fangji.normalization_rules.rulebook import Rulebook, open_rulebook
 from fangji.plumbing.errors import UserError
 from fangji.settings import load_settings
@@ -41,7 +41,7 @@ class Corpus:
     """The current version, with all that its pages read already in memory, and the rules for looking things up."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._rulebook = workspace, open_rulebook(workspace.rules).part_for(RECORDS)
+        self._workspace, self._rulebook = workspace, open_rulebook(workspace.rules).part_for(SEARCH)
         self.version, self.fault, self.rulebook = current_version(workspace), "", self._rulebook
         try:
             self.rules: RecordRules = load_record_rules(self._rulebook)
@@ -56,7 +56,7 @@ class Corpus:
         return self.version.manifest.counts["records"] > SMALL
 
     def refreshed(self) -> "Corpus":
-        now = read_history(self._workspace).current, open_rulebook(self._workspace.rules).part_for(RECORDS)
+        now = read_history(self._workspace).current, open_rulebook(self._workspace.rules).part_for(SEARCH)
         return self if now == (self.version.id, self._rulebook) else Corpus(self._workspace)
 
     def _warm_up(self) -> None:
@@ -131,4 +131,4 @@ class Tools:
     def _guards(self) -> Hashable:
         """The workspace's rules for safety and for the companions. No answer may lag behind one of those."""
         rulebook = open_rulebook(self.workspace.rules)
-        return Rulebook(tuple(row for row in rulebook.own if not RECORDS.reads(TABLES[row.table])), rulebook.unreadable)
+        return Rulebook(tuple(row for row in rulebook.own if not SEARCH.reads(TABLES[row.table])), rulebook.unreadable)

@@ -1,8 +1,9 @@
 """A selection, applied to a collection one step at a time."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -13,11 +14,16 @@ from fangji.normalization_rules.registry import BOOKS
 from fangji.normalization_rules.rulebook import Rulebook
 from fangji.plumbing.errors import UserError
 from fangji.plumbing.messages import Message
+from fangji.tasks.clean.fields import Prescription, clean_heading
 from fangji.tools.select.collection import Collection, Mask, Rows
+from fangji.tools.select.offers import offer_wordings
+from fangji.tools.select.search_words import load_search_words
 from fangji.tools.select.selection import DYNASTIES, Condition, Selection, Term, describe, split_words, terms
-from fangji.tools.select.symptoms import SymptomSearch, holds
+from fangji.tools.select.symptoms import SymptomSearch, Wordings
 
 ROUTES = {"oral": "oral", "external": "external", "内服": "oral", "外用": "external"}
+OFFERS_KEPT = 32  # complaints of each collection
+MOST_WITH_OFFERS = 3  # symptoms of one selection, since each takes about a second
 _COLUMNS = {"outcome": "fate"}
 _DYNASTIES = {english.lower(): name for name, english in DYNASTIES.items()}  # Jin is the later one, 金
 
@@ -45,6 +51,7 @@ class Selected:
     matches: Mask  # with every witness
     rows: Rows  # one for each prescription
     wordings: list[Wording]
+    offers: Callable[[], list[Wording]]  # further ones, each `counted` if it was ticked; worked out when asked for
     sought: list[str]  # in names and compositions, as the collection spells them
     notices: list[str]
 
@@ -71,22 +78,23 @@ def select(collection: Collection, selection: Selection, rulebook: Rulebook) -> 
     rows = collection.once_each(left)
     if collection.version:
         steps.append(Step(Message("Each prescription once"), rows, np.flatnonzero(left & ~collection.mask(rows))))
-    wordings = matcher.wordings(admitted)
-    return Selected(collection, steps, meets, left, rows, wordings, matcher.sought, list(dict.fromkeys(notices)))
+    wordings, notices = matcher.wordings(admitted), list(dict.fromkeys(notices))
+    return Selected(collection, steps, meets, left, rows, wordings, matcher.offers, matcher.sought, notices)
 
 
 class Matcher:
-    """In either script. An herb is found under all of its names, and a book by its abbreviation too."""
+    """In either script and any spelling. An herb is found under all of its names, and a book by its abbreviation."""
 
     def __init__(self, collection: Collection, selection: Selection, rulebook: Rulebook) -> None:
         self._collection, self._rulebook, self._rules = collection, rulebook, load_record_rules(rulebook)
-        self._simplify = self._rules.names.simplify
+        self._simplify, self._words = self._rules.names.simplify, load_search_words(rulebook)
+        self._holds, self._symptoms = self._words.holds, SymptomSearch(collection, self._words)
         self.conditions = selection.conditions()
         self.notices: list[str] = []
         self.sought: list[str] = []
         self._dropped = {form for word in split_words(selection.not_synonym) for form in (word, self._simplify(word))}
         self._added = self._assign(selection.synonym)
-        self._found: dict[str, dict[str, list[int]]] = {}
+        self._found: dict[str, Wordings] = {}
 
     def test(self, condition: Condition) -> Mask:
         if isinstance(condition, Term):
@@ -105,27 +113,40 @@ class Matcher:
         """Of the symptoms that were tested, commonest first."""
         listed: list[Wording] = []
         for symptom, found in self._found.items():
-            rows = {words: np.unique(np.array(rows, np.intp)) for words, rows in found.items()}
-            own = (Wording(symptom, words, at[among[at]], words not in self._dropped) for words, at in rows.items())
+            own = (Wording(symptom, words, at[among[at]], words not in self._dropped) for words, at in found.items())
             shown = (wording for wording in own if len(wording.rows) or wording.words in self._added[symptom])
             listed += sorted(shown, key=lambda wording: (-len(wording.rows), wording.words))
         return listed
 
+    def offers(self) -> list[Wording]:
+        """Further wordings of the symptoms that were tested, each with the rows that it adds."""
+        offer = self._collection.remembering(offer_wordings, OFFERS_KEPT)
+        return [
+            Wording(symptom, words, rows, words in self._added[symptom])
+            for symptom in list(self._found)[:MOST_WITH_OFFERS]
+            for words, rows in offer(self._words, symptom).items()
+        ]
+
+    def _named(self, field: str) -> list[str]:
+        return [term.word for condition in self.conditions for term, _ in terms(condition) if term.field == field]
+
     def _assign(self, synonyms: tuple[str, ...]) -> dict[str, list[str]]:
-        asked = (term for condition in self.conditions for term, _ in terms(condition) if term.field == "symptom")
-        added: dict[str, list[str]] = {self._simplify(term.word): [] for term in asked}
+        """The user's wordings, by the symptom that each is for."""
+        added: dict[str, list[str]] = {self._simplify(word): [] for word in self._named("symptom")}
+        meant_by = self._words.findings.meant_by
         for given in split_words(synonyms):
             named, _, word = self._simplify(given).replace("＝", "=").rpartition("=")
-            if not word or (symptom := named or next(iter(added), "")) not in added:
+            if not word or not (named or added):
                 raise UserError(
                     Message("{word} is a synonym of no selected symptom: write it like 失眠=卧不安.", word=given)
                 )
-            added[symptom].append(word)
+            named = named or next(iter(added))
+            owners = [one for one in added if one == named or (meant_by(one) and meant_by(one) == meant_by(named))]
+            for symptom in owners:
+                added[symptom].append(word)
+            if not owners:
+                self.notices.append(Message("{symptom} is not selected, so its synonyms are not used.", symptom=named))
         return added
-
-    @cached_property
-    def _symptoms(self) -> SymptomSearch:
-        return SymptomSearch(self._collection, self._rulebook, self._dropped)
 
     def _term(self, field: str, written: str) -> Mask:
         rows, word = self._collection.rows, self._simplify(written)
@@ -133,17 +154,16 @@ class Matcher:
             case "symptom":
                 if not self._symptoms.is_finding(word):
                     self.notices.append(Message("{word} is no standard finding, and is searched as text.", word=word))
-                found, self._found[word] = self._symptoms.find(word, self._added[word])
+                found, self._found[word] = self._symptoms.find(word, self._added[word], self._dropped)
                 return found
             case "herb":
                 self.sought.append(word)
                 return self._herb(written, word)
             case "formula":
-                self.sought.append(word)
-                return reduce(np.logical_and, (holds(rows["name"], part) for part in word.split() or [word]))
+                return self._formula(written, word)
             case "pattern":
                 stem = word.removesuffix("证") or word
-                return holds(rows["pattern"], stem) | holds(rows["indication"], stem)
+                return self._holds(rows["pattern"], stem) | self._holds(rows["indication"], stem)
             case "book":
                 return reduce(np.logical_and, map(self._book, word.split() or [word]))
             case "dynasty":
@@ -159,11 +179,36 @@ class Matcher:
             case _:
                 return self._one_of(field, ROUTES.get(word.lower(), word), set(ROUTES.values()))
 
+    def _formula(self, written: str, word: str) -> Mask:
+        """A name is cleaned as a source's is, so that 黄耆建中汤 and 丁香半夏圆 find what was made of them."""
+        names, found = self._collection.rows["name"], np.zeros(len(self._collection), bool)
+        for name in {word, clean_heading(Prescription(name=written), self._rules)[0] or word}:
+            self.sought.append(name)
+            found |= reduce(np.logical_and, (self._holds(names, part) for part in name.split() or [name]))
+        return found
+
+    def _hint_at_kin(self, word: str) -> None:
+        """地黄 is an herb of its own, for the books that do not say whether 生地黄 or 熟地黄 is meant."""
+        names = self._rules.names
+        named = {herb for other in self._named("herb") if (found := names.resolve(other)) for herb in found.herbs}
+        kin = [herb for herb in names.lexer("", "").names.family(names.fold(word)) if herb not in named]
+        if kin := [herb for herb in kin if herb in self._collection.herbs]:
+            self.notices.append(
+                Message(
+                    "{word} is counted apart from {kin}. To take them together, write `{either}`.",
+                    word=word,
+                    kin="、".join(kin),
+                    either="|".join([word, *kin]),
+                )
+            )
+
     def _herb(self, written: str, word: str) -> Mask:
         mentions, names = self._collection.mentions, self._rules.names
         if not (found := names.resolve(written)):
             self.notices.append(Message("{word} is no known herb, and is searched as text.", word=word))
-            return self._collection.mask(mentions["row"].filter(pa.array(holds(mentions["name"], word))))
+            return self._collection.mask(mentions["row"].filter(pa.array(self._holds(mentions["name"], word))))
+        self.sought += found.herbs
+        self._hint_at_kin(word)
         # A name that the rules have learnt since the build is still unresolved in this version.
         unresolved = pc.field("herb").is_null() & (pc.field("name") == word)
         named = mentions.select(["row", "name", "herb"])
@@ -174,7 +219,8 @@ class Matcher:
         """The book that a prescription comes from, or the one that quotes it."""
         titles = {word.strip("《》"), self._rules.books.title(word) or word}
         rows = self._collection.rows
-        return reduce(np.logical_or, (holds(rows[name], title) for name in ("origin", "book") for title in titles))
+        each = (self._holds(rows[name], title) for name in ("origin", "book") for title in titles)
+        return reduce(np.logical_or, each)
 
     def _one_of(self, field: str, word: str, known: set[str]) -> Mask:
         if word not in known:

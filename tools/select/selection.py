@@ -105,6 +105,11 @@ def split_words(texts: tuple[str, ...], spaces: bool = True) -> list[str]:
     return list(filter(None, map(str.strip, found)))
 
 
+def as_one_word(text: str) -> str:
+    """Without what would part it in a list of wordings: 脉弦，细 is listed as 脉弦细."""
+    return re.sub(r"[\s,，、;；。|｜=＝]", "", text)
+
+
 def terms(condition: Condition, wanted: bool = True) -> list[tuple[Term, bool]]:
     """Each with whether it is asked for, and not ruled out."""
     if isinstance(condition, Term):
@@ -129,7 +134,8 @@ def describe(condition: Condition, nested: bool = False) -> str:
 
 
 def _either(field: str, text: str) -> Condition | None:
-    found = tuple(Term(field, word) for part in re.split("[|｜]", text) if (word := part.strip("《》 ")))
+    brackets = "" if field == "formula" else "《》"  # a name may begin with its book: 《千金》苇茎汤
+    found = tuple(Term(field, word) for part in re.split("[|｜]", text) if (word := part.strip(f"{brackets} ")))
     return Joined("or", found) if len(found) > 1 else next(iter(found), None)
 
 

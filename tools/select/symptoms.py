@@ -1,69 +1,118 @@
-"""Finding a complaint under all of its wordings, and never where it is denied."""
+"""Finding a complaint under all of its wordings, and never where it is denied.
 
-from collections.abc import Collection as Container
+A wording comes from the reader of findings, whose readings a version stores; from complaints.csv; or from the user.
+Those of the last two kinds are looked for in the text, and the reader then says whether each is denied there.
+"""
+
+import re
+from collections.abc import Collection as Words
 from collections.abc import Iterable
-from functools import reduce
+from functools import cache, reduce
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fangji.normalization_rules.rulebook import Rulebook
-from fangji.normalization_rules.symptoms.findings import load_findings
-from fangji.tools.select.collection import Collection, Mask
+from fangji.tools.select.collection import Collection, Mask, Rows
+from fangji.tools.select.search_words import SearchWords
+from fangji.tools.select.selection import as_one_word
 
-Wordings = dict[str, list[int]]  # the rows that have each
+Wordings = dict[str, Rows]  # the rows that have each
+
+TEXT_COLUMNS = ("indication", "disease", "effect")
+LISTS_KEPT = 256  # of wordings, whose rows a collection remembers
+_NO_ROWS = np.zeros(0, np.intp)
 
 
 class SymptomSearch:
-    def __init__(self, collection: Collection, rulebook: Rulebook, dropped: Container[str]) -> None:
-        self._collection, self._dropped, self._findings = collection, dropped, load_findings(rulebook)
-        self._readings = collection.readings(self._findings)
+    def __init__(self, collection: Collection, words: SearchWords) -> None:
+        self.collection, self.words, self._findings = collection, words, words.findings
 
     def is_finding(self, word: str) -> bool:
         return bool(self._findings.meant_by(word))
 
-    def find(self, word: str, added: Iterable[str]) -> tuple[Mask, Wordings]:
+    def find(self, word: str, added: Words[str] = (), dropped: Words[str] = ()) -> tuple[Mask, Wordings]:
         """The rows, and the wordings that they were found by. Dropped wordings are listed, and find nothing."""
         # A wording such as 心烦不寐 stands for two findings, and asks for both.
-        each = [self._by_finding(name) for name in self._findings.meant_by(word)]
+        each = [self._of_complaint(name, word, dropped) for name in self._findings.meant_by(word)]
         if not each or not all(each):  # no finding, or one that the rules have learnt since the build
-            each = [{word: self._by_text(word)}]
-        extra = {other: self._by_text(other) for other in added}
-        found = reduce(np.logical_and, map(self._counted, each)) | self._counted(extra)
-        return found, {wording: rows for wordings in (*each, extra) for wording, rows in wordings.items()}
+            each = [self._by_text([word])]
+        extra = self.of_words(added, dropped)
+        found = reduce(np.logical_and, (self.counted(wordings, dropped) for wordings in each))
+        return found | self.counted(extra, dropped), _merged([*each, extra])
 
-    def _counted(self, wordings: Wordings) -> Mask:
-        rows = [row for wording, rows in wordings.items() if wording not in self._dropped for row in rows]
-        return self._collection.mask(np.array(rows, np.intp))
+    def of_words(self, words: Words[str], dropped: Words[str] = ()) -> Wordings:
+        """What further wordings bring. A finding's standard name brings all the wordings of that finding."""
+        return _merged([self._by_findings(set(words), dropped), self._by_text(words)])
 
-    def _by_finding(self, name: str) -> Wordings:
-        names = {other for other in self._findings.kinds if name in self._findings.with_implied([other])}
-        present = self._readings.filter(pc.field("finding").isin(pa.array(names)) & ~pc.field("denied"))
-        wordings: Wordings = {}
-        for row, words in zip(present["row"].to_pylist(), present["words"].to_pylist(), strict=True):
-            wordings.setdefault(words, []).append(row)
-            if words in self._dropped and (other := self._next_wording(row, names)):
-                wordings.setdefault(other, []).append(row)
-        return wordings
+    def counted(self, wordings: Wordings, dropped: Words[str] = ()) -> Mask:
+        kept = (rows for words, rows in wordings.items() if words not in dropped)
+        return self.collection.mask(np.concatenate([_NO_ROWS, *kept]))
 
-    def _next_wording(self, row: int, names: set[str]) -> str | None:
+    def _of_complaint(self, name: str, asked: str, dropped: Words[str]) -> Wordings:
+        # Who asks for a doubtful wording itself means it.
+        doubtful = {word: unless for word, unless in self.words.offered(name).items() if word != asked}
+        names = self._narrower([name]) - self._narrower(doubtful)
+        skipped = {*dropped, *doubtful}
+        listed = {word for other in names for word in self.words.counted(other)}
+        found = _merged([self._by_findings(names, skipped), self.of_words(listed, skipped)])
+        for word in doubtful.keys() & found.keys():
+            if doubtful[word]:
+                found[word] = np.setdiff1d(found[word], self._present(self._narrower(doubtful[word]))["row"])
+            else:
+                del found[word]
+        return {words: rows for words, rows in found.items() if len(rows)}
+
+    def _narrower(self, names: Iterable[str]) -> set[str]:
+        """The findings, and those that count as one of them: 干咳 is a 咳嗽."""
+        broad = set(names)
+        return {other for other in self._findings.kinds if not broad.isdisjoint(self._findings.with_implied([other]))}
+
+    def _present(self, names: set[str]) -> pa.Table:
+        readings = self.collection.readings(self._findings)
+        return readings.filter(pc.field("finding").isin(pa.array(names, pa.string())) & ~pc.field("denied"))
+
+    def _by_findings(self, names: set[str], skipped: Words[str]) -> Wordings:
+        if names.isdisjoint(self._findings.kinds):
+            return {}
+        present = self._present(names)
+        found: dict[str, list[int]] = {}
+        for row, written in zip(present["row"].to_pylist(), present["words"].to_pylist(), strict=True):
+            found.setdefault(words := as_one_word(written), []).append(row)
+            if words in skipped and (other := self._next_wording(row, names, skipped)):
+                found.setdefault(other, []).append(row)
+        return {words: np.unique(rows) for words, rows in found.items()}
+
+    def _next_wording(self, row: int, names: set[str], skipped: Words[str]) -> str | None:
         """A version stores only the first wording of a finding, and the text may have another."""
-        text = self._collection.rows["indication"][row].as_py()
+        text = self.collection.rows["indication"][row].as_py()
         while found := next((f.words for f in self._findings.read(text) if f.finding in names and not f.denied), None):
-            if found not in self._dropped:
-                break
+            if as_one_word(found) not in skipped:
+                return as_one_word(found)
             text = text.replace(found, "，", 1)
-        return found
+        return None
 
-    def _by_text(self, word: str) -> list[int]:
-        found: set[int] = set()
-        for column in (self._collection.rows[name] for name in ("indication", "disease", "effect")):
-            rows = np.flatnonzero(holds(column, word))
-            texts = zip(rows.tolist(), column.take(rows).to_pylist(), strict=True)
-            found.update(row for row, text in texts if self._findings.affirms(text, word))
-        return sorted(found)
+    def _by_text(self, words: Iterable[str]) -> Wordings:
+        return self.collection.remembering(_affirming, LISTS_KEPT)(self.words, tuple(sorted(words)))
 
 
-def holds(column: pa.ChunkedArray, word: str) -> Mask:
-    return np.asarray(pc.match_substring(column, word, ignore_case=word.lower() != word.upper()).fill_null(False))
+def _affirming(collection: Collection, search_words: SearchWords, words: tuple[str, ...]) -> Wordings:
+    """For each word, the rows whose text holds it, in any spelling, where it is not denied."""
+    found: dict[str, list[int]] = {word: [] for word in words}
+    patterns = {word: re.compile(search_words.pattern(word), re.IGNORECASE) for word in words}
+    affirms = cache(search_words.findings.affirms)  # many books repeat a text
+    for column in (collection.rows[name] for name in TEXT_COLUMNS if words):
+        rows = np.flatnonzero(search_words.holds(column, *words))
+        for row, text in zip(rows.tolist(), column.take(rows).to_pylist(), strict=True):
+            for word, pattern in patterns.items():
+                if any(affirms(text, spelling) for spelling in pattern.findall(text)):
+                    found[word].append(row)
+    return {word: np.unique(np.array(rows, np.intp)) for word, rows in found.items()}
+
+
+def _merged(several: Iterable[Wordings]) -> Wordings:
+    merged: Wordings = {}
+    for wordings in several:
+        for words, rows in wordings.items():
+            merged[words] = np.union1d(merged[words], rows) if words in merged else rows
+    return merged
