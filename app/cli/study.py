@@ -126,7 +126,12 @@ def study(
     print_table(["step", "included", "excluded"], steps)
     wordings = [f"{found.words} {len(found.rows)}" for found in done.selected.wordings if found.counted]
     herbs = [f"{name} {count}" for name, count in done.sample.counts.items()]
-    for title, listed in (("Wordings", wordings), ("Herbs", herbs)):
+    offers = [f"{found.words} +{len(found.rows)}" for found in done.selected.offers() if not found.counted]
+    for title, listed in (
+        ("Wordings", wordings),
+        ("Not counted; --synonym adds one", offers),
+        ("Herbs", herbs),
+    ):
         if listed:
             print(f"{title}: {'、'.join(listed[:SHOWN])}" + f" and {len(listed) - SHOWN} more" * (len(listed) > SHOWN))
     if done.comparison and done.comparison.contrasts:

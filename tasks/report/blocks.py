@@ -1,6 +1,6 @@
 """What a section of the report is made of. Every string is shown as text; only a plot's SVG is markup."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 
@@ -64,6 +64,8 @@ class Comparison:
 @dataclass(frozen=True)
 class Browser:
     cases: Sequence[Comparison]
+    letters: Mapping[str, str]  # for its search: each other form of a character of the cases, with the form they use
+    aliases: Mapping[str, str]  # and each other name of their herbs
 
 
 Block = Text | Tiles | Grid | Plot | Comparison | Browser

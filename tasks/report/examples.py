@@ -1,6 +1,7 @@
 """The sections that show single prescriptions: the paper's case study, and examples to browse."""
 
 from fangji.normalization_rules.compositions.composition import parse_composition
+from fangji.normalization_rules.compositions.rules import Rules
 from fangji.plumbing.digest import digest
 from fangji.tasks.evaluate.references import References
 from fangji.tasks.report.blocks import Attempt, Browser, Chapter, Comparison, Text
@@ -10,6 +11,7 @@ EXAMPLES_PER_SPLIT = 150
 # The classics write 芍药 where later books write 白芍.
 CASSIA_TWIG_DECOCTION = ("桂枝、芍药、甘草、生姜、大枣", "桂枝、白芍、甘草、生姜、大枣")
 EPHEDRA = "麻黄"
+_CHARACTERS = [chr(code) for code in range(0x3400, 0xA000)]
 
 
 def case_study(material: Material) -> Chapter | None:
@@ -45,7 +47,17 @@ def examples(material: Material) -> Chapter | None:
     )
     if material.private:
         text += f" No row of a private source is shown: {', '.join(sorted(material.private))}."
-    return Chapter("Examples", [Text(text), Browser(cases)])
+    return Chapter("Examples", [Text(text), _browser(cases, material.rules)])
+
+
+def _browser(cases: list[Comparison], rules: Rules) -> Browser:
+    """The report works offline, so it brings what its search needs to find 麻黃 and 黄耆."""
+    herbs = {herb for case in cases for herb in case.reference}
+    aliases = {name: herb for name, herb in rules.spellings().items() if herb in herbs and name != herb}
+    used = set("".join([*aliases, *herbs, *(case.name + case.symptoms for case in cases)]))
+    simplified = rules.simplify("\n".join(_CHARACTERS)).split("\n")
+    letters = {old: new for old, new in zip(_CHARACTERS, simplified, strict=True) if new != old and new in used}
+    return Browser(cases, letters, aliases)
 
 
 def _case(material: Material, rows: References, row: int) -> Comparison:

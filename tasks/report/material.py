@@ -44,6 +44,18 @@ class Material:
     def test_splits(self) -> list[str]:
         return [split for split in self.scores.splits if "dev" not in (split, self.version.manifest.sets.get(split))]
 
+    @property
+    def unrecorded(self) -> list[str]:
+        """Our models whose F1, as this report works it out, is not in the metrics table."""
+        columns = ["model", "seed", "split", "value"]
+        is_f1 = (pc.field("metric") == "f1") & (pc.field("variant") == "raw") & (pc.field("slice") == "all")
+        stored = self.history.filter(is_f1 & (pc.field("dataset_version") == self.version.id)).select(columns)
+        recorded = {tuple(row.values()) for row in stored.to_pylist()}
+        ours = {(model.record.name, model.record.seed) for model in self.models}
+        shown = (one for one in self.metrics if (one.metric, one.variant, one.slice) == ("f1", "raw", "all"))
+        missing = (one for one in shown if (one.model, one.seed, one.split, one.value) not in recorded)
+        return sorted({one.model for one in missing if (one.model, one.seed) in ours})
+
 
 def gather(workspace: Workspace, version: Version, run_id: str) -> Material:
     """Our models are scored afresh, so that the tables always describe the same weights as the examples."""

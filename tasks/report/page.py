@@ -48,6 +48,7 @@ def write_report(workspace: Workspace, version_id: str, run_id: str) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     script = (TEMPLATES / "report.js").read_text(encoding="utf-8")
     page = templates.get_template("report.html").render(
         sections=[section for build in SECTIONS if (section := build(material))],

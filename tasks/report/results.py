@@ -25,6 +25,11 @@ def summary(material: Material) -> Chapter:
     text = f"Of the models trained on this version, {leader} has the best dev F1."
     if material.version.manifest.split == "random":
         text += " The split is random, so near-duplicates of test rows are in train, which flatters every model."
+    if unrecorded := material.unrecorded:
+        text += (
+            f" The metrics table lacks the scores of {', '.join(unrecorded)}: this report has worked them out from the "
+            "stored predictions, and its trend has none of them. fangji evaluate records them."
+        )
     return Chapter("Summary", [Tiles(tiles), Text(text)])
 
 

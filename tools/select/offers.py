@@ -13,13 +13,11 @@ Its score is herbs × (witnesses + spelling). An offer counts only once it is ti
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import cached_property
-from math import log1p
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import AhoCorasick, Implementation
 from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -29,6 +27,8 @@ from fangji.tools.select.collection import Collection, Mask, Rows
 from fangji.tools.select.search_words import SearchWords
 from fangji.tools.select.selection import as_one_word
 from fangji.tools.select.symptoms import SymptomSearch, Wordings
+
+Scores = NDArray[np.float64]
 
 MOST_OFFERS = 20  # beside those of complaints.csv
 LEAST_SCORE = 0.15
@@ -48,21 +48,17 @@ def offer_wordings(collection: Collection, words: SearchWords, symptom: str) -> 
     search = SymptomSearch(collection, words)
     found, known = search.find(symptom)
     missed = collection.usable & ~found
-
-    def added_by(word: str) -> Rows:
-        return np.flatnonzero(search.counted(search.of_words([word])) & missed)
-
-    names = words.findings.meant_by(symptom)
-    offers = {word: rows for name in names for word in words.offered(name) if len(rows := added_by(word))}
-    covered, most = search.counted(offers), len(offers) + MOST_OFFERS
+    listed = [word for name in words.findings.meant_by(symptom) for word in words.offered(name)]
+    offers, drawn = search.brought_by(listed, missed), list[str]()
     if (found & collection.usable).any() and missed.any():
+        covered = search.counted(offers)
         for word, rows in _Candidates(search, symptom, found & collection.usable, known).best_first():
-            if len(offers) == most:
+            if covered[rows].mean() < MOSTLY:
+                drawn.append(word)
+                covered[rows] = True
+            if len(drawn) == MOST_OFFERS:
                 break
-            if covered[rows].mean() < MOSTLY and len(added := added_by(word)):
-                offers[word] = added
-                covered[added] = True
-    return offers
+    return {word: rows for word, rows in (offers | search.brought_by(drawn, missed)).items() if len(rows)}
 
 
 class _Candidates:
@@ -75,20 +71,22 @@ class _Candidates:
 
     def best_first(self) -> Iterator[tuple[str, Rows]]:
         read = self._read_as_others()
-        candidates = self._endings() | read
-        nearness = process.cdist(list(candidates), self._known, scorer=OSA.normalized_similarity).max(axis=1)
+        if not (candidates := self._endings() | read):
+            return
+        words, rows = list(candidates), list(candidates.values())
+        witnesses, herbs = self._evidence(rows)
+        scores = herbs * (witnesses + self._spelling(words))
+        for at in np.argsort(-scores * np.log1p([len(own) for own in rows]), kind="stable"):
+            if scores[at] >= LEAST_SCORE and (words[at] in read or self._is_unread(words[at])):
+                yield words[at], rows[at]
+
+    def _spelling(self, words: list[str]) -> Scores:
+        nearness = process.cdist(words, self._known, scorer=OSA.normalized_similarity).max(axis=1)
         holds_known = re.compile(any_of(word for word in self._known if len(word) > 1))
-        ranks = {}
-        for (word, rows), near in zip(candidates.items(), nearness, strict=True):
-            spelling = max(self._letters.get(letter, 0) for letter in word)
-            spelling = max(spelling, NEAR_SPELLING_WORTH if near >= NEAR_SPELLING else 0)
-            spelling = max(spelling, HOLDING_WORTH if holds_known.search(word) else 0)
-            witnesses, herbs = self._evidence(rows)
-            if (score := herbs * (witnesses + spelling)) >= LEAST_SCORE:
-                ranks[word] = score * log1p(len(rows))
-        for word in sorted(ranks, key=lambda word: (-ranks[word], word)):
-            if word in read or self._is_unread(word):
-                yield word, candidates[word]
+        by_letter = [max(self._letters.get(letter, 0) for letter in word) for word in words]
+        by_nearness = np.where(nearness >= NEAR_SPELLING, NEAR_SPELLING_WORTH, 0)
+        by_holding = [HOLDING_WORTH if holds_known.search(word) else 0 for word in words]
+        return np.asarray(np.max([by_letter, by_nearness, by_holding], axis=0))
 
     def _is_unread(self, ending: str) -> bool:
         """Or it is a known wording with a neighbour, which the reader has judged already: 不嗽, 咳嗽已退, 虚耳聋."""
@@ -136,9 +134,9 @@ class _Candidates:
             if not self._letters.keys().isdisjoint(clause[-size:])
         )
         holders: defaultdict[str, list[int]] = defaultdict(list)
-        finder = AhoCorasick(list(endings))
+        finder = AhoCorasick(list(endings), implementation=Implementation.ContiguousNFA)  # quick to build
         for row, text in zip(rows.tolist(), texts, strict=True):
-            for word in set(finder.find_matches_as_strings(text, overlapping=True)):
+            for word in dict.fromkeys(finder.find_matches_as_strings(text, overlapping=True)):
                 holders[word].append(row)
         # 成寐 is only a piece of 不成寐.
         pieces = {word[1:] for word, own in holders.items() if len(own) >= MOSTLY * len(holders.get(word[1:], own))}
@@ -148,28 +146,22 @@ class _Candidates:
             if len(word) <= LONGEST_ENDING and word not in pieces and endings[word] >= LEAST_AT_END * len(own)
         }
 
-    def _evidence(self, rows: Rows) -> tuple[float, float]:
-        """What the witnesses and the herbs of these rows say, each from 0 to 1."""
-        families, firsts = np.unique(self._collection.identity[rows], return_index=True)
-        witnesses = self._is_attested[families].sum() / (self._is_handed_down[families].sum() + DOUBT)
-        herbs = self._likeness[rows[firsts]].sum() / (len(families) + DOUBT)
-        return float(witnesses), float(np.clip(herbs, 0, 1))
-
-    @cached_property
-    def _is_attested(self) -> Mask:
-        """For a family's earliest witness, whether any of the family has the complaint."""
-        return self._collection.mask(self._collection.identity[self._found])
-
-    @cached_property
-    def _is_handed_down(self) -> Mask:
+    def _evidence(self, each: list[Rows]) -> tuple[Scores, Scores]:
+        """What the witnesses and the herbs of each candidate's rows say, from 0 to 1. A family counts once."""
         identity = self._collection.identity
-        return np.bincount(identity[self._collection.usable], minlength=len(identity)) > 1
+        rows, owners = np.concatenate(each), np.repeat(np.arange(len(each)), [len(own) for own in each])
+        once = np.unique(owners * len(identity) + identity[rows], return_index=True)[1]
+        rows, owners = rows[once], owners[once]
+        is_attested = self._collection.mask(identity[self._found])[identity[rows]]
+        is_handed_down = np.bincount(identity[self._collection.usable])[identity[rows]] > 1
+        witnesses = np.bincount(owners, is_attested) / (np.bincount(owners, is_handed_down) + DOUBT)
+        herbs = np.bincount(owners, self._likeness()[rows]) / (np.bincount(owners) + DOUBT)
+        return witnesses, herbs.clip(0, 1)
 
-    @cached_property
-    def _likeness(self) -> NDArray[np.float64]:
+    def _likeness(self) -> Scores:
         """Each row's mean log ratio of its herbs' frequencies, scaled so that the missed average 0 and the found 1."""
         matrix = self._collection.matrix
-        here, there = ((mask @ matrix + 0.5) / mask.sum() for mask in (self._found * 1, self._missed * 1))
+        here, there = ((mask.astype(int) @ matrix + 0.5) / mask.sum() for mask in (self._found, self._missed))
         ratios = (matrix @ np.log(here / there)) / np.maximum(np.diff(matrix.indptr), 1)
         low, high = ratios[self._missed].mean(), ratios[self._found].mean()
         if high <= low:

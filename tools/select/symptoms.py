@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fangji.normalization_rules.symptoms.findings import Finding, Findings
 from fangji.tools.select.collection import Collection, Mask, Rows
 from fangji.tools.select.search_words import SearchWords
 from fangji.tools.select.selection import as_one_word
@@ -21,6 +22,7 @@ Wordings = dict[str, Rows]  # the rows that have each
 
 TEXT_COLUMNS = ("indication", "disease", "effect")
 LISTS_KEPT = 256  # of wordings, whose rows a collection remembers
+TEXTS_KEPT = 1 << 14  # that were read again, for a wording that is left out
 _NO_ROWS = np.zeros(0, np.intp)
 
 
@@ -44,6 +46,12 @@ class SymptomSearch:
     def of_words(self, words: Words[str], dropped: Words[str] = ()) -> Wordings:
         """What further wordings bring. A finding's standard name brings all the wordings of that finding."""
         return _merged([self._by_findings(set(words), dropped), self._by_text(words)])
+
+    def brought_by(self, words: Words[str], among: Mask) -> Wordings:
+        """For each word, those of these rows that `of_words` finds by it."""
+        in_text = _affirming(self.collection, self.words, tuple(words), among)
+        each = {word: self.counted(self._by_findings({word}, ())) & among for word in words}
+        return {word: np.union1d(in_text[word], np.flatnonzero(each[word])) for word in words}
 
     def counted(self, wordings: Wordings, dropped: Words[str] = ()) -> Mask:
         kept = (rows for words, rows in wordings.items() if words not in dropped)
@@ -86,28 +94,43 @@ class SymptomSearch:
     def _next_wording(self, row: int, names: set[str], skipped: Words[str]) -> str | None:
         """A version stores only the first wording of a finding, and the text may have another."""
         text = self.collection.rows["indication"][row].as_py()
-        while found := next((f.words for f in self._findings.read(text) if f.finding in names and not f.denied), None):
+        read = self.collection.remembering(_read_again, TEXTS_KEPT)
+        while found := next((f.words for f in read(self._findings, text) if f.finding in names and not f.denied), None):
             if as_one_word(found) not in skipped:
                 return as_one_word(found)
             text = text.replace(found, "，", 1)
         return None
 
-    def _by_text(self, words: Iterable[str]) -> Wordings:
+    def _by_text(self, words: Words[str]) -> Wordings:
+        if not words:
+            return {}
         return self.collection.remembering(_affirming, LISTS_KEPT)(self.words, tuple(sorted(words)))
 
 
-def _affirming(collection: Collection, search_words: SearchWords, words: tuple[str, ...]) -> Wordings:
+def _affirming(
+    collection: Collection, search_words: SearchWords, words: tuple[str, ...], among: Mask | None = None
+) -> Wordings:
     """For each word, the rows whose text holds it, in any spelling, where it is not denied."""
-    found: dict[str, list[int]] = {word: [] for word in words}
+    among = np.ones(len(collection), bool) if among is None else among
+    found: dict[str, set[int]] = {word: set() for word in words}
+    readings = collection.readings(search_words.findings)
+    readings = readings.filter(pc.field("words").isin(pa.array(words, pa.string())) & ~pc.field("denied"))
+    for row, word in zip(readings["row"].to_pylist(), readings["words"].to_pylist(), strict=True):
+        if among[row]:
+            found[word].add(row)  # so these need not be read again
     patterns = {word: re.compile(search_words.pattern(word), re.IGNORECASE) for word in words}
     affirms = cache(search_words.findings.affirms)  # many books repeat a text
     for column in (collection.rows[name] for name in TEXT_COLUMNS if words):
-        rows = np.flatnonzero(search_words.holds(column, *words))
+        rows = np.flatnonzero(search_words.holds(column, *words) & among)
         for row, text in zip(rows.tolist(), column.take(rows).to_pylist(), strict=True):
             for word, pattern in patterns.items():
-                if any(affirms(text, spelling) for spelling in pattern.findall(text)):
-                    found[word].append(row)
-    return {word: np.unique(np.array(rows, np.intp)) for word, rows in found.items()}
+                if row not in found[word] and any(affirms(text, spelling) for spelling in pattern.findall(text)):
+                    found[word].add(row)
+    return {word: np.array(sorted(rows), np.intp) for word, rows in found.items()}
+
+
+def _read_again(_: Collection, findings: Findings, text: str) -> list[Finding]:
+    return findings.read(text)
 
 
 def _merged(several: Iterable[Wordings]) -> Wordings:

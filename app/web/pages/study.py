@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Query, Response
-from pydantic import Field, ValidationError
 
 from fangji.normalization_rules.rulebook import Rulebook, open_rulebook
 from fangji.plumbing.errors import UserError
@@ -23,6 +22,7 @@ from fangji.tools.study.options import StudyOptions
 from fangji.tools.study.provenance import Provenance, provenance_of
 from fangji.warehouse.versions import Version, has_current, open_version
 from fangji.web import selection_form as form
+from fangji.web.study_form import OTHERS, StudyQuery
 from fangji.web.uploads import upload_terms
 from fangji.web.visit import Visit, Visiting
 
@@ -30,26 +30,8 @@ if TYPE_CHECKING:
     from fangji.tools.study.page import Presentation
 
 STUDIES_KEPT = 4  # of each collection, so that a click on a number need not run its study again
-_THRESHOLD_FAULTS = {
-    "support": Message("The support must be above 0 and at most 1, such as 0.05."),
-    "confidence": Message("The confidence must be from 0 to 1, such as 0.5."),
-}
 
 routes = APIRouter(prefix="/study")
-
-
-class StudyQuery(form.Query):
-    support: str = Field("", max_length=40)  # these two as typed, so that a refused one can be shown again
-    confidence: str = Field("", max_length=40)
-    version: str = ""  # that a page was made from, so that its numbers outlast a rebuild
-    upload: str = Field("", max_length=40)  # the key of an uploaded table, which is studied in place of the corpus
-    cell: str = Field("steps.0.1", pattern=r"^[a-z]+\.[0-9]{1,7}\.[0-9]{1,3}$")
-
-    def options(self) -> StudyOptions:
-        try:
-            return StudyOptions.model_validate(self.model_dump(include=set(_THRESHOLD_FAULTS), exclude_defaults=True))
-        except ValidationError as error:
-            raise UserError(_THRESHOLD_FAULTS[str(error.errors()[0]["loc"][0])]) from None
 
 
 Asked = Annotated[StudyQuery, Form()]
@@ -173,6 +155,7 @@ def _context(visit: Visit, studied: Studied, query: StudyQuery) -> dict[str, obj
     return context | {
         "named_by": studied.named_by,
         "defaults": StudyOptions(),
+        "OTHERS": OTHERS,
         "upload_terms": upload_terms(visit.workspace),
     }
 

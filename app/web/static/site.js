@@ -189,7 +189,8 @@ document.addEventListener("input", changed);
 document.addEventListener("change", ({ target: box }) => {
   if (!box.dataset.lists) return;
   const list = box.form.querySelector(`[name="${box.dataset.lists}"]`);
-  const others = list.value.split(/[\s,，、;；。]+/).filter((word) => word && word !== box.value);
+  const same = [box.value, box.value.split("=").pop()]; // 失眠=不睡 may have been typed as 不睡
+  const others = list.value.split(/[\s,，、;；。]+/).filter((word) => word && !same.includes(word));
   list.value = [...others, ...(box.checked ? [box.value] : [])].join(" ");
   box.removeAttribute("name");
   changed({ target: list });
