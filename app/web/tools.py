@@ -22,10 +22,8 @@ from fangji.tools.annotate.phrases import PhraseQueue
 from fangji.tools.annotate.queue import Queue
 from fangji.tools.annotate.todo import describe_name
 from fangji.tools.browse import lineage
-from fangji.tools.browse.search import search_corpus
 from fangji.tools.loaded import load_version
 from fangji.tools.select.collection import open_collection
-from fangji.tools.select.selection import Selection
 from fangji.tools.suggest.suggester import Suggester
 from fangji.warehouse.history import read_history
 from fangji.warehouse.versions import current_version, has_current
@@ -65,8 +63,9 @@ class Corpus:
         loaded = load_version(self.version)
         for make in (*reach.INDEXES, diff.rows_by_name, *lineage.INDEXES):
             loaded.derived(make)
-        with suppress(UserError):
-            search_corpus(open_collection(self.version), self.rulebook, Selection())
+        collection = open_collection(self.version)
+        collection.once_each(collection.usable)
+        collection.readings(self.rules.findings)
         with suppress(UserError):
             for queue in (Queue(self._workspace, self.version), PhraseQueue(self._workspace, self.version)):
                 for found in islice(queue.names(), 1):

@@ -70,7 +70,7 @@ def test_a_fault_stops_only_those_who_read_its_table(tmp_path):
     ("table", "text", "changed"),
     [
         ("withheld", "herb,reason\n甘草,other\n", {"safety", "hypertension"}),
-        ("potent", "herb\n甘草\n", {"records"}),
+        ("potent", "herb\n甘草\n", {"records", "search"}),
         (
             "aliases",
             "alias,herb\n某草,茯苓\n",
@@ -80,6 +80,7 @@ def test_a_fault_stops_only_those_who_read_its_table(tmp_path):
                 "safety",
                 "hypertension",
                 "materia",
+                "search",
                 "practice",
                 "persons",
                 "patients",

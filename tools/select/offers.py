@@ -86,7 +86,7 @@ class _Candidates:
         by_letter = [max(self._letters.get(letter, 0) for letter in word) for word in words]
         by_nearness = np.where(nearness >= NEAR_SPELLING, NEAR_SPELLING_WORTH, 0)
         by_holding = [HOLDING_WORTH if holds_known.search(word) else 0 for word in words]
-        return np.asarray(np.max([by_letter, by_nearness, by_holding], axis=0))
+        return np.maximum(np.maximum(by_letter, by_nearness), by_holding)
 
     def _is_unread(self, ending: str) -> bool:
         """Or it is a known wording with a neighbour, which the reader has judged already: 不嗽, 咳嗽已退, 虚耳聋."""

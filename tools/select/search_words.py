@@ -24,7 +24,7 @@ from fangji.tools.select.collection import Mask
 
 class _Use(NamedTuple):
     is_counted: bool
-    unless: list[str]  # findings
+    unless: tuple[str, ...]  # findings
 
 
 class SearchWords:
@@ -39,7 +39,7 @@ class SearchWords:
         """Wordings and findings that count as this one, though the reader does not say so."""
         return [word for word, use in self._uses.get(finding, {}).items() if use.is_counted]
 
-    def offered(self, finding: str) -> dict[str, list[str]]:
+    def offered(self, finding: str) -> dict[str, tuple[str, ...]]:
         """Those that count only once they are ticked, whatever the reader says.
 
         Each comes with the findings beside which that is so, as 不得卧 with 气喘. With none, it is so everywhere.
@@ -72,7 +72,9 @@ class SearchWords:
                 faults.append(RuleFault(row.where, f"{unknown[0]} is no finding; add it to symptoms.csv."))
             if unless and row["use"] == "offered":
                 faults.append(RuleFault(row.where, "an offered wording never counts; empty its `unless`."))
-            use = _Use(row["use"] == "counted", [name for other in unless for name in self.findings.meant_by(other)])
+            use = _Use(
+                row["use"] == "counted", tuple(name for other in unless for name in self.findings.meant_by(other))
+            )
             for name in self.findings.meant_by(complaint):
                 self._uses[name] |= dict.fromkeys(words, use)
         return faults

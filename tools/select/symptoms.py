@@ -64,9 +64,10 @@ class SymptomSearch:
         skipped = {*dropped, *doubtful}
         listed = {word for other in names for word in self.words.counted(other)}
         found = _merged([self._by_findings(names, skipped), self.of_words(listed, skipped)])
+        beside = {unless: self._present(self._narrower(unless))["row"] for unless in set(doubtful.values())}
         for word in doubtful.keys() & found.keys():
             if doubtful[word]:
-                found[word] = np.setdiff1d(found[word], self._present(self._narrower(doubtful[word]))["row"])
+                found[word] = np.setdiff1d(found[word], beside[doubtful[word]])
             else:
                 del found[word]
         return {words: rows for words, rows in found.items() if len(rows)}

@@ -181,6 +181,13 @@ class Client(httpx.Client):
         assert response.status_code == status, page.select_one("#problem")
         return page
 
+    def hidden(self, page, selector):
+        """The fields that a page's form would send again."""
+        fields = {}
+        for tag in page.select(f"{selector} input[type=hidden]"):
+            fields.setdefault(tag["name"], []).append(tag["value"])
+        return fields
+
     def problem(self, path, form=None, status=400):
         return self.page(path, form, status).select_one("#problem").text
 

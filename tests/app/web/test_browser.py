@@ -124,6 +124,11 @@ def test_two_raters_rate_blind_and_their_agreement_appears(visit, workspace):
     page.goto("/runs")
     page.get_by_role("link", name="Open the latest report").click()
     expect(page.locator(".filters")).to_be_visible()  # its script runs
+    counts = {}
+    for word in ("麻黄", "麻黃", "黄芪", "黃耆", "甲乙丙"):
+        page.get_by_label("Search").fill(word)
+        counts[word] = page.locator(".browser .case").count()
+    assert counts["麻黄"] == counts["麻黃"] > 0 and counts["黄芪"] == counts["黃耆"] > 0 and not counts["甲乙丙"]
     page.get_by_role("link", name="← Runs").click()
     expect(page.locator("h1")).to_have_text("Runs")
 

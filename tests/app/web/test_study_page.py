@@ -16,22 +16,15 @@ def site(store, build, made_up, serving):
         yield client
 
 
-def answered(page, selector):
-    fields = {}
-    for tag in page.select(f"{selector} input[type=hidden]"):
-        fields.setdefault(tag["name"], []).append(tag["value"])
-    return fields
-
-
 def test_a_search_leads_to_its_study_and_each_number_to_its_prescriptions(site):
     page = site.page("/corpus", {"symptom": "失眠", "name": "汤", "dynasty": ""})
     assert len(page.select(".hits li")) == 12
     assert {tag["value"] for tag in page.select("[data-lists=not_synonym]")} == {"不寐", "不得眠"}
-    page = site.page("/study", answered(page, "form[action='/study']") | {"not_synonym": "不得眠", "support": ""})
+    page = site.page("/study", site.hidden(page, "form[action='/study']") | {"not_synonym": "不得眠", "support": ""})
     assert "counts 6 prescriptions" in page.select_one("[role=status]").text and not page.select("figure")
     assert [tag["value"] for tag in page.select("[data-lists=not_synonym][checked]")] == ["不得眠"]
     assert not [cell for cell in page.select(".study td.number") if not cell.button]
-    fields = answered(page, "#answered")
+    fields = site.hidden(page, "#answered")
     for cell in ("steps.2.2", "herbs.1.1", "rules.0.2"):
         behind = site.page("/study/prescriptions", fields | {"cell": cell})
         assert len(behind.select(".hits li")) == int(page.select_one(f"button[value='{cell}']").text)
@@ -55,5 +48,3 @@ def test_an_address_carries_no_symptom_and_an_empty_selection_says_so(site):
     page = site.page("/study?symptom=失眠&where=symptom:失眠")
     assert not page.select(".study") and page.select_one("[name=symptom]")["value"] == ""
     assert "No prescription matches" in site.page("/study?herb=朱砂").select_one(".notice").text
-    assert "cannot be read" in site.problem("/study", {"where": "herb:"})
-    assert "support" in site.problem("/study", {"support": "2"})

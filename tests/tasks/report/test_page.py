@@ -1,4 +1,5 @@
 import json
+import shutil
 
 from bs4 import BeautifulSoup
 
@@ -59,6 +60,14 @@ def test_a_full_report(store, store_version, store_model, tmp_path):
     assert len(page.select("script")) == 1 and not page.select("[src], link")
     links = [value for tag in page.find_all() for name, value in tag.attrs.items() if name.endswith("href")]
     assert links and all(link.startswith("#") for link in links)
+
+
+def test_a_report_says_which_of_its_scores_the_metrics_table_lacks(store, store_version, store_model):
+    version = store_version(**ROWS)
+    evaluate_models(store, version.id, "one", [store_model(version, "seq2seq", run="one", **OUTPUTS)])
+    assert "metrics table" not in report(store, version).select_one("#summary").text
+    shutil.rmtree(store.metrics)
+    assert "The metrics table lacks the scores of seq2seq" in report(store, version).select_one("#summary").text
 
 
 def test_a_report_before_any_training_shows_the_data(store, store_version):
