@@ -82,6 +82,7 @@ def test_a_version_is_read_once_and_goes_with_all_that_was_made_of_it(site, stor
         read.append(name)
         return original(self, name, columns)
 
+    site.page("/study")  # the audit reads a version once, for a result that it keeps on disk
     load_version(version).release()
     monkeypatch.setattr(StoredVersion, "table", table)
     site.page(site.page("/corpus", {"symptom": "咳嗽"}).select_one(".record")["href"])
@@ -127,13 +128,15 @@ def test_ticks_outlast_a_refused_value_and_a_reload(visit, site):
 def test_back_leads_from_a_record_to_its_list_and_its_study_and_a_copied_address_says_what_it_lacks(visit, site):
     page = visit("/corpus", at=site)
     page.get_by_label("Symptoms").fill("咳嗽")
-    page.get_by_label("Herbs").fill("桔梗")
+    page.get_by_label("Herbs", exact=True).fill("桔梗")
     expect(page.locator("#hits input[name=herb]")).to_have_value("桔梗")
     page.get_by_role("button", name="Study these").click()
     expect_counted(page, 6)
+    page.wait_for_url("**partial=1")
     addresses = [page.url]
     page.locator("#table-herbs button").first.click()
     expect(page.locator(".hits li")).to_have_count(6)
+    page.wait_for_url("**partial=1")
     addresses.append(page.url)
     page.locator(".hits .record").first.click()
     page.wait_for_url("**/record/*")
