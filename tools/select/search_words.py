@@ -49,11 +49,14 @@ class SearchWords:
 
     def holds(self, column: pa.ChunkedArray, *words: str) -> Mask:
         """Whether each text holds one of the words, in any of its spellings."""
-        found = pc.match_substring_regex(column, "|".join(map(self.pattern, words)), ignore_case=True)
+        found = pc.match_substring_regex(column, self.pattern(*words), ignore_case=True)
         return np.asarray(found.fill_null(False))
 
-    def pattern(self, word: str) -> str:
-        """A regular expression for all spellings of the word, which Python and Arrow read alike: 化(?:症|癥)丸."""
+    def pattern(self, *words: str) -> str:
+        """A regular expression for any spelling of these words, which Python and Arrow read alike: 化(?:症|癥)丸."""
+        return "|".join(map(self._pattern_of, sorted(words, key=len, reverse=True)))
+
+    def _pattern_of(self, word: str) -> str:
         pieces = (sorted(self._spellings.get(piece, [piece])) for piece in self._variant.split(word) if piece)
         return "".join(f"(?:{'|'.join(map(_escaped, choices))})" for choices in pieces)
 

@@ -58,12 +58,14 @@ class SymptomSearch:
         return self.collection.mask(np.concatenate([_NO_ROWS, *kept]))
 
     def _of_complaint(self, name: str, asked: str, dropped: Words[str]) -> Wordings:
+        """The reader's wordings of a finding, as complaints.csv widens and narrows them."""
         # Who asks for a doubtful wording itself means it.
         doubtful = {word: unless for word, unless in self.words.offered(name).items() if word != asked}
-        names = self._narrower([name]) - self._narrower(doubtful)
-        skipped = {*dropped, *doubtful}
+        names, skipped = self._narrower([name]) - self._narrower(doubtful), {*dropped, *doubtful}
         listed = {word for other in names for word in self.words.counted(other)}
-        found = _merged([self._by_findings(names, skipped), self.of_words(listed, skipped)])
+        read = self._by_findings(names | listed, skipped)
+        sure = {words: rows for words, rows in read.items() if words not in doubtful}
+        found = _merged([read, self._apart_from(sure, self._by_text(listed))])
         beside = {unless: self._present(self._narrower(unless))["row"] for unless in set(doubtful.values())}
         for word in doubtful.keys() & found.keys():
             if doubtful[word]:
@@ -71,6 +73,18 @@ class SymptomSearch:
             else:
                 del found[word]
         return {words: rows for words, rows in found.items() if len(rows)}
+
+    def _apart_from(self, read: Wordings, in_text: Wordings) -> Wordings:
+        """Without what only overlaps a wording that was read: 咳嗽痰多 has 咳嗽, and no 嗽痰."""
+        is_read, apart = self.counted(read), {}
+        for word, rows in in_text.items():
+            overlapping = [other for other in read if not set(other).isdisjoint(word)]
+            shared = rows[is_read[rows]]
+            texts = self.collection.rows["indication"].take(shared)
+            if overlapping:
+                texts = pc.replace_substring_regex(texts, self.words.pattern(*overlapping), "，")
+            apart[word] = np.setdiff1d(rows, shared[~self.words.holds(texts, word)])
+        return apart
 
     def _narrower(self, names: Iterable[str]) -> set[str]:
         """The findings, and those that count as one of them: 干咳 is a 咳嗽."""

@@ -273,13 +273,12 @@ document.addEventListener("click", ({ target }) => {
 });
 
 addEventListener("popstate", () => moved && location.reload());
-addEventListener("pageshow", ({ persisted }) => {
-  if (persisted) return;
-  // A page that another page's form led to becomes one that Back can open again.
-  const form = "posted" in document.body.dataset && all("form").find(isRemembered);
-  if (!form) return prepare();
-  const fields = new URLSearchParams(new FormData(form));
-  showAddress(location.pathname, publicPart(form, fields));
-  drafts.keep(form, `${fields}`);
-});
+// A page that another page's form led to becomes, at once, one that Back can open again.
+const posted = "posted" in document.body.dataset && all("form").find(isRemembered);
+if (posted) {
+  const fields = new URLSearchParams(new FormData(posted));
+  showAddress(location.pathname, publicPart(posted, fields));
+  drafts.keep(posted, `${fields}`);
+}
+addEventListener("pageshow", ({ persisted }) => persisted || posted || prepare());
 addEventListener("pagehide", () => all("form[data-public]").forEach((form) => drafts.keepScroll(form, scrollY)));

@@ -63,6 +63,7 @@ def test_an_offer_adds_as_many_rows_as_it_says_and_stays_once_ticked(selecting):
         assert len(ticked.rows) == len(plain.rows) + count
         assert {offer.words: offer.counted for offer in ticked.offers()} == {one: one == words for one in offers}
     assert column(find(symptom="咳嗽", not_synonym="百日咳")) == {"咳嗽", "咳嗽痰多"}
+    assert column(find(symptom="咳嗽", not_synonym="咳嗽 痰多")) == {"小儿百日咳"}  # and not 咳嗽痰多, for its 嗽痰
     stale = find(symptom="中风", synonym="咳嗽=吐痰")
     assert column(stale) == {"中风痰涎壅盛"} and "咳嗽 is not selected" in stale.notices[0]
 
