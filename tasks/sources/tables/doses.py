@@ -13,6 +13,7 @@ MOSTLY = 0.6
 _SCIENTIFIC = re.compile(r"\d+(\.\d+)?[eE][+-]?\d{1,2}")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d\d?(?!\d))")
 _THOUSANDS = re.compile(r"(?<=\d)[,\s](?=\d{3}(?!\d))")
+_POINT_AFTER_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}(?:,\d+)?")
 _FRACTION = re.compile(r"([1-9])/([2-9])")
 _DAY_NUMBER = re.compile(r"4[0-9]{4}(?:\.0)?")  # how a spreadsheet stores a date of 2009 to 2036
 
@@ -36,7 +37,8 @@ class DoseReader:
     cells: Cells
     _ranges: list[str] = field(default_factory=list)
     _unread: list[str] = field(default_factory=list)
-    _is_dose: dict[str, bool] = field(default_factory=dict)
+    _is_dose: dict[str, bool] = field(default_factory=dict)  # by text
+    _commas: dict[str, bool] = field(default_factory=dict)  # by column
 
     def read(self, row: FileRow, label: str) -> str:
         text = row.cells.get(label, "")
@@ -45,6 +47,8 @@ class DoseReader:
         if (date := date_in(text)) and (typed := _typed_range(date)):
             self._ranges.append(f"{self.table.address(row, label)} = {typed}")
             return typed
+        if _POINT_AFTER_THOUSANDS.fullmatch(text) and self._has_decimal_commas(label):
+            return text.replace(".", "")
         if text not in self._is_dose:
             is_number = self.cells.read(weighed(" ", text)).kind in (Kind.NUMBER, Kind.DOSE)
             self._is_dose[text] = is_number and not _DAY_NUMBER.fullmatch(text)
@@ -52,6 +56,11 @@ class DoseReader:
             self._unread.append(self.table.address(row, label))
             return ""
         return text
+
+    def _has_decimal_commas(self, label: str) -> bool:
+        if label not in self._commas:
+            self._commas[label] = any(_DECIMAL_COMMA.search(row.cells.get(label, "")) for row in self.table.rows)
+        return self._commas[label]
 
     def notes(self) -> list[Message]:
         notes = []

@@ -53,9 +53,9 @@ def _read(table: FileTable, source: SourceOptions, cells: Cells) -> TableReading
         shape = read_matrix(layout, matrix)
         layout = Layout(table, layout.labels, chosen, cells)  # without a row of totals that only its sums gave away
     else:
-        herbs, other_herbs = herb_columns(layout)
-        if not source.by and is_on_its_side(layout, herbs):
+        if not source.by and is_on_its_side(layout):
             return _read(turned(layout, source), source, cells)
+        herbs, other_herbs = herb_columns(layout)
         if not herbs:
             raise _no_herbs(table)
         shape = read_lists(layout, herbs)
