@@ -98,6 +98,8 @@ def joined(parts: list[object]) -> str:
 
 def unpacked(text: str, cells: Cells) -> str:
     """A list or a dictionary that pandas saved in one cell, as plain text: {'柴胡': 10, '黄芩': 9}."""
+    if bare := re.fullmatch(r"\{([^{}'\"]+)\}", text):  # a set as R's arules and PostgreSQL write it: {柴胡,黄芩}
+        return bare[1]
     if not (text.startswith(("['", '["', "[{", "[(", "[[", "{'", '{"')) and text.endswith(("]", "}"))):
         return text
     try:

@@ -48,6 +48,10 @@ def test_an_encoding_needs_no_option(read, encoding):
     assert found.short == SHORT and (encoding in found.said) == (encoding != "utf-8-sig")
 
 
+def test_a_set_in_braces_is_a_list(read):
+    assert read('id,items\n7,"{柴胡,黄芩}"\n8,{大黄}\n').short == "7: 柴胡 黄芩; 8: 大黄"
+
+
 def test_a_named_encoding_overrules(read):
     assert read("編號,組成\n7,柴胡、黃芩".encode("big5"), encoding="big5").short == "7: 柴胡 黄芩"
     with pytest.raises(UserError, match="line 1, is not utf-8"):
