@@ -12,7 +12,7 @@ from pathlib import Path
 _IMPORT = re.compile(r"^ *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|[\w, ]+))", re.MULTILINE)
 _DISTRIBUTIONS = {"bs4": ("beautifulsoup4", "lxml", "soupsieve"), "sklearn": ("scikit-learn",), "yaml": ("pyyaml",)}
 # These shape no result, and an upgrade of one must not cost hours of training.
-_IGNORED = {"fangji", "filelock", "joblib", "pydantic"} | {
+_IGNORED = {"fangji", "filelock", "joblib", "pydantic", "rich"} | {
     f"fangji.plumbing.{name}" for name in ("atomic", "errors", "progress", "terminal")
 }
 

@@ -9,7 +9,6 @@ from itertools import compress
 from pathlib import Path
 
 import psutil
-import pyarrow.compute as pc
 
 from fangji.models.base import MAX_HERBS, Device, Example, FitContext, Model, ModelOptions, Setting, Tokens
 from fangji.models.overlap import micro_f1
@@ -24,6 +23,7 @@ from fangji.plumbing.progress import Bar, progress_bar
 from fangji.tasks.train.options import TrainOptions
 from fangji.warehouse import runs
 from fangji.warehouse.checksums import is_readable, require_whole
+from fangji.warehouse.parquet import among
 from fangji.warehouse.runs import CurvePoint, ModelRecord, StoredModel
 from fangji.warehouse.stages import make_once
 from fangji.warehouse.versions import Version, open_version
@@ -50,14 +50,14 @@ def check_options(workspace: Workspace, options: TrainOptions) -> None:
 
 def row_settings(version: Version, split: str) -> list[Setting]:
     """A row is a visit if it has a patient, or is a prescription of today with neither a name nor a book."""
-    ids = version.table(split, ["id"])["id"]
-    records = version.table("prescriptions", ["id", "source", "name", "origin", "patient"])
-    settings = []
-    for row in records.take(pc.index_in(ids, records["id"])).to_pylist():
+    ids = version.table(split, ["id"])["id"].to_pylist()
+    records = version.table("prescriptions", ["id", "source", "name", "origin", "patient"]).filter(among("id", ids))
+    settings = dict.fromkeys(ids, Setting())
+    for row in records.to_pylist():
         source = version.manifest.sources[row["source"]]
         is_unnamed = source.modern and source.role != "textbook" and not (row["name"] or row["origin"])
-        settings.append(Setting(source.modern, bool(row["patient"]) or source.kind == "case-book" or is_unnamed))
-    return settings
+        settings[row["id"]] = Setting(source.modern, bool(row["patient"]) or source.kind == "case-book" or is_unnamed)
+    return list(settings.values())
 
 
 def model_input(model: Model, text: str, findings: Findings, setting: Setting) -> Tokens:

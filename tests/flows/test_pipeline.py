@@ -256,7 +256,8 @@ def test_dask_workers_build_the_same_version_and_train(fangji, workspace, own_mo
     fangji("run", "--models", "popular,by_character:ByCharacter")
     assert (current_version(workspace).id, serving_model(workspace).record.name) == (local, "popular")
     assert "by_character:ByCharacter" in read_metrics(workspace)["model"].to_pylist()
-    assert "never runs unasked" in fangji("accept", "--model", "by_character:ByCharacter")
+    with pytest.raises(UserError, match="never runs unasked"):
+        fangji("accept", "--model", "by_character:ByCharacter")
 
 
 def test_models_side_by_side_give_what_they_give_in_turn(fangji, workspace, monkeypatch):

@@ -109,7 +109,7 @@ def test_no_command_lets_a_marker_out(prefect_api, workspace, site, made_up, fil
         run("build", refused="Gate not_withdrawn")
         write([[*row[:6], rows[0][6], *row[7:]] for row in rows])
         run("build", refused="Gate source_is_sound")
-        write([[*row[:6], row[7], row[6], *row[8:]] for row in rows])
+        write([[*row[:6], row[6], row[6], *row[8:]] for row in rows])
         run("build", refused="hardly a known herb")
         write(rows[1:], ",".join(rows[0]))
         run("build", refused="has no composition column")

@@ -185,6 +185,7 @@ def test_back_restores_a_search_and_a_comparison(visit):
     page.get_by_label("Source").select_option("site")
     expect(page.locator(".hits .record")).to_have_text(["乙鑫汤"])
     page.locator(".hits .record").click()
+    expect(page.locator("h1")).to_have_text("乙鑫汤")
     page.go_back()
     expect(page.locator(".hits .record")).to_have_text(["乙鑫汤"])
     assert page.url.endswith("/corpus?source=site&partial=1")

@@ -15,7 +15,7 @@ DAMAGE = {
     "half the herbs": lambda rows: [(n, "，".join(c.split("，")[:3]), i) for n, c, i in rows],
     "last herb lost": lambda rows: [(n, c.rpartition("，")[0], i) for n, c, i in rows],
     "directions as symptoms": lambda rows: [(n, c, f"每服{k}钱，水煎服。") for k, (n, c, _) in enumerate(rows)],
-    "columns swapped": lambda rows: [(n, i, c) for n, c, i in rows],
+    "symptoms in both columns": lambda rows: [(n, i, i) for n, _, i in rows],
     "herbs in both columns": lambda rows: [(n, c, c) for n, c, _ in rows],
     "one row off": lambda rows: [(n, c, rows[k - 1][2]) for k, (n, c, _) in enumerate(rows)],
     "one row off in the last fifth": lambda rows: [(n, c, rows[k - (k > 240)][2]) for k, (n, c, _) in enumerate(rows)],
@@ -53,6 +53,13 @@ def test_a_degraded_source_is_held(store, build, rows, kind):
 @pytest.mark.parametrize("kind", PLAIN_ON_ITS_OWN)
 def test_a_first_build_is_checked_on_its_own(build, rows, kind):
     assert is_stopped(build, DAMAGE[kind](rows))
+
+
+def test_swapped_columns_are_read_by_their_cells(store, build, rows):
+    assert not build(site=rows)
+    good = current_version(store).id
+    assert not build(site=[(n, i, c) for n, c, i in rows])
+    assert current_version(store).id == good
 
 
 def test_a_clean_table_of_two_rows_builds(build, rows):
