@@ -112,7 +112,7 @@ def test_no_command_lets_a_marker_out(prefect_api, workspace, site, made_up, fil
         write([[*row[:6], row[6], row[6], *row[8:]] for row in rows])
         run("build", refused="hardly a known herb")
         write(rows[1:], ",".join(rows[0]))
-        run("build", refused="has no composition column")
+        run("build", refused="Gate max_changed")  # with no header, it is read by its cells
 
         write(rows)
         workspace.settings.write_text(public)

@@ -108,7 +108,7 @@ def test_a_workbook_that_openpyxl_misreads_gets_a_sentence(tmp_path):
             new.writestr(name, old.read(name).replace(b"</fills>", b"<fill/></fills>"))
     with pytest.raises(
         UserError, match="A2, is a formula with no value"
-    ):  # a style that openpyxl rejects hides nothing
+    ):  # whatever its styles
         read_table(odd, ["组成"])
 
 
