@@ -106,9 +106,7 @@ def test_a_workbook_that_openpyxl_misreads_gets_a_sentence(tmp_path):
     with zipfile.ZipFile(file) as old, zipfile.ZipFile(odd := tmp_path / "odd.xlsx", "w") as new:
         for name in old.namelist():
             new.writestr(name, old.read(name).replace(b"</fills>", b"<fill/></fills>"))
-    with pytest.raises(
-        UserError, match="A2, is a formula with no value"
-    ):  # whatever its styles
+    with pytest.raises(UserError, match="A2, is a formula with no value"):  # whatever its styles
         read_table(odd, ["组成"])
 
 
