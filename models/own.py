@@ -29,7 +29,7 @@ def import_own_model(name: str, workspace: Path) -> type[Model]:
     try:
         found = getattr(importlib.import_module(module), attribute, None)
     except Exception as error:
-        raise UserError(f"{module} cannot be imported ({type(error).__name__}: {error}): mend it.") from error
+        raise _unimportable(module, error) from error
     if not (isinstance(found, type) and issubclass(found, Model)):
         raise UserError(f"{module} has no class {attribute} that is a subclass of fangji.models.base.Model.")
     if inspect.isabstract(found):
@@ -41,7 +41,7 @@ def _require_outside(module: str, name: str, workspace: Path) -> None:
     try:
         spec = importlib.util.find_spec(module)
     except Exception as error:
-        raise UserError(f"{module} cannot be imported ({type(error).__name__}: {error}): mend it.") from error
+        raise _unimportable(module, error) from error
     if spec is None:
         raise UserError(f"Python cannot find {module}, for the model {name}: install it, or add it to PYTHONPATH.")
     # The running interpreter's own libraries are trusted already, wherever its environment lies.
@@ -49,3 +49,7 @@ def _require_outside(module: str, name: str, workspace: Path) -> None:
     for path in locations(spec):
         if path.is_relative_to(workspace) and not (path.is_relative_to(environment) and environment != workspace):
             raise UserError(f"{path} is inside {workspace}, whose code is never run: move your model out of it.")
+
+
+def _unimportable(module: str, error: Exception) -> UserError:
+    return UserError(f"{module} cannot be imported ({type(error).__name__}: {error}): mend it.")

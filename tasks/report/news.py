@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from fangji.tasks.corpus.difference import compare_versions
 from fangji.tasks.evaluate.progress import SIGNIFICANCE, ScoreChange, compare_scores
-from fangji.tasks.report.blocks import Block, Chapter, Grid, Text
+from fangji.tasks.report.blocks import Block, Chapter, Grid, Text, p_text
 from fangji.tasks.report.material import Material
 from fangji.warehouse.builds import read_build
 from fangji.warehouse.runs import RunRecord, StoredModel, latest_of, list_models, list_runs, report_path, serving_record
@@ -27,10 +27,10 @@ def news(material: Material) -> Chapter:
         return Chapter("Since the last run", [Text(gone), serving])
     models = _models_of(material, last)
     splits = {split: material.references[split] for split in material.test_splits if split in material.references}
-    changes = compare_scores(earlier, models, splits, material.outputs)
+    changes = [] if _is_unchanged(material, models) else compare_scores(earlier, models, splits, material.outputs)
     blocks: list[Block] = [Text(f"{when} {_data(earlier, material.version)}")]
     blocks += [Text(_scores(material, models, changes)), serving]
-    if changes and not _is_unchanged(material, models):
+    if changes:
         blocks.append(_score_table(changes))
     return Chapter("Since the last run", [*blocks, *_source_table(earlier, material.version)])
 
@@ -83,9 +83,9 @@ def _serving(material: Material, since: Sequence[RunRecord]) -> Text:
     if verdicts := [build.serving for build in builds if build.serving]:
         text += f" At the last training: {verdicts[-1]}"
     judged = [build for build in builds if build.gates]
-    if failed := [gate.gate for build in judged[-1:] for gate in build.gates if not gate.passed]:
-        is_held = judged[-1].candidate != material.version.id  # and not accepted since
-        text += f" The last build was held, by {', '.join(failed)}." * is_held
+    failed = [gate.gate for build in judged[-1:] for gate in build.gates if not gate.passed]
+    if failed and judged[-1].candidate != material.version.id:  # and was not accepted since
+        text += f" The last build was held, by {', '.join(failed)}."
     return Text(text)
 
 
@@ -103,7 +103,7 @@ def _score_table(changes: Sequence[ScoreChange]) -> Grid:
                 f"{change.shared:,}",
                 f"{100 * change.difference.value:+.1f}" if change.shared else "",
                 "" if low is None or high is None else f"{100 * low:+.1f} to {100 * high:+.1f}",
-                "" if change.p is None else "< 0.001" if change.p < 0.001 else f"{change.p:.3f}",
+                "" if change.p is None else p_text(change.p),
             ]
         )
     header = ["Split", "Model", "Verdict", "Before", "Now", "Rows", "Change", "95% interval", "p"]

@@ -9,7 +9,7 @@ from fangji.tasks.evaluate.progress import SIGNIFICANCE
 from fangji.tasks.evaluate.ratios import CUTOFFS
 from fangji.tasks.evaluate.resampling import DRAWS
 from fangji.tasks.evaluate.scoring import AGAINST
-from fangji.tasks.report.blocks import Block, Chapter, Grid, Plot, Shaded, Text, Tile, Tiles
+from fangji.tasks.report.blocks import Block, Chapter, Grid, Plot, Shaded, Text, Tile, Tiles, p_text
 from fangji.tasks.report.material import Material
 from fangji.tasks.report.plots import colour, plot
 
@@ -94,7 +94,7 @@ def _paired_tests(material: Material) -> list[Grid]:
                 difference, p = (scores.get(model, split, metric, rival) for metric in ("f1_difference", "p_value"))
                 if difference and p:
                     verdict = "unclear" if p.value >= SIGNIFICANCE else "better" if difference.value > 0 else "worse"
-                    shown = "< 0.001" if p.value < 0.001 else f"{p.value:.3f}"
+                    shown = p_text(p.value)
                     points = f"{100 * difference.value:+.1f}"
                     rows.append(
                         [
